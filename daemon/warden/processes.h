@@ -1,0 +1,37 @@
+/* Asking the warden about processes. A process that has ended gives ERROR_NOT_FOUND. */
+#pragma once
+
+#include "warden/warden.h"
+
+/* The zero value lists every .NET process. heapwatch's own processes and capture images are never listed. */
+struct process_query {
+	bool from_run_only;	  /* look only at the program of `heapwatch run` and its descendants */
+	bool with_capabilities;	  /* costs a few milliseconds a process */
+	uint64_t min_age_ms;	  /* leave out younger ones */
+	struct process_id *known; /* leave out these, to keep a periodic scan cheap */
+	size_t known_count;
+};
+
+struct process_list {
+	struct process_description *items; /* by pid */
+	size_t count;
+};
+
+struct error *warden_list_processes(struct warden *warden, const struct process_query *query, struct arena *arena,
+				    struct process_list *ret);
+
+/* Any process, .NET or not, with its capabilities. */
+struct error *warden_describe(struct warden *warden, struct process_id target, struct arena *arena,
+			      struct process_description *ret);
+
+/* Quick enough to call every second for every target. */
+struct error *warden_sample(struct warden *warden, struct process_id target, struct process_sample *ret);
+
+/* How a process that was sampled, or the program of `heapwatch run`, ended. Ask within a minute of its end. */
+struct error *warden_process_end(struct warden *warden, struct process_id target, struct process_end *ret);
+
+/*
+ * Opens for reading, as the target's user would, an assembly or library that it has mapped, or the .pdb or
+ * .json file beside one. `path` is absolute, as the target sees it.
+ */
+struct error *warden_open_file(struct warden *warden, struct process_id target, const char *path, int *ret);
