@@ -1,0 +1,67 @@
+/*
+ * Long work, each piece on a thread of its own. A job is reference-counted: whoever is given one releases it.
+ * A finished job can still be found by its id for ten minutes, or until 256 later ones have finished.
+ */
+#pragma once
+
+#include "store/store.h"
+
+struct job;
+struct watch;
+
+/* With this many unfinished, further jobs are refused as busy. */
+#define JOBS_MAX_UNFINISHED 64
+
+enum job_state { JOB_QUEUED, JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED };
+
+/* "queued", "running", "succeeded" or "failed". */
+const char *job_state_name(enum job_state state);
+
+struct job_status {
+	char id[ID_SIZE];
+	const char *kind;     /* "snapshot", "gc", "recording", "leak_hunt", or a job_spec's */
+	char target[ID_SIZE]; /* may be empty */
+	enum job_state state;
+	char phase[48];	 /* what it is doing, such as "walking"; may be empty */
+	double progress; /* 0 to 1, or NAN if it cannot tell */
+	int64_t created_at, finished_at;
+	char result[ID_SIZE]; /* the id of what it made, such as a snapshot; may be empty */
+};
+
+struct job_spec {
+	const char *kind;   /* a static string */
+	const char *target; /* may be NULL */
+	struct error *(*run)(struct job *job, void *context);
+	/* Called when the job's last reference goes, or at once if the job is refused. May be NULL. */
+	void (*destroy)(void *context);
+	void *context;
+};
+
+/* Starts a job. `ret` may be NULL. */
+struct error *job_start(struct watch *watch, const struct job_spec *spec, struct job **ret);
+struct error *job_find(struct watch *watch, const char *id, struct job **ret);
+struct job *job_retain(struct job *job);
+void job_release(struct job *job);
+void job_releasep(struct job **job);
+#define _cleanup_job_ __attribute__((cleanup(job_releasep)))
+
+void job_status(struct job *job, struct job_status *ret);
+/* A copy of a failed job's error; NULL for any other job. */
+struct error *job_error(struct job *job);
+/* The spec's context, where `run` can leave its outcome. Valid while the job is held. */
+void *job_context(struct job *job);
+
+/* Blocks until the job has finished, then gives job_error(). */
+struct error *job_wait(struct job *job);
+/*
+ * Calls `done` exactly once, with no lock held: on the job's thread when it finishes, or before returning if
+ * it already has. If this fails, `done` is never called.
+ */
+struct error *job_when_done(struct job *job, void (*done)(struct job *job, void *context), void *context);
+
+/* For `run`. */
+void job_set_progress(struct job *job, const char *phase, double progress);
+void job_set_queued(struct job *job, bool queued);
+void job_set_result(struct job *job, const char *id);
+/* The daemon is stopping, and waits for every job. */
+bool job_cancelled(struct job *job);

@@ -1,0 +1,53 @@
+/*
+ * A recorder is costlier tracking that a user switches on. Each registers itself from its own file:
+ *
+ *	static const struct recorder allocations_recorder = { .name = "allocations", ... };
+ *	RECORDER(allocations_recorder);
+ *
+ * The watch keeps the state and the time left, starts those that `--record` names, and takes the closing
+ * snapshot. The callbacks of one recording never run at the same time, and may block for some seconds.
+ */
+#pragma once
+
+#include "base/registry.h"
+#include "store/snapshot.h"
+
+struct process_info;
+struct warden;
+
+/* Valid from `start` until `stop` returns. */
+struct recording_target {
+	struct warden *warden;
+	const struct process_info *process;
+	const char *id;
+};
+
+struct recorder {
+	const char *name;
+	const char *cost; /* a sentence on what it costs the target */
+	uint64_t default_duration_ms; /* 0: until it is stopped */
+
+	/*
+	 * Optional: why it cannot work on this process, without touching it. Sets `remedy` to a static string.
+	 * By default a recorder needs the diagnostics socket.
+	 */
+	struct error *(*unavailable)(const struct process_info *process, const char **remedy);
+
+	/* Returns once the recording runs. */
+	struct error *(*start)(const struct recording_target *target, void **ret);
+	/* Also called after the target has ended, or `check` has failed. Frees the recording. */
+	void (*stop)(void *recording);
+
+	/* Optional, every second; must not block. An error ends the recording as failed. */
+	struct error *(*check)(void *recording);
+
+	/* Optional, just before the target is frozen. An error is logged, and the capture goes on. */
+	struct error *(*before_capture)(void *recording);
+	/*
+	 * Optional, once the image is gone. May read the new snapshot and call snapshot_add_section(). An error
+	 * is logged, and the snapshot is kept. `snapshot` is NULL if the capture failed.
+	 */
+	struct error *(*after_capture)(void *recording, struct snapshot *snapshot);
+};
+
+#define RECORDER(name) REGISTER(recorders, name)

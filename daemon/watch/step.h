@@ -1,0 +1,35 @@
+/*
+ * Steps that examine each new snapshot, imported ones too. Each registers itself from its own file:
+ *
+ *	static const struct snapshot_step findings_step = { .name = "findings", .run = find };
+ *	SNAPSHOT_STEP(findings_step);
+ *
+ * They run in the background, one snapshot at a time and in order, after the snapshot has been acknowledged.
+ */
+#pragma once
+
+#include "base/registry.h"
+#include "store/snapshot.h"
+#include "watch/watch.h"
+
+struct step_input {
+	struct store *store; /* to open earlier snapshots, read the timeline, and store_snapshot_set_finding() */
+	struct snapshot *snapshot;
+	const struct target_entry *target;
+	const struct snapshot_entry *history; /* the target's earlier snapshots, oldest first */
+	size_t history_count;
+};
+
+struct snapshot_step {
+	const char *name;
+	/* May call snapshot_add_section(). An error is logged. */
+	struct error *(*run)(const struct step_input *input);
+};
+
+#define SNAPSHOT_STEP(name) REGISTER(snapshot_steps, name)
+
+/*
+ * Blocks until the steps have run for a snapshot, running them now if they never have, as after an import
+ * or a crash. Open the snapshot afterwards to see what they added.
+ */
+struct error *watch_await_steps(struct watch *watch, const char *snapshot);

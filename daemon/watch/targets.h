@@ -1,0 +1,87 @@
+/* The targets, running and ended. What these functions give are plain copies. */
+#pragma once
+
+#include "store/catalogue.h"
+#include "store/timeline.h"
+#include "watch/watch.h"
+
+enum target_state {
+	TARGET_RUNNING,
+	TARGET_EXITED,
+	TARGET_DETACHED, /* may still run, but is no longer selected */
+	TARGET_IMPORTED,
+};
+
+/* "running", "exited", "detached" or "imported". */
+const char *target_state_name(enum target_state state);
+
+struct capability {
+	const char *name; /* "heap_snapshot", "fork", "gc_events", "force_gc", or a recorder's name */
+	bool available;
+	char reason[NAME_SIZE], remedy[NAME_SIZE]; /* empty if it is available */
+};
+
+#define TARGET_MAX_CAPABILITIES 10
+
+struct target_schedule {
+	uint64_t interval_ms; /* 0 is off */
+	char method[16];
+	uint64_t max_pause_ms;
+	bool observe_only;
+	bool suspended; /* a target of this name died during a capture: no scheduled or triggered snapshots */
+	int64_t next_at;
+	char last_error[SENTENCE_SIZE]; /* why the latest capture failed; empty if it did not */
+};
+
+/* Since the daemon began to watch the target. */
+struct target_counters {
+	bool gc_known;		 /* GC events are arriving; otherwise the next two mean nothing */
+	uint64_t collections[3]; /* by the deepest generation collected */
+	double gc_pause_ms;
+	uint64_t snapshots, snapshots_failed, forced_gcs;
+	double capture_pause_ms;
+};
+
+#define TARGET_TREND_POINTS 30
+
+struct target_info {
+	struct target_entry entry;
+	enum target_state state;
+	/* The lowest number, from 0, that no other running target of this name had: a label for metrics. */
+	uint32_t replica;
+	struct timeline_sample sample; /* the latest; all UNKNOWN, at time 0, unless the target is running */
+	const char *limit_kind;	       /* "container", "gc", or NULL with no limit */
+	uint64_t container_limit_bytes, gc_hard_limit_bytes;
+	uint64_t trend[TARGET_TREND_POINTS]; /* resident bytes, oldest first, evenly over up to an hour */
+	size_t trend_count;
+	uint64_t trend_step_ms;
+	struct target_schedule schedule;
+	struct target_counters counters;
+	struct capability capabilities[TARGET_MAX_CAPABILITIES]; /* none unless it is running */
+	size_t capability_count;
+	uint64_t snapshot_count;
+	struct snapshot_entry latest_snapshot; /* its id is empty if there is none */
+	struct worst_finding worst_finding;    /* of the latest snapshot that was examined */
+};
+
+/* Running targets first, then the others, newest first. free() the list. */
+struct error *watch_targets(struct watch *watch, bool running_only, struct target_info **ret, size_t *count);
+
+/* `reference` is an id, or the pid or name of a running target. A name that several have is a conflict. */
+struct error *watch_target_get(struct watch *watch, const char *reference, struct target_info *ret);
+
+/* Watches a process, .NET or not, or gives the target that it already is. Waits for the warden. */
+struct error *watch_target_add(struct watch *watch, pid_t pid, struct target_info *ret, bool *created);
+
+struct target_change {
+	bool set_interval;
+	uint64_t interval_ms; /* 0 is off; otherwise at least 1,000 */
+	const char *method;   /* NULL leaves it */
+	bool set_suspended;   /* applies to every target of the name */
+	bool suspended;
+};
+
+struct error *watch_target_change(struct watch *watch, const char *id, const struct target_change *change);
+
+/* Stops watching the target, and deletes its history. Selectors leave that process alone from now on. */
+struct error *watch_target_delete(struct watch *watch, const char *id);

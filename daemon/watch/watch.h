@@ -1,0 +1,86 @@
+/*
+ * The daemon's core: finds targets, samples them every second, and takes their snapshots.
+ * Every function in watch/ may be called from any thread, and none waits on a target unless it says so.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "store/store.h"
+
+struct warden;
+struct watch;
+
+/* When to take a snapshot besides the schedule. 0 switches each off. */
+struct trigger_settings {
+	bool limit;	      /* once while `fork` still fits under the limit, and again near it */
+	double limit_share;   /* what counts as near: 0.85 */
+	uint64_t size_bytes;  /* resident memory passed this */
+	double growth_share;  /* resident memory grew by this since the last snapshot: 0.5 is half */
+	uint64_t cooldown_ms; /* the least time between two triggered snapshots of a name: 1 min */
+};
+
+/* What can differ from one target name to another. Start from target_settings_default. */
+struct target_settings {
+	uint64_t interval_ms;	       /* between scheduled snapshots: 5 min; 0 is off */
+	const char *method;	       /* "auto", "fork", "copy" or "events" */
+	uint64_t max_pause_ms;	       /* 500 */
+	uint64_t trigger_max_pause_ms; /* 3000, for a snapshot near the limit */
+	const char *record;	       /* recorders that run for a target's whole life, by commas; or NULL */
+	bool observe_only;	       /* never stop the process: no heap capture, Force GC or recording */
+	struct trigger_settings triggers;
+};
+
+extern const struct target_settings target_settings_default;
+
+struct named_settings {
+	const char *name_glob;
+	struct target_settings settings; /* complete, not a difference from the defaults */
+};
+
+/* Nothing is copied: all that this points to must outlive the watch. */
+struct watch_options {
+	struct store *store;
+	struct warden *warden;
+
+	/* Selectors. With no pid, name or ancestor, every .NET process that has lived ten seconds is watched. */
+	const pid_t *pids;
+	size_t pid_count;
+	const char *const *names; /* globs */
+	size_t name_count;
+	const char *const *excludes; /* globs */
+	size_t exclude_count;
+	pid_t ancestor; /* for `run`: this process and those beneath it, if they are .NET; or 0 */
+
+	struct target_settings defaults;
+	const struct named_settings *named; /* the first that matches applies */
+	size_t named_count;
+};
+
+/* Starts watching. Fails if a setting names no method or recorder, or one of `pids` cannot be watched. */
+struct error *watch_create(const struct watch_options *options, struct watch **ret);
+/*
+ * Refuses new jobs, cancels the others and waits for them, so that every job_when_done() callback has run;
+ * then ends the recordings. Reading functions go on working. Call it before stopping the HTTP server.
+ */
+void watch_stop(struct watch *watch);
+/* Stops the watch if need be. Every job must have been released. */
+void watch_destroy(struct watch *watch);
+
+struct store *watch_store(struct watch *watch);
+struct warden *watch_warden(struct watch *watch);
+
+/* Tells how a child of `run` ended, as waitpid() reported it. */
+void watch_report_exit(struct watch *watch, pid_t pid, int wait_status);
+
+/* NULL, or the cause: the warden is dead, sampling has stalled, or the store cannot write. */
+struct error *watch_health(struct watch *watch);
+
+struct watch_counters {
+	uint64_t targets; /* running now */
+	uint64_t captures_queued;
+	uint64_t snapshots, snapshots_failed, forced_gcs; /* since the daemon started */
+	int64_t started_at;
+};
+
+void watch_counters(struct watch *watch, struct watch_counters *ret);
