@@ -1,0 +1,19 @@
+Status:
+  type: object
+  required: [version, hostname, role, observe_only]
+  properties:
+    version: { type: string }
+    hostname: { type: string }
+    role: { type: string, description: 'What the caller''s token may do: `admin` or `read`.' }
+    observe_only: { type: boolean, description: No process is ever stopped. }
+Job:
+  type: object
+  required: [id, state, phase, progress, result, error]
+  properties:
+    id: { $ref: 'common.yaml#/Id' }
+    state: { type: string, description: '`queued`, `running`, `done` or `failed`.' }
+    phase: { type: [string, 'null'], description: What it is doing now. }
+    progress: { type: [number, 'null'], minimum: 0, maximum: 1 }
+    result: { type: [object, 'null'], description: What the request would have answered without `Prefer`. }
+    error:
+      oneOf: [{ $ref: 'common.yaml#/Problem' }, { type: 'null' }]

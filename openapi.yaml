@@ -1,0 +1,57 @@
+openapi: 3.1.0
+info:
+  title: heapwatch
+  version: '1'
+  summary: Memory snapshots of running .NET processes.
+  description: |
+    Sizes are bytes, times are RFC 3339 in UTC, and addresses are hex strings. An unknown value is null, never
+    zero. Every enumeration is open: expect new values. Ids are opaque.
+
+    **Fixed URLs.** Every route under `/snapshots/{snapshot}` is also served under
+    `/targets/{target}/snapshots/latest`, `previous` and `first`.
+
+    **Lists** take `limit`, `offset`, `sort`, `filter` and `format=csv`. With `baseline`, each row gains `baseline`
+    and `change`, and rows that are gone are listed too.
+
+    **A POST** needs no body and answers when the work is done. With `Prefer: respond-async` it answers 202 and a job.
+
+    **Errors** are RFC 9457 problem documents.
+servers:
+  - url: /
+security:
+  - token: []
+tags:
+  - { name: Targets, description: The watched processes. }
+  - { name: Snapshots, description: A target's memory at one moment. }
+  - { name: Heap, description: The managed objects of a snapshot. }
+  - { name: Memory, description: The address space and unmanaged memory. }
+  - { name: Recordings, description: Costlier tracking that is switched on for a while. }
+  - { name: Daemon, description: heapwatch itself. }
+paths:
+  /healthz: { $ref: 'api-spec/paths/daemon.yaml#/health' }
+  /metrics: { $ref: 'api-spec/paths/daemon.yaml#/metrics' }
+  /api/v1/status: { $ref: 'api-spec/paths/daemon.yaml#/status' }
+  /api/v1/jobs/{id}: { $ref: 'api-spec/paths/daemon.yaml#/job' }
+  /api/v1/processes: { $ref: 'api-spec/paths/targets.yaml#/processes' }
+  /api/v1/targets: { $ref: 'api-spec/paths/targets.yaml#/targets' }
+  /api/v1/targets/{target}: { $ref: 'api-spec/paths/targets.yaml#/target' }
+  /api/v1/targets/{target}/timeline: { $ref: 'api-spec/paths/targets.yaml#/timeline' }
+  /api/v1/targets/{target}/gc: { $ref: 'api-spec/paths/targets.yaml#/gc' }
+  /api/v1/targets/{target}/recordings: { $ref: 'api-spec/paths/recordings.yaml#/recordings' }
+  /api/v1/targets/{target}/recordings/{kind}: { $ref: 'api-spec/paths/recordings.yaml#/recording' }
+  /api/v1/targets/{target}/leak-hunt: { $ref: 'api-spec/paths/recordings.yaml#/leak_hunt' }
+  /api/v1/targets/{target}/snapshots: { $ref: 'api-spec/paths/snapshots.yaml#/of_target' }
+  /api/v1/targets/{target}/snapshots/{position}: { $ref: 'api-spec/paths/snapshots.yaml#/by_position' }
+  /api/v1/snapshots/{snapshot}: { $ref: 'api-spec/paths/snapshots.yaml#/snapshot' }
+  /api/v1/snapshots/{snapshot}/types: { $ref: 'api-spec/paths/heap.yaml#/types' }
+  /api/v1/snapshots/{snapshot}/types/{type}: { $ref: 'api-spec/paths/heap.yaml#/type' }
+  /api/v1/snapshots/{snapshot}/loh-fragments: { $ref: 'api-spec/paths/heap.yaml#/loh_fragments' }
+  /api/v1/snapshots/{snapshot}/assemblies: { $ref: 'api-spec/paths/heap.yaml#/assemblies' }
+components:
+  securitySchemes:
+    token:
+      type: http
+      scheme: bearer
+      description: |
+        `heapwatch token` prints the admin token, which opens everything. The read token (`--read`) may only GET,
+        and the metrics token (`--metrics`) opens only `/metrics`.
