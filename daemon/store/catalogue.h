@@ -25,8 +25,10 @@ struct target_entry {
 	uint32_t uid;
 	char boot_id[40];     /* with pid and start_ticks, tells this process from every other */
 	uint64_t start_ticks; /* field 22 of /proc/PID/stat */
+	uint64_t program_id;  /* changes when the process calls exec */
+	char user[64];
 	char executable[SENTENCE_SIZE];
-	bool dotnet;
+	uint32_t kind; /* enum process_kind */
 	char runtime[64]; /* version, such as "10.0.0" */
 	char container_id[72];
 	char container_name[NAME_SIZE];

@@ -23,8 +23,8 @@ struct store;
 #define STORE_DEFAULT_MAX_CACHE (UINT64_C(1) << 30)
 
 struct store_options {
-	int directory_fd;	  /* duplicated; the directory's path need not be resolvable */
-	const char *directory;	  /* for messages only */
+	const char *directory;	  /* used as given, so it may be relative or under /proc/self/fd */
+	const char *display_name; /* the directory as the user knows it, for messages; NULL: the same */
 	uint64_t max_disk_bytes;  /* 0: STORE_DEFAULT_MAX_DISK */
 	uint64_t max_cache_bytes; /* 0: STORE_DEFAULT_MAX_CACHE */
 };

@@ -12,13 +12,13 @@
 #include "base/registry.h"
 #include "store/snapshot.h"
 
-struct process_info;
+struct process_description;
 struct warden;
 
 /* Valid from `start` until `stop` returns. */
 struct recording_target {
 	struct warden *warden;
-	const struct process_info *process;
+	const struct process_description *process;
 	const char *id;
 };
 
@@ -29,9 +29,9 @@ struct recorder {
 
 	/*
 	 * Optional: why it cannot work on this process, without touching it. Sets `remedy` to a static string.
-	 * By default a recorder needs the diagnostics socket.
+	 * By default a recorder needs the process's `recordings` capability.
 	 */
-	struct error *(*unavailable)(const struct process_info *process, const char **remedy);
+	struct error *(*unavailable)(const struct process_description *process, const char **remedy);
 
 	/* Returns once the recording runs. */
 	struct error *(*start)(const struct recording_target *target, void **ret);

@@ -15,13 +15,14 @@ enum target_state {
 /* "running", "exited", "detached" or "imported". */
 const char *target_state_name(enum target_state state);
 
-struct capability {
-	const char *name; /* "heap_snapshot", "fork", "gc_events", "force_gc", or a recorder's name */
+/* A `struct capability` of model/process.h. */
+struct target_capability {
+	char name[24];
 	bool available;
-	char reason[NAME_SIZE], remedy[NAME_SIZE]; /* empty if it is available */
+	char reason[SENTENCE_SIZE], remedy[SENTENCE_SIZE];
 };
 
-#define TARGET_MAX_CAPABILITIES 10
+#define TARGET_MAX_CAPABILITIES 12
 
 struct target_schedule {
 	uint64_t interval_ms; /* 0 is off */
@@ -57,7 +58,7 @@ struct target_info {
 	uint64_t trend_step_ms;
 	struct target_schedule schedule;
 	struct target_counters counters;
-	struct capability capabilities[TARGET_MAX_CAPABILITIES]; /* none unless it is running */
+	struct target_capability capabilities[TARGET_MAX_CAPABILITIES]; /* none unless it is running */
 	size_t capability_count;
 	uint64_t snapshot_count;
 	struct snapshot_entry latest_snapshot; /* its id is empty if there is none */

@@ -43,14 +43,14 @@ struct watch_options {
 	struct store *store;
 	struct warden *warden;
 
-	/* Selectors. With no pid, name or ancestor, every .NET process that has lived ten seconds is watched. */
+	/* Selectors. With no pid, name or run, every .NET process that has lived ten seconds is watched. */
 	const pid_t *pids;
 	size_t pid_count;
 	const char *const *names; /* globs */
 	size_t name_count;
 	const char *const *excludes; /* globs */
 	size_t exclude_count;
-	pid_t ancestor; /* for `run`: this process and those beneath it, if they are .NET; or 0 */
+	bool from_run; /* the program of `heapwatch run` and its descendants, if they are .NET */
 
 	struct target_settings defaults;
 	const struct named_settings *named; /* the first that matches applies */
@@ -69,9 +69,6 @@ void watch_destroy(struct watch *watch);
 
 struct store *watch_store(struct watch *watch);
 struct warden *watch_warden(struct watch *watch);
-
-/* Tells how a child of `run` ended, as waitpid() reported it. */
-void watch_report_exit(struct watch *watch, pid_t pid, int wait_status);
 
 /* NULL, or the cause: the warden is dead, sampling has stalled, or the store cannot write. */
 struct error *watch_health(struct watch *watch);
