@@ -1,0 +1,62 @@
+/*
+ * One EventPipe session of a target, drained by a thread of its own that sleeps while nothing arrives.
+ * Events reach the handler in time order, about 100 to 300 ms after they happened.
+ *
+ * To learn a consumer's state as of a snapshot's moment:
+ *
+ *	event_stream_hold(stream);                before the capture stops the target
+ *	event_stream_advance(stream, frozen_ns);  afterwards; the handler has now seen all up to then, and no more
+ *	... read the state: the handler does not run while the stream is held ...
+ *	event_stream_release(stream);
+ */
+#pragma once
+
+#include "diagnostics/nettrace.h"
+#include "diagnostics/session.h"
+#include "warden/warden.h"
+
+struct event_stream;
+
+struct event_stream_options {
+	struct warden *warden;
+	struct process_id target;
+	enum session_kind kind;
+	uint32_t buffer_mb; /* 0 for the kind's own */
+	/*
+	 * Never runs twice at once, and must not call this stream's functions. `lost_events` is the number lost
+	 * so far; the runtime shows a loss only with later events. An error ends the stream.
+	 */
+	struct error *(*handle)(void *context, const struct nettrace_event *event, uint64_t lost_events);
+	void *context;
+};
+
+/* Returns once the session runs. */
+struct error *event_stream_open(const struct event_stream_options *options, struct event_stream **ret);
+
+/* Ends the session if it still runs, without delivering what is left. Accepts NULL. */
+void event_stream_destroy(struct event_stream *stream);
+
+/*
+ * Ends the session (or lets one end that does so by itself) and waits until the handler has seen every event.
+ * Fails if the stream broke. Not while it is held.
+ */
+struct error *event_stream_finish(struct event_stream *stream);
+
+/* While held, the stream is still drained, but its events wait in our memory. Holds do not nest. */
+void event_stream_hold(struct event_stream *stream);
+void event_stream_release(struct event_stream *stream);
+
+/*
+ * Waits until every event up to `time_ns` (CLOCK_MONOTONIC, in the past) has been handled; on a held stream,
+ * no later one is. Takes about 0.2 s. Fails if the stream ended before that time, or cannot be shown to have
+ * reached it.
+ */
+struct error *event_stream_advance(struct event_stream *stream, uint64_t time_ns);
+
+struct event_stream_status {
+	bool ended;	      /* the target exited, or the stream was finished or broke */
+	const char *failure;  /* why it broke, else NULL; lives as long as the stream */
+	uint64_t lost_events; /* dropped by the runtime, or too late to be put in order */
+};
+
+struct event_stream_status event_stream_status(struct event_stream *stream);
