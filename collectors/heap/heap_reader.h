@@ -1,0 +1,110 @@
+/*
+ * Reads the managed heap of one frozen instant into the snapshot model.
+ *
+ * It runs in the walker process, opens no file and stops nothing: the capture supplies memory and
+ * threads. The runtime's layout comes from the layout reader, a confined process whose answers are
+ * checked like any other input. If that process dies or hangs, it is restarted and asked again.
+ *
+ *   target running   prepare, then arm until no GC runs
+ *   target stopped   gc_state
+ *   fork:  [clone, resume]  set_memory(image)  read_layout                  walk(image)
+ *   copy:                   read_layout  ranges  [copy them, resume]        walk(copy)
+ *   [drop the image or the copy]  finish  write
+ *
+ * After ERROR_INCONSISTENT the same reader may start again, from set_memory(live) and arm.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct error;
+struct heap_reader;
+struct memory_reader;
+struct runtime_memory;
+struct snapshot_writer;
+struct thread_state;
+
+struct heap_reader_host {
+	void *context;
+	/* Ends the previous layout reader, starts one and gives its socket, which we then own. */
+	struct error *(*start_layout_reader)(void *context, int *ret_channel);
+	/* Optional. Called about every 16 MB of the walk; an error ends the walk. */
+	struct error *(*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
+};
+
+/* A half-open range of target addresses. */
+struct heap_range {
+	uint64_t start, end;
+};
+
+struct heap_estimate {
+	uint64_t heap_bytes;	  /* what the walk reads, and `copy` copies */
+	uint64_t committed_bytes; /* of those regions */
+	uint64_t walker_bytes;	  /* the memory that the walk is likely to need */
+	uint64_t layout_ns;	  /* what read_layout is likely to add to a `copy` pause */
+	uint32_t managed_threads;
+	bool server_gc;
+};
+
+struct heap_gc_state {
+	bool blocking_gc;   /* the heap cannot be read now: resume and try again */
+	bool background_gc; /* harmless to the walk; matters to the `identity` recording */
+	uint64_t gc_number; /* GCs begun so far, or UNKNOWN */
+};
+
+/*
+ * `memory_fd` is the live target's /proc/PID/mem, read-only; it is duplicated. `runtime_base` is
+ * the lowest address of libcoreclr.so. ERROR_UNSUPPORTED means that there is no usable DAC.
+ */
+struct error *heap_reader_create(const struct heap_reader_host *host, int memory_fd,
+				 uint64_t runtime_base, struct heap_reader **ret);
+void heap_reader_destroy(struct heap_reader *reader);
+
+/* Surveys the running target. Afterwards heap_reader_ranges() gives approximate ranges. */
+struct error *heap_reader_prepare(struct heap_reader *reader, struct heap_estimate *ret);
+
+/*
+ * Looks at the running target and, unless a blocking GC runs, readies heap_reader_gc_state().
+ * Takes a few milliseconds. Call it just before every stop.
+ */
+struct error *heap_reader_arm(struct heap_reader *reader, struct heap_gc_state *ret);
+
+/* Inside the pause, once for each arm: one round trip. Cannot see a server GC's mark phase. */
+struct error *heap_reader_gc_state(struct heap_reader *reader, struct heap_gc_state *ret);
+
+/* Reads layout from another /proc/PID/mem from now on. The descriptor is duplicated. */
+struct error *heap_reader_set_memory(struct heap_reader *reader, int memory_fd);
+
+/*
+ * Reads all that must be seen at the frozen instant besides heap bytes: regions, allocation
+ * contexts, handles, the finalizer queue and stacks. `mappings` are the target's readable mappings
+ * in address order, which bound the stacks. Nothing passed is kept.
+ */
+struct error *heap_reader_read_layout(struct heap_reader *reader,
+				      const struct thread_state *threads, size_t thread_count,
+				      const struct heap_range *mappings, size_t mapping_count);
+
+/* The heap bytes that the walk reads, sorted and disjoint. Valid until the next read_layout. */
+void heap_reader_ranges(const struct heap_reader *reader, const struct heap_range **ret,
+			size_t *ret_count);
+
+/*
+ * Walks every object and gathers names, fields and assemblies. `heap` need only serve the ranges
+ * above, and must allow reads from several threads at once. Afterwards no target memory is read,
+ * and the layout reader's socket is closed.
+ */
+struct error *heap_reader_walk(struct heap_reader *reader, const struct memory_reader *heap);
+
+/* Marks and totals. ERROR_INCONSISTENT if a live object refers to something that is no object. */
+struct error *heap_reader_finish(struct heap_reader *reader);
+
+/* Adds the heap, types, assemblies and graph sections. */
+struct error *heap_reader_write(struct heap_reader *reader, struct snapshot_writer *writer);
+
+/*
+ * What the runtime says of its own memory (model/runtime_memory.h): as of prepare, and as of the
+ * frozen instant once the walk has run. NULL before prepare. The reader owns it.
+ */
+const struct runtime_memory *heap_reader_runtime_memory(const struct heap_reader *reader);
