@@ -1,0 +1,63 @@
+/* How a snapshot was taken, of what, and what it lacks. Every snapshot has this section. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "model/process.h"
+
+struct section_type;
+
+/* These values are stored. */
+enum capture_method {
+	CAPTURE_AUTO, /* in a request only */
+	CAPTURE_FORK,
+	CAPTURE_COPY,
+	CAPTURE_EVENTS,
+	CAPTURE_NONE, /* the heap was not read */
+};
+
+enum capture_part_state {
+	PART_COMPLETE,
+	PART_PARTIAL,
+	PART_MISSING,
+	PART_NOT_APPLICABLE, /* such as the heap of a process that is not .NET */
+};
+
+struct capture_part {
+	const char *name;   /* "regions" or "heap" */
+	uint32_t state;	    /* enum capture_part_state */
+	const char *reason; /* what is lacking and what to do about it; NULL when complete */
+};
+
+struct capture {
+	struct process_description process;
+	int64_t taken_at_ms; /* since the Unix epoch */
+	/* Our CLOCK_MONOTONIC while every thread stood still for the heap that was read, or UNKNOWN. */
+	uint64_t frozen_at_ns;
+	uint32_t method;	   /* enum capture_method */
+	const char *method_reason; /* why not `fork`, when the choice was ours; else NULL */
+	uint64_t pause_ns;	   /* the longest stop; 0 if the target was never stopped */
+	uint64_t total_pause_ns;   /* with the short stops that found a GC under way */
+	uint32_t pause_count;
+	uint64_t estimated_pause_ns; /* or UNKNOWN */
+	uint64_t duration_ns;
+	struct capture_part *parts;
+	size_t part_count;
+};
+
+extern const struct section_type capture_section;
+
+/* "auto", "fork", "copy", "events" or "none". */
+const char *capture_method_name(enum capture_method method);
+/* Accepts the first four names, in any case. */
+bool capture_method_parse(const char *name, enum capture_method *ret);
+
+/* "complete", "partial", "missing" or "not_applicable". */
+const char *capture_part_state_name(enum capture_part_state state);
+
+/* NULL if there is no such part. */
+const struct capture_part *capture_find_part(const struct capture *capture, const char *name);
+/* No part is partial or missing. */
+bool capture_is_complete(const struct capture *capture);

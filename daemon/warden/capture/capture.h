@@ -1,0 +1,44 @@
+/*
+ * Taking one snapshot of a process, as the warden's client sees it.
+ *
+ * A capture that cannot have the heap still succeeds: its snapshot holds the regions, and its `heap` part
+ * says why, and how to try again. So it is with a process that is not .NET, one that a debugger holds, and
+ * a pause that does not fit the budget.
+ */
+#pragma once
+
+#include "model/capture.h"
+#include "warden/warden.h"
+
+#define CAPTURE_DEFAULT_MAX_PAUSE_MS 500
+#define CAPTURE_LONGEST_MAX_PAUSE_MS 600000
+
+struct capture_progress {
+	const char *phase; /* regions, preparing, pausing, walking, marking or writing */
+	double fraction;   /* of the whole capture, from 0 to 1 */
+};
+
+struct capture_options {
+	struct process_id target;
+	/* An empty regular file, open for writing. It stays the caller's, who syncs it, or discards it on failure. */
+	int output_fd;
+	enum capture_method method; /* CAPTURE_AUTO picks the first that is safe and fits; no other falls back */
+	uint32_t max_pause_ms;	    /* 0 means the default */
+	bool observe_only;	    /* stop nothing, and so read no heap */
+	bool wait_out_background_gc; /* stop the target only while no GC of any kind runs */
+
+	/* Optional, and called on the calling thread. Returning false gives up on the capture. */
+	bool (*on_progress)(void *context, const struct capture_progress *progress);
+	void *context;
+	const int *cancel_fd; /* optional: the capture is given up when this becomes readable */
+};
+
+/* Filled in on failure too. What else is known of a capture is in the snapshot's capture section. */
+struct capture_result {
+	bool target_died; /* it ended while the capture was under way */
+	bool has_heap;
+};
+
+/* Blocks until the snapshot has been written. The caller runs one capture at a time. */
+struct error *capture_take(struct warden *warden, const struct capture_options *options,
+			   struct capture_result *ret);
