@@ -1,0 +1,49 @@
+// Which snapshots an address means, and how to name them.
+import * as format from './format.js';
+
+export const NO_BASELINE = 'none';
+
+/**
+ * Without `current`, it is the latest snapshot, or the one nearest to the time `at`. Without `baseline`, it is the
+ * first earlier snapshot that has a heap, if the current one has.
+ * @param {Api.Snapshot[]} snapshots newest first
+ * @param {Route['params']} params
+ */
+export function selectSnapshots(snapshots, params) {
+  const currentId = params.current ?? (params.at ? nearest(snapshots, Date.parse(params.at)) : snapshots[0])?.id;
+  const index = snapshots.findIndex((snapshot) => snapshot.id === currentId);
+  const earlier = index < 0 ? [] : snapshots.slice(index + 1);
+  const automatic = earlier.findLast((snapshot) => snapshot.live_bytes != null || snapshots[index].live_bytes == null);
+  const baselineId = params.baseline ?? automatic?.id;
+  return { currentId, baselineId: baselineId === NO_BASELINE ? undefined : baselineId, newer: Math.max(index, 0) };
+}
+
+/** @param {Api.Snapshot[]} snapshots @param {number} moment @returns {Api.Snapshot | undefined} */
+function nearest(snapshots, moment) {
+  const distance = (/** @type {Api.Snapshot} */ snapshot) => Math.abs(Date.parse(snapshot.taken_at) - moment);
+  return snapshots.reduce((best, snapshot) => (distance(snapshot) < distance(best) ? snapshot : best), snapshots[0]);
+}
+
+/** @param {Api.Target} target @param {string | undefined} moment now, if not given */
+export function wasRunning(target, moment) {
+  if (!moment) return target.state === 'running';
+  const at = Date.parse(moment);
+  return !(Date.parse(target.started_at ?? '') > at) && !(Date.parse(target.ended_at ?? '') < at);
+}
+
+/** @param {Pick<Api.Snapshot, 'number' | 'name'>} snapshot */
+export const snapshotName = ({ number, name }) => (name ? `#${number} ${name}` : `#${number}`);
+
+/** @param {Api.Snapshot} snapshot */
+export const snapshotLabel = (snapshot) => `${snapshotName(snapshot)} · ${format.time(snapshot.taken_at)}`;
+
+/** @param {Api.Process} process */
+export function runtimeName({ runtime }) {
+  return runtime ? `.NET ${runtime.version ?? ''}`.trim() : 'native';
+}
+
+/** @param {Api.Process} process */
+export function containerName({ container }) {
+  if (!container) return '';
+  return [container.namespace, container.pod, container.name ?? container.id?.slice(0, 12)].filter(Boolean).join('/');
+}

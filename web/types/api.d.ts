@@ -1,0 +1,111 @@
+// What the dashboard reads of the API's answers. openapi.yaml is the reference.
+
+declare namespace Api {
+  type Text = string | null;
+
+  interface List<Row> {
+    items: Row[];
+    total: number;
+    totals?: Record<string, Figure>;
+    notes?: string[];
+  }
+
+  interface Status { version: string; hostname: string; role: string; observe_only: boolean }
+
+  interface Job {
+    id: string;
+    state: string;
+    phase: Text;
+    progress: Figure;
+    result: any;
+    error: { status: number; detail: string } | null;
+  }
+
+  interface Process {
+    pid: number;
+    name: string;
+    command: Text;
+    runtime: { version: Text } | null;
+    container?: { id: Text; name: Text; pod: Text; namespace: Text } | null;
+    resident_bytes: Figure;
+  }
+
+  interface Target extends Process {
+    id: string;
+    state: string;
+    started_at: Text;
+    ended_at: Text;
+    exit: { reason: string; detail: Text } | null;
+    previous_run: Text;
+    limit_bytes: Figure;
+    trend: Figure[];
+    schedule: { interval_seconds: Figure; suspended: boolean; reason: Text };
+    snapshot_count: number;
+    latest_snapshot: { id: string; name: Text; taken_at: string; live_bytes: Figure } | null;
+    worst_finding: { severity: string; title: string } | null;
+    capabilities: { name: string; available: boolean; reason: Text; remedy: Text }[];
+  }
+
+  interface Timeline {
+    from: string;
+    to: string;
+    samples: ({ at: string } & Record<`${string}_bytes`, Figure>)[];
+    gcs: { at: string; generation: number; pause_ms: Figure }[];
+  }
+
+  interface Recording { kind: string; state: string; seconds_left: Figure; reason: Text }
+
+  interface Snapshot {
+    id: string;
+    target: string;
+    number: number;
+    name: Text;
+    taken_at: string;
+    cause: string;
+    live_bytes: Figure;
+    live_objects: Figure;
+    capture: {
+      method: Text;
+      pause_ms: Figure;
+      duration_ms?: Figure;
+      complete: boolean;
+      parts?: { name: string; state: string; reason: Text }[];
+    };
+  }
+
+  interface Summary extends Snapshot {
+    stack_only_bytes: Figure;
+    finalizer_queue_bytes: Figure;
+    garbage_awaiting_finalization_bytes: Figure;
+    memory: { resident_bytes: Figure; private_bytes: Figure; committed_bytes: Figure };
+    generations: Record<string, { size_bytes: Figure; live_bytes: Figure; garbage_bytes: Figure; free_bytes: Figure }>;
+    loh: {
+      size_bytes: Figure;
+      fragment_count: Figure;
+      fragment_bytes: Figure;
+      largest_fragment_bytes: Figure;
+      unusable_bytes: Figure;
+      threshold_bytes: Figure;
+      verdict: Text;
+      verdict_reason: Text;
+      remedy: Text;
+    };
+    assemblies: { count: Figure; dynamic_count: Figure; warning: Text };
+    malloc: { arenas: Figure; in_use_bytes: Figure; free_resident_bytes: Figure };
+    breakdown: { total_bytes: number; basis: string; slices: { name: string; bytes: Figure }[] } | null;
+    baseline?: Summary;
+  }
+
+  interface Sized { count: Figure; bytes: Figure; retained_bytes: Figure }
+
+  interface Type extends Sized {
+    id: Text;
+    name: string;
+    module: Text;
+    estimated?: boolean;
+    baseline?: Sized & { id: Text };
+    change?: Sized & { created: Figure; deleted: Figure };
+  }
+
+  interface LohFragment { address: string; size_bytes: number; offset_bytes: number }
+}

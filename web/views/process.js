@@ -1,0 +1,68 @@
+// What heapwatch knows of a target, what works on it, and its schedule.
+import { button, option, select } from '../components/controls.js';
+import { ask } from '../components/dialog.js';
+import { badge, card, facts, size, term } from '../components/figures.js';
+import { html, nothing } from '../components/lit.js';
+import * as format from '../lib/format.js';
+import { containerName, runtimeName } from '../lib/selection.js';
+import { formatRoute, path } from '../lib/url.js';
+import { change } from '../state/api.js';
+import { navigate } from '../state/router.js';
+import { runTask } from '../state/tasks.js';
+import { obstacle, readOnly, setSchedule } from './actions.js';
+import { stateBadge } from './targets.js';
+
+const INTERVALS = [0, 10, 30, 60, 300, 900, 3600];
+
+/** @param {TargetScope} scope */
+function schedulePicker(scope) {
+  const interval = scope.target.schedule.interval_seconds ?? 0;
+  const label = (/** @type {number} */ seconds) => (seconds ? `Every ${format.seconds(seconds)}` : 'Only on request');
+  if (obstacle(scope)) return label(interval);
+  const choices = [...new Set([...INTERVALS, interval])].sort((a, b) => a - b);
+  const options = choices.map((seconds) => option(String(seconds), label(seconds), String(interval)));
+  return select('Schedule', options, (seconds) => setSchedule(scope.target, { interval_seconds: Number(seconds) || null }));
+}
+
+/** @param {Api.Target} target */
+async function forget(target) {
+  const warning = html`<p>This deletes its timeline and its ${format.plural(target.snapshot_count, 'snapshot')}, named ones included. The process is not touched.</p>`;
+  if (!(await ask(`Stop watching ${target.name}?`, warning, 'Delete its history'))) return;
+  navigate('#/');
+  await runTask(`Delete ${target.name}`, async () => void (await change('DELETE', path`/targets/${target.id}`)));
+}
+
+/** @param {Api.Target} target */
+function capabilities({ capabilities: rows }) {
+  const row = (/** @type {typeof rows[0]} */ { name, available, reason, remedy }) => html`<tr>
+    <th scope="row">${format.words(name).replace(/\bgc\b/i, 'GC')}</th>
+    <td>${available ? badge('Works', 'good') : badge('Unavailable', 'warning')}</td>
+    <td class="wraps">${reason}${remedy ? html`<div class="muted">${remedy}</div>` : nothing}</td>
+  </tr>`;
+  return rows.length ? html`<table class="plain"><tbody>${rows.map(row)}</tbody></table>` : html`<p class="muted">Known only while the process runs.</p>`;
+}
+
+/** @param {TargetScope} scope */
+export function processView(scope) {
+  const { target, status } = scope;
+  const previous = target.previous_run && html`<a href=${formatRoute(['targets', target.previous_run, 'summary'])}>Open the run before this one</a>`;
+  /** @type {[unknown, unknown][]} */
+  const pairs = [
+    ['State', html`${stateBadge(target)} ${target.exit?.detail}`],
+    ['Process ID', target.pid],
+    ['Command', target.command && html`<code>${target.command}</code>`],
+    ['Runtime', runtimeName(target)],
+    ['Container', containerName(target)],
+    ['Started', format.time(target.started_at)],
+    ['Ended', target.ended_at && format.time(target.ended_at)],
+    [term('resident'), size(target.resident_bytes)],
+    [term('limit'), target.limit_bytes && size(target.limit_bytes)],
+    ['Previous run', previous],
+    ['Snapshots', schedulePicker(scope)],
+  ];
+  const remove = button('Stop watching…', () => forget(target), { blocked: readOnly(status) });
+  return html`<div class="grid">
+    ${card(target.name, facts(pairs.filter(([, value]) => value)), { kind: 'half', aside: html`<div class="end">${remove}</div>` })}
+    ${card('What works on this process', capabilities(target), { kind: 'half' })}
+  </div>`;
+}

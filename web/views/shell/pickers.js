@@ -1,0 +1,64 @@
+import { button, option, select } from '../../components/controls.js';
+import { badge, swatch, term } from '../../components/figures.js';
+import { html, nothing, repeat } from '../../components/lit.js';
+import * as format from '../../lib/format.js';
+import { containerName, NO_BASELINE, runtimeName, snapshotLabel, snapshotName, wasRunning } from '../../lib/selection.js';
+import { formatRoute } from '../../lib/url.js';
+import { loadTargets } from '../../state/live.js';
+import { navigate, route } from '../../state/router.js';
+import { showBaseline, showSnapshot } from '../../state/selection.js';
+
+const LATEST = '';
+
+/** Switching process keeps the view and the moment. @param {TargetScope} scope */
+export function processPicker({ target, snapshots, params }) {
+  const at = snapshots.find((snapshot) => snapshot.id === params.current)?.taken_at ?? params.at;
+  const others = (loadTargets().data?.items ?? []).filter(({ id }) => id !== target.id);
+  const targets = [target, ...others].sort((a, b) => a.name.localeCompare(b.name) || a.pid - b.pid);
+  const label = (/** @type {Api.Target} */ one) => {
+    const mark = wasRunning(one, at) ? '' : at ? `not running at ${format.time(at)}` : 'ended';
+    return [one.name, `pid ${one.pid}`, mark, containerName(one)].filter(Boolean).join(' · ');
+  };
+  const options = repeat(targets, ({ id }) => id, (one) => option(one.id, label(one), target.id));
+  return html`${select('Process', options, (id) => navigate(formatRoute(['targets', id, route().segments[2] ?? 'summary'], { at })))} ${badge(runtimeName(target))}`;
+}
+
+/** @param {Api.Snapshot[]} snapshots @param {string} chosen */
+const snapshotOptions = (snapshots, chosen) => repeat(snapshots, ({ id }) => id, (snapshot) => option(snapshot.id, snapshotLabel(snapshot), chosen));
+
+/** @param {TargetScope} scope @param {string} chosen */
+function baselineOptions({ target, snapshots }, chosen) {
+  const others = (loadTargets().data?.items ?? []).flatMap(({ id, name, pid, latest_snapshot: latest }) =>
+    id !== target.id && latest ? [{ id: latest.id, label: `${name}, pid ${pid} · ${format.time(latest.taken_at)}` }] : [],
+  );
+  const listed = chosen === NO_BASELINE || [...snapshots, ...others].some(({ id }) => id === chosen);
+  if (!listed) others.unshift({ id: chosen, label: `Snapshot ${chosen}` });
+  return html`${option(NO_BASELINE, 'None', chosen)}${snapshotOptions(snapshots, chosen)}
+  ${others.length ? html`<optgroup label="Other processes">${others.map(({ id, label }) => option(id, label, chosen))}</optgroup>` : nothing}`;
+}
+
+/** How a snapshot was taken. @param {Api.Snapshot} snapshot */
+function captureFacts({ capture, cause, taken_at }) {
+  const gaps = capture.parts?.filter((part) => part.state !== 'complete').map((part) => `${format.words(part.name)}: ${part.reason ?? part.state}`);
+  return html`<div class="end muted">
+    <span data-tip="Cause: ${format.words(cause).toLowerCase()}">${format.ago(taken_at)}</span>
+    ${capture.method ? html`· ${term(capture.method, capture.method)} · ${term('pause', `paused ${format.milliseconds(capture.pause_ms)}`)}` : nothing}
+    ${capture.complete ? badge('Complete', 'good') : badge('Incomplete', 'warning', gaps?.join('\n'))}
+  </div>`;
+}
+
+/** @param {TargetScope} scope @param {import('./target-page.js').Selection} selection */
+export function snapshotBar(scope, { currentId, baselineId, newer }) {
+  const { snapshots, params } = scope;
+  if (!currentId) return nothing;
+  const chosen = params.current || params.at ? currentId : LATEST;
+  const current = snapshots.find(({ id }) => id === currentId);
+  const currentOptions = html`${option(LATEST, snapshots.length ? `Latest (${snapshotName(snapshots[0])})` : 'Latest', chosen)}
+  ${snapshotOptions(snapshots, chosen)}${current ? nothing : option(currentId, `Snapshot ${currentId}`, chosen)}`;
+  return html`<div class="snapshot-bar line">
+    <div>${swatch('baseline')}${term('baseline')} ${select('Baseline', baselineOptions(scope, baselineId ?? NO_BASELINE), showBaseline)}</div>
+    <div>${swatch('current')}${term('current')} ${select('Current', currentOptions, (id) => showSnapshot(id || null))}</div>
+    ${newer ? button(`Show latest (${format.count(newer)} newer)`, () => showSnapshot(null), { kind: 'quiet link' }) : nothing}
+    ${current && captureFacts(current)}
+  </div>`;
+}

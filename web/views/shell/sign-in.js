@@ -1,0 +1,25 @@
+import { field } from '../../components/dialog.js';
+import { notice } from '../../components/feedback.js';
+import { html, nothing } from '../../components/lit.js';
+import { tokenInHash } from '../../lib/url.js';
+import { session, signIn } from '../../state/api.js';
+import { brand } from './masthead.js';
+
+/** Takes a whole sign-in link as well as a token. @param {SubmitEvent} event */
+function submit(event) {
+  event.preventDefault();
+  const text = String(new FormData(/** @type {HTMLFormElement} */ (event.target)).get('token')).trim();
+  signIn(tokenInHash(text.replace(/^[^#]*/, '')) ?? text);
+}
+
+export function signInPage() {
+  return html`<form class="card sign-in" @submit=${submit}>
+    ${brand()}
+    <h1>Sign in</h1>
+    ${session.refused ? html`<div role="alert">${notice('critical', 'That token was refused. The dashboard takes the admin token or the read token.')}</div>` : nothing}
+    <p class="muted">Run this on the machine where heapwatch runs, as the user who started it, and paste what it prints.</p>
+    <pre class="command">heapwatch token</pre>
+    ${field('Token', html`<input name="token" type="password" autocomplete="off" required autofocus />`)}
+    <button class="button primary">Sign in</button>
+  </form>`;
+}

@@ -1,0 +1,105 @@
+// The frame around every view of a target: timeline, snapshot pickers and tabs.
+import { button } from '../../components/controls.js';
+import { empty, loaded, notice } from '../../components/feedback.js';
+import { html, keyed, nothing } from '../../components/lit.js';
+import * as format from '../../lib/format.js';
+import { NO_BASELINE, selectSnapshots, wasRunning } from '../../lib/selection.js';
+import { formatRoute, path, withParams } from '../../lib/url.js';
+import { load } from '../../state/api.js';
+import { loadSnapshots, loadTarget } from '../../state/live.js';
+import { forceGcButton, readOnly, setSchedule, snapshotButton, snapshotOptionsButton } from '../actions.js';
+import { TARGET_VIEWS } from '../index.js';
+import { setTitle } from './masthead.js';
+import { processPicker, snapshotBar } from './pickers.js';
+import { timeline } from './timeline.js';
+
+/** @typedef {ReturnType<typeof selectSnapshots>} Selection */
+
+/** The masthead's part. @param {Api.Status} status @param {string} id @param {Route['params']} params */
+export function targetControls(status, id, params) {
+  const target = loadTarget(id).data;
+  if (!target) return null;
+  const scope = { status, target, params, snapshots: loadSnapshots(target).data?.items ?? [] };
+  return {
+    picker: processPicker(scope),
+    actions: html`<div class="joined">${snapshotButton(scope)}${snapshotOptionsButton(scope)}</div>
+      ${forceGcButton(scope)}`,
+  };
+}
+
+/** @param {Api.Status} status @param {string} id @param {string} viewName @param {Route['params']} params */
+export function targetPage(status, id, viewName, params) {
+  const view = TARGET_VIEWS.find(({ name }) => name === viewName);
+  const frame = (/** @type {TargetScope} */ scope) => {
+    const selection = selectSnapshots(scope.snapshots, params);
+    setTitle(`${scope.target.name} · ${view?.label ?? format.words(viewName.split('/').at(-1))}`);
+    return html`<h1 class="off-screen">${scope.target.name}</h1>
+      ${warnings(scope)} ${timeline(scope, selection)} ${snapshotBar(scope, selection)} ${tabs(scope, selection, view)}
+      ${keyed(viewName, html`<div class="view stack">${content(scope, selection, view)}</div>`)}`;
+  };
+  return html`<div class="page">
+    ${loaded(loadTarget(id), (target) => loaded(loadSnapshots(target), ({ items }) => frame({ status, target, params, snapshots: items })))}
+  </div>`;
+}
+
+/** @param {TargetScope} scope */
+function warnings({ status, target, params }) {
+  const { exit, schedule } = target;
+  const resume = button('Resume', () => setSchedule(target, { suspended: false }), { blocked: readOnly(status) });
+  const how = exit ? `: ${exit.detail ?? format.words(exit.reason)}` : '';
+  return [
+    target.state === 'ended' ? notice('warning', `This process ended at ${format.time(target.ended_at)}${how.replace(/\.$/, '')}. Its history stays.`) : nothing,
+    params.at && !wasRunning(target, params.at) ? notice('info', `This process was not running at ${format.time(params.at)}. This is its nearest snapshot.`) : nothing,
+    schedule.suspended ? notice('warning', `Automatic snapshots have stopped. ${schedule.reason ?? ''}`, resume) : nothing,
+  ];
+}
+
+/**
+ * A tab that is read closely holds its snapshots still. The others keep following the latest.
+ * @param {TargetScope} scope @param {Selection} selection @param {View | undefined} shown
+ */
+function tabs({ target, params }, { currentId }, shown) {
+  const { baseline, from, to, span } = params;
+  const tab = (/** @type {View} */ { name, label, needs }) => {
+    const current = params.at || (needs !== 'target' && name !== 'summary') ? currentId : params.current;
+    const href = formatRoute(['targets', target.id, name], { current, baseline, from, to, span });
+    return html`<a href=${href} aria-current=${name === shown?.name.split('/')[0] ? 'page' : nothing}>${label}</a>`;
+  };
+  const offered = TARGET_VIEWS.filter((view) => view.label && (view.needs !== 'heap' || target.runtime));
+  return html`<nav class="tabs" aria-label="Views">${offered.map(tab)}</nav>`;
+}
+
+/** @param {TargetScope} scope @param {Selection} selection @param {View | undefined} view */
+function content(scope, { currentId, baselineId }, view) {
+  if (!view) return empty('There is no such view', 'Choose one of the tabs above.');
+  if (view.needs === 'target') return view.draw(scope);
+  if (!currentId) {
+    if (scope.target.state !== 'running') return empty('No snapshots', 'The process ended before one was taken. Its timeline is above.');
+    return empty('No snapshot yet', 'Press Take snapshot to see what the memory holds.', snapshotButton(scope));
+  }
+  return loaded(load(withParams(path`/snapshots/${currentId}`, { baseline: baselineId })), (/** @type {Api.Summary} */ current) => {
+    const gaps = (current.capture.parts ?? []).filter((part) => part.state !== 'complete' && part.reason);
+    if (view.needs === 'heap' && current.live_bytes == null) {
+      const reasons = [...new Set(gaps.map((part) => part.reason))].join(' ');
+      return empty('This snapshot has no managed heap', reasons || 'Choose another snapshot, or take a new one.', snapshotButton(scope));
+    }
+    return view.draw(snapshotScope(scope, current));
+  });
+}
+
+/** @param {TargetScope} scope @param {Api.Summary} current @returns {Scope} */
+function snapshotScope(scope, current) {
+  const { baseline } = current;
+  const { from, to, span } = scope.params;
+  const place = { current: current.id, baseline: baseline?.id ?? NO_BASELINE, from, to, span };
+  /** @type {Scope['api']} */
+  const api = (resource, params = {}) => withParams(path`/snapshots/${current.id}` + resource, params);
+  return {
+    ...scope,
+    current,
+    baseline,
+    api,
+    compared: (resource, params) => api(resource, { ...params, baseline: baseline?.id }),
+    href: (view, params) => formatRoute(['targets', scope.target.id, ...view.split('/')], { ...place, ...params }),
+  };
+}

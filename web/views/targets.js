@@ -1,0 +1,106 @@
+// The first page: the host's targets, and the processes that could become one.
+import { bytesColumn, countColumn, numberColumn, textColumn } from '../components/columns.js';
+import { button, checkbox } from '../components/controls.js';
+import { empty } from '../components/feedback.js';
+import { badge, clipped, size, sparkline } from '../components/figures.js';
+import { severityIcon } from '../components/icons.js';
+import { html, nothing } from '../components/lit.js';
+import { table } from '../components/table.js';
+import * as format from '../lib/format.js';
+import { explain } from '../lib/glossary.js';
+import { containerName, runtimeName } from '../lib/selection.js';
+import { formatRoute, withParams } from '../lib/url.js';
+import { change } from '../state/api.js';
+import { LIVE, loadTargets } from '../state/live.js';
+import { hrefWith, navigate, setParams } from '../state/router.js';
+import { runTask } from '../state/tasks.js';
+import { readOnly } from './actions.js';
+
+/** @param {string} id */
+const targetHref = (id) => formatRoute(['targets', id, 'summary']);
+
+/** @param {Api.Target} target */
+export function stateBadge({ state, exit }) {
+  if (state === 'running') return badge('Running', 'good');
+  return exit?.reason.startsWith('oom') ? badge('OOM kill', 'critical', exit.detail) : badge(format.words(state), '', exit?.detail);
+}
+
+/** @param {Api.Target} target */
+function findingCell({ id, worst_finding: finding, latest_snapshot: latest }) {
+  if (!finding) return html`<span class="muted">${latest ? 'None' : 'No snapshot yet'}</span>`;
+  return html`<span class=${finding.severity}>${severityIcon(finding.severity)}</span> <a href=${targetHref(id)} data-tip=${finding.title}>${finding.title}</a>`;
+}
+
+const RUNTIME = textColumn('runtime', 'Runtime', { width: 104, sort: 'runtime.version', cell: runtimeName });
+const CONTAINER = textColumn('container', 'Container', { width: 150, sort: false, cell: (row) => clipped(containerName(row)) });
+const RESIDENT = bytesColumn('resident_bytes', 'Resident', { width: 96, tip: explain('resident') });
+
+/** @param {boolean} containers whether any target is in one */
+const targetColumns = (containers) => [
+  textColumn('name', 'Name', { fixed: true, width: 190, cell: (row) => html`<a href=${targetHref(row.id)} data-tip=${row.command ?? row.name}><b>${row.name}</b></a>` }),
+  numberColumn('pid', 'PID', { width: 76 }),
+  textColumn('state', 'State', { width: 88, cell: stateBadge }),
+  RUNTIME,
+  { ...CONTAINER, optional: !containers },
+  RESIDENT,
+  bytesColumn('limit_bytes', 'Limit', { width: 90, tip: explain('limit') }),
+  textColumn('trend', 'Trend', { width: 120, sort: false, tip: 'Recent resident memory.', cell: (row) => sparkline(row.trend) }),
+  bytesColumn('latest_snapshot.live_bytes', 'Live objects', { tip: explain('live'), cell: (row) => size(row.latest_snapshot?.live_bytes) }),
+  countColumn('snapshot_count', 'Snapshots', { optional: true }),
+  textColumn('worst_finding', 'Worst finding', { sort: false, cell: findingCell }),
+];
+
+/** @param {Api.Status} status @param {Api.Process & {target: string | null}} process */
+function watchCell(status, { pid, name, target }) {
+  if (target) return html`<a href=${targetHref(target)}>Watched</a>`;
+  const watch = () => runTask(`Watch ${name}`, async (report) => navigate(targetHref((await change('POST', '/targets', { pid }, report)).id)));
+  return button('Watch', watch, { kind: 'quiet', blocked: readOnly(status) });
+}
+
+/** @param {Api.Status} status @param {boolean} all */
+function processTable(status, all) {
+  return table({
+    name: 'Processes',
+    source: withParams('/processes', { all: all || null }),
+    sort: '-resident_bytes',
+    pageSize: 15,
+    filter: 'Filter processes',
+    key: (row) => String(row.pid),
+    refresh: { every: 4900 },
+    tools: checkbox('Include those that are not .NET', all, (on) => setParams({ add: on ? 'all' : 'dotnet' })),
+    columns: [
+      textColumn('name', 'Name', { fixed: true, width: 190 }),
+      numberColumn('pid', 'PID', { width: 76 }),
+      textColumn('user', 'User', { width: 88 }),
+      RUNTIME,
+      { ...CONTAINER, optional: true },
+      RESIDENT,
+      textColumn('command', 'Command'),
+      textColumn('target', 'Target', { width: 90, fixed: true, sort: false, cell: (row) => watchCell(status, row) }),
+    ],
+    empty: empty('No .NET process found', 'Start one, or tick the box above to watch a native process. heapwatch sees other users’ processes only as root.'),
+  });
+}
+
+/** @param {Api.Status} status @param {Route['params']} params */
+export function targetsPage(status, params) {
+  const add = html`<a class="button primary" href=${hrefWith({ add: 'dotnet' })}>Watch a process</a>`;
+  const containers = Boolean(loadTargets().data?.items.some((target) => target.container));
+  return html`<div class="line">
+      <h1>Targets</h1>
+      ${status.observe_only ? badge('Observe only', 'info', 'This daemon never stops a process, so snapshots have no heap.') : nothing}
+      <div class="end">${add}</div>
+    </div>
+    ${table({
+      name: 'Targets',
+      source: '/targets',
+      columns: targetColumns(containers),
+      sort: '-state',
+      inUrl: true,
+      filter: 'Filter by name or container',
+      key: (row) => row.id,
+      refresh: LIVE,
+      empty: empty('Nothing is watched yet', 'Press Watch a process to choose one. Unless heapwatch was given a selector, each .NET process appears by itself after ten seconds.'),
+    })}
+    ${params.add ? html`<h2>Processes on this host</h2>${processTable(status, params.add === 'all')}` : nothing}`;
+}
