@@ -20,6 +20,8 @@ enum nettrace_provider {
 	NETTRACE_PROVIDER_RUNDOWN, /* Microsoft-Windows-DotNETRuntimeRundown */
 };
 
+#define NETTRACE_MAX_FRAMES 1024 /* today's runtimes keep the innermost 100 */
+
 struct nettrace_event {
 	uint64_t time_ns; /* on our CLOCK_MONOTONIC */
 	uint64_t thread;

@@ -28,6 +28,7 @@ struct event_stream_options {
 	 */
 	struct error *(*handle)(void *context, const struct nettrace_event *event, uint64_t lost_events);
 	void *context;
+	const int *cancel_fd; /* optional: opening is given up when this becomes readable */
 };
 
 /* Returns once the session runs. */
@@ -52,6 +53,9 @@ void event_stream_release(struct event_stream *stream);
  * reached it.
  */
 struct error *event_stream_advance(struct event_stream *stream, uint64_t time_ns);
+
+/* Becomes readable, and stays so, once the stream has ended. The stream owns it. */
+int event_stream_ended_fd(const struct event_stream *stream);
 
 struct event_stream_status {
 	bool ended;	      /* the target exited, or the stream was finished or broke */

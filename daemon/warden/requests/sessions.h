@@ -14,9 +14,12 @@ struct warden_session {
 	int64_t clock_offset_ns; /* for nettrace_create() */
 };
 
-/* As session_start(). Kinds that stop the target are refused under --observe-only. */
+/*
+ * As session_start(). Kinds that stop the target are refused under --observe-only. SESSION_EXACT also resumes
+ * the runtime. `cancel_fd` is as in struct warden_call.
+ */
 struct error *warden_start_session(struct warden *warden, struct process_id target, enum session_kind kind,
-				   uint32_t buffer_mb, struct warden_session *ret);
+				   uint32_t buffer_mb, const int *cancel_fd, struct warden_session *ret);
 
 /* As session_stop(). Keep reading the stream until it ends. */
 struct error *warden_stop_session(struct warden *warden, struct process_id target, uint64_t id);

@@ -1,0 +1,43 @@
+/* Assembles a record of each GC from the events of a session that has the GC keyword. */
+#pragma once
+
+#include "diagnostics/nettrace.h"
+#include "model/gc.h"
+
+struct gc_under_way {
+	bool started, ended;
+	uint64_t trigger_thread;
+	struct gc_record record;
+};
+
+/* Zero it, and set the first two fields. */
+struct gc_telemetry {
+	/* `trigger_thread` asked for the GC, or ran out of room; it is 0 if that was not seen. */
+	void (*on_gc)(void *context, const struct gc_record *gc, uint64_t trigger_thread);
+	void *context;
+
+	struct gc_under_way blocking, background;
+	struct gc_under_way *latest_ended;
+	uint64_t trigger_thread;
+
+	/* Reported before the GCEnd that says whose they are. */
+	struct {
+		uint32_t heaps;
+		uint64_t before_bytes, after_bytes;
+		uint64_t free_bytes[GC_GENERATIONS];
+		uint64_t committed_bytes;
+	} sizes;
+
+	/* Suspensions for other reasons can overlap a GC's, and another thread may end it than began it. */
+	struct {
+		enum { PAUSE_NONE, PAUSE_REQUESTED, PAUSE_SUSPENDED, PAUSE_RESTARTING } state;
+		uint64_t thread;
+		uint64_t start_ns;
+	} pause;
+};
+
+/* Takes every event in time order, and ignores those that it has no use for or that are too short. */
+void gc_telemetry_event(struct gc_telemetry *telemetry, const struct nettrace_event *event);
+
+/* Forgets the GCs under way, as one must after a lost event. */
+void gc_telemetry_reset(struct gc_telemetry *telemetry);

@@ -1,0 +1,134 @@
+#include "watch/gc_monitor.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "diagnostics/gc_telemetry.h"
+#include "watch/event_stream.h"
+
+#define FIRST_DELAY_MS 100
+#define LONGEST_DELAY_MS 60000
+
+struct gc_monitor {
+	struct gc_monitor_options options;
+	pthread_t thread;
+	int quit_fd;
+
+	struct gc_telemetry telemetry;
+	uint64_t lost_events;
+
+	pthread_mutex_t lock;
+	char reason[320]; /* empty while it is connected */
+};
+
+static void pass_on(void *context, const struct gc_record *gc, uint64_t trigger_thread)
+{
+	(void)trigger_thread;
+	const struct gc_monitor *monitor = context;
+	monitor->options.on_gc(monitor->options.context, gc);
+}
+
+static struct error *handle(void *context, const struct nettrace_event *event, uint64_t lost_events)
+{
+	struct gc_monitor *monitor = context;
+	if (lost_events != monitor->lost_events)
+		gc_telemetry_reset(&monitor->telemetry);
+	monitor->lost_events = lost_events;
+	gc_telemetry_event(&monitor->telemetry, event);
+	return NULL;
+}
+
+static void set_reason(struct gc_monitor *monitor, const char *reason)
+{
+	pthread_mutex_lock(&monitor->lock);
+	snprintf(monitor->reason, sizeof(monitor->reason), "%s", reason);
+	pthread_mutex_unlock(&monitor->lock);
+}
+
+/* Returns when the stream has ended or the monitor is to quit. */
+static void listen_once(struct gc_monitor *monitor)
+{
+	struct event_stream *stream = NULL;
+	struct event_stream_options options = {
+		.warden = monitor->options.warden,
+		.target = monitor->options.target,
+		.kind = SESSION_GC,
+		.handle = handle,
+		.context = monitor,
+		.cancel_fd = &monitor->quit_fd,
+	};
+	gc_telemetry_reset(&monitor->telemetry);
+	_cleanup_error_ struct error *error = event_stream_open(&options, &stream);
+	set_reason(monitor, error ? error->message : "");
+	if (error)
+		return;
+	struct pollfd fds[] = { { monitor->quit_fd, POLLIN, 0 }, { event_stream_ended_fd(stream), POLLIN, 0 } };
+	while (poll(fds, 2, -1) < 0 && errno == EINTR)
+		;
+	set_reason(monitor, event_stream_status(stream).failure ?: "the runtime ended its event session");
+	event_stream_destroy(stream);
+}
+
+static void *run(void *context)
+{
+	struct gc_monitor *monitor = context;
+	int delay_ms = FIRST_DELAY_MS;
+	do {
+		double began_ms = clock_monotonic_ms();
+		listen_once(monitor);
+		bool lasted = clock_monotonic_ms() - began_ms > LONGEST_DELAY_MS;
+		delay_ms = lasted ? FIRST_DELAY_MS : delay_ms * 2;
+		delay_ms = delay_ms < LONGEST_DELAY_MS ? delay_ms : LONGEST_DELAY_MS;
+	} while (poll(&(struct pollfd){ monitor->quit_fd, POLLIN, 0 }, 1, delay_ms) <= 0);
+	return NULL;
+}
+
+struct error *gc_monitor_create(const struct gc_monitor_options *options, struct gc_monitor **ret)
+{
+	_cleanup_close_ int quit_fd = eventfd(0, EFD_CLOEXEC);
+	if (quit_fd < 0)
+		return error_os(errno, "starting a GC monitor");
+	_cleanup_free_ struct gc_monitor *monitor = malloc(sizeof(*monitor));
+	if (!monitor)
+		return error_no_memory();
+	*monitor = (struct gc_monitor){
+		.options = *options,
+		.quit_fd = quit_fd,
+		.telemetry = { .on_gc = pass_on, .context = monitor },
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.reason = "heapwatch is connecting to the runtime",
+	};
+	int result = pthread_create(&monitor->thread, NULL, run, monitor);
+	if (result)
+		return error_os(result, "starting a thread for a GC monitor");
+	quit_fd = -1;
+	*ret = TAKE_PTR(monitor);
+	return NULL;
+}
+
+void gc_monitor_destroy(struct gc_monitor *monitor)
+{
+	if (!monitor)
+		return;
+	eventfd_write(monitor->quit_fd, 1);
+	pthread_join(monitor->thread, NULL);
+	close(monitor->quit_fd);
+	free(monitor);
+}
+
+bool gc_monitor_is_connected(struct gc_monitor *monitor, char *reason, size_t reason_size)
+{
+	pthread_mutex_lock(&monitor->lock);
+	bool connected = !monitor->reason[0];
+	if (reason)
+		snprintf(reason, reason_size, "%s", monitor->reason);
+	pthread_mutex_unlock(&monitor->lock);
+	return connected;
+}
