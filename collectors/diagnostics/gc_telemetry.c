@@ -28,7 +28,8 @@ static void start(struct gc_telemetry *telemetry, const struct nettrace_event *e
 	struct {
 		uint32_t number, depth, reason, kind;
 	} fields;
-	if (!read_at(event, 0, &fields, sizeof(fields)) || fields.depth > 2 || fields.kind > GC_KIND_FOREGROUND)
+	if (!read_at(event, 0, &fields, sizeof(fields)) || fields.depth > 2 ||
+	    fields.kind > GC_KIND_FOREGROUND)
 		return;
 	struct gc_under_way *gc =
 		fields.kind == GC_KIND_BACKGROUND ? &telemetry->background : &telemetry->blocking;
@@ -82,7 +83,8 @@ static void note_committed(struct gc_telemetry *telemetry, const struct nettrace
 		uint64_t in_use, to_decommit, free, global_free, bookkeeping;
 	} usage;
 	if (read_at(event, 0, &usage, sizeof(usage)) && memcmp(usage.name, name, sizeof(name)) == 0)
-		telemetry->sizes.committed_bytes = usage.in_use + usage.to_decommit + usage.free + usage.global_free;
+		telemetry->sizes.committed_bytes =
+			usage.in_use + usage.to_decommit + usage.free + usage.global_free;
 }
 
 static void end(struct gc_telemetry *telemetry, const struct nettrace_event *event)
@@ -116,7 +118,8 @@ static void note_generations(struct gc_telemetry *telemetry, const struct nettra
 	for (int i = 0; i < GC_GENERATIONS; i++)
 		read_at(event, offsets[i], &gc->record.generation_bytes[i], sizeof(uint64_t));
 	/* A background GC ends while the application runs. */
-	if (gc == &telemetry->background && (telemetry->pause.state != PAUSE_SUSPENDED || telemetry->blocking.started))
+	if (gc == &telemetry->background &&
+	    (telemetry->pause.state != PAUSE_SUSPENDED || telemetry->blocking.started))
 		report(telemetry, gc);
 }
 
@@ -160,7 +163,8 @@ static void follow_pause(struct gc_telemetry *telemetry, const struct nettrace_e
 	} else if (event->id == EVENT_GC_RESTART_BEGIN && telemetry->pause.state == PAUSE_SUSPENDED) {
 		telemetry->pause.state = PAUSE_RESTARTING;
 		telemetry->pause.thread = event->thread;
-	} else if (event->id == EVENT_GC_RESTART_END && telemetry->pause.state == PAUSE_RESTARTING && same_thread) {
+	} else if (event->id == EVENT_GC_RESTART_END && telemetry->pause.state == PAUSE_RESTARTING &&
+		   same_thread) {
 		end_pause(telemetry, event);
 	}
 }

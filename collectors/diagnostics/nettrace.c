@@ -131,7 +131,8 @@ static struct error *define_event(struct nettrace *reader, struct cursor *payloa
 		provider = NETTRACE_PROVIDER_RUNTIME;
 	else if (is_named(provider_name, rundown, sizeof(rundown) - 2))
 		provider = NETTRACE_PROVIDER_RUNDOWN;
-	TRY_ALLOC(map_put(&reader->definitions, id, provider << 48 | (uint64_t)(uint16_t)version << 32 | event_id));
+	TRY_ALLOC(map_put(&reader->definitions, id,
+			  provider << 48 | (uint64_t)(uint16_t)version << 32 | event_id));
 	return NULL;
 }
 
@@ -200,7 +201,8 @@ static struct error *read_events(struct nettrace *reader, struct cursor *block)
 		struct cursor payload;
 		TRY(read_event_header(block, &header));
 		TRY(cursor_slice(block, header.size, &payload));
-		TRY(header.definition ? add_event(reader, &header, &payload) : define_event(reader, &payload));
+		TRY(header.definition ? add_event(reader, &header, &payload)
+				      : define_event(reader, &payload));
 	}
 	return NULL;
 }
@@ -272,8 +274,8 @@ static struct error *read_trace(struct nettrace *reader, struct cursor *payload)
 static struct error *read_payload(struct nettrace *reader, struct cursor name, struct cursor *payload)
 {
 	if (!reader->has_trace)
-		return IS(name, "Trace") ? read_trace(reader, payload) :
-					   cursor_error(payload, "it does not begin with its header");
+		return IS(name, "Trace") ? read_trace(reader, payload)
+					 : cursor_error(payload, "it does not begin with its header");
 	if (IS(name, "EventBlock") || IS(name, "MetadataBlock"))
 		return read_events(reader, payload);
 	if (IS(name, "StackBlock"))
@@ -292,7 +294,8 @@ static struct error *read_object(struct nettrace *reader, struct cursor *input)
 	if (cursor_left(&object) < sizeof(type))
 		return NULL;
 	TRY(cursor_read(&object, &type, sizeof(type)));
-	if (type.tags[0] != TAG_BEGIN || type.tags[1] != TAG_BEGIN || type.name_size > 64 || type.oldest_reader > 5)
+	if (type.tags[0] != TAG_BEGIN || type.tags[1] != TAG_BEGIN || type.name_size > 64 ||
+	    type.oldest_reader > 5)
 		return cursor_error(input, "an object is malformed, or of a later version");
 	uint32_t size = sizeof(struct trace);
 	if (cursor_left(&object) < type.name_size + 1 + sizeof(size))
@@ -357,8 +360,8 @@ struct error *nettrace_feed(struct nettrace *reader, const void *data, size_t si
 
 const struct nettrace_event *nettrace_next(struct nettrace *reader, uint64_t until_ns)
 {
-	const struct nettrace_event *event =
-		event_queue_take(&reader->queue, until_ns < reader->release_until ? until_ns : reader->release_until);
+	const struct nettrace_event *event = event_queue_take(
+		&reader->queue, until_ns < reader->release_until ? until_ns : reader->release_until);
 	if (event && reader->delivered_until < event->time_ns)
 		reader->delivered_until = event->time_ns;
 	return event;

@@ -68,10 +68,11 @@ static struct error *search_as_target(const void *context, int *ret)
 	if (result == ENOENT)
 		result = try_any_key(search, ret);
 	if (result == ENOENT)
-		return error_new(ERROR_UNSUPPORTED,
-				 "process %d has no diagnostics socket in %s: DOTNET_EnableDiagnostics may be 0, "
-				 "that directory may be read-only, or the socket may have been deleted",
-				 search->target->pid, search->directory);
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"process %d has no diagnostics socket in %s: DOTNET_EnableDiagnostics may be 0, "
+			"that directory may be read-only, or the socket may have been deleted",
+			search->target->pid, search->directory);
 	if (result)
 		return error_os(result, "connecting to the diagnostics socket of process %d",
 				search->target->pid);

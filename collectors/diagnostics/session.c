@@ -49,7 +49,8 @@ static const struct kind {
 				    KEYWORD_OBJECTS_LOW,
 			    LEVEL_VERBOSE, 2048 },
 	[SESSION_COLLECT] = { KEYWORD_GC | KEYWORD_COLLECT, LEVEL_INFORMATION, 1, .ends_by_itself = true },
-	[SESSION_RUNDOWN] = { KEYWORD_LOADER, LEVEL_INFORMATION, 256, .rundown = true, .ends_by_itself = true },
+	[SESSION_RUNDOWN] = { KEYWORD_LOADER, LEVEL_INFORMATION, 256, .rundown = true,
+			      .ends_by_itself = true },
 	[SESSION_HEAP_DUMP] = { KEYWORDS_MOVEMENT | KEYWORDS_TYPES | KEYWORD_HEAP_DUMP | KEYWORD_COLLECT,
 				LEVEL_VERBOSE, 1024, .ends_by_itself = true },
 	[SESSION_NUDGE] = { KEYWORD_GC, LEVEL_INFORMATION, 1, .ends_by_itself = true },
@@ -114,7 +115,7 @@ static struct error *send_sampled(int fd, const struct kind *kind, uint32_t buff
 	ipc_put_number(&payload, 0, 4); /* a streaming session */
 	ipc_put_number(&payload, buffer_mb, 4);
 	ipc_put_number(&payload, FORMAT_NETTRACE, 4);
-	ipc_put_number(&payload, 0, 8); /* no rundown */
+	ipc_put_number(&payload, 0, 8);	   /* no rundown */
 	ipc_put_number(&payload, true, 1); /* stacks */
 	put_provider(&payload, kind->keywords | KEYWORD_SAMPLING, kind->level);
 	ipc_put_number(&payload, true, 1); /* the ids are those to keep */
@@ -171,9 +172,10 @@ struct error *session_start(const struct process *target, enum session_kind kind
 	if (refusal == IPC_UNKNOWN_COMMAND)
 		TRY(attempt(target, &kinds[kind], buffer_mb, send_plain, &refusal, ret));
 	if (refusal)
-		return error_new(ERROR_BUSY,
-				 "the runtime of process %d refused an event session (0x%08x): it allows 64 at once",
-				 target->pid, refusal);
+		return error_new(
+			ERROR_BUSY,
+			"the runtime of process %d refused an event session (0x%08x): it allows 64 at once",
+			target->pid, refusal);
 	return NULL;
 }
 

@@ -47,7 +47,8 @@ static uint64_t count_lost(const struct event_stream *stream)
 static struct error *deliver(struct event_stream *stream)
 {
 	for (;;) {
-		for (const struct nettrace_event *event; (event = nettrace_next(stream->reader, stream->limit_ns));)
+		for (const struct nettrace_event *event;
+		     (event = nettrace_next(stream->reader, stream->limit_ns));)
 			TRY(stream->options.handle(stream->options.context, event, count_lost(stream)));
 		size_t size = stream->backlog.size - stream->backlog_fed;
 		if (!size || nettrace_status(stream->reader).complete_until > stream->limit_ns)
@@ -70,9 +71,9 @@ static void pump(struct event_stream *stream)
 	}
 	if (stream->closed && !stream->backlog.size && !stream->failure && !stream->discarding &&
 	    !nettrace_status(stream->reader).finished)
-		stream->failure = error_new(ERROR_GONE,
-					    "the event stream broke off: the process was killed, or heapwatch "
-					    "did not read it for ten seconds");
+		stream->failure = error_new(
+			ERROR_GONE, "the event stream broke off: the process was killed, or heapwatch "
+				    "did not read it for ten seconds");
 	if (stream->failure || stream->closed)
 		eventfd_write(stream->ended_fd, 1);
 	pthread_cond_broadcast(&stream->progressed);
@@ -84,8 +85,8 @@ static struct error *receive(struct event_stream *stream)
 		return error_new(ERROR_LIMIT, "more than %zu MiB of events arrived during a capture",
 				 MAX_BACKLOG_BYTES >> 20);
 	TRY_ALLOC(buffer_reserve(&stream->backlog, CHUNK_BYTES));
-	ssize_t size =
-		recv(stream->session.fd, stream->backlog.data + stream->backlog.size, CHUNK_BYTES, MSG_DONTWAIT);
+	ssize_t size = recv(stream->session.fd, stream->backlog.data + stream->backlog.size, CHUNK_BYTES,
+			    MSG_DONTWAIT);
 	if (size > 0) {
 		stream->backlog.size += size;
 	} else if (size == 0 || (errno != EAGAIN && errno != EINTR)) {
@@ -173,8 +174,9 @@ static struct error *send_stop(struct event_stream *stream)
 	pthread_mutex_lock(&stream->lock);
 	needed = needed && !stream->closed;
 	pthread_mutex_unlock(&stream->lock);
-	return needed ? warden_stop_session(stream->options.warden, stream->options.target, stream->session.id) :
-			NULL;
+	return needed ? warden_stop_session(stream->options.warden, stream->options.target,
+					    stream->session.id)
+		      : NULL;
 }
 
 /* With the lock held. Returns false once the deadline has passed. */
@@ -288,7 +290,8 @@ struct error *event_stream_advance(struct event_stream *stream, uint64_t time_ns
 	for (uint64_t deadline_ns = after_ms(PROGRESS_TIMEOUT_MS); !reached;) {
 		if (clock_monotonic_ns() > deadline_ns)
 			return error_new(ERROR_TIMEOUT, "the runtime's events are more than a minute behind");
-		/* Only a later event proves that the earlier ones have all come, and an idle target sends none. */
+		/* Only a later event proves that the earlier ones have all come, and an idle target sends
+		 * none. */
 		_cleanup_error_ struct error *error = nudge(stream);
 		TRY(await_time(stream, time_ns, NUDGE_INTERVAL_MS, &reached));
 		if (error && !reached)

@@ -5,7 +5,8 @@
  * To learn a consumer's state as of a snapshot's moment:
  *
  *	event_stream_hold(stream);                before the capture stops the target
- *	event_stream_advance(stream, frozen_ns);  afterwards; the handler has now seen all up to then, and no more
+ *	event_stream_advance(stream, frozen_ns);  afterwards; the handler has now seen all up to then, and no
+ *more
  *	... read the state: the handler does not run while the stream is held ...
  *	event_stream_release(stream);
  */
@@ -23,8 +24,8 @@ struct event_stream_options {
 	enum session_kind kind;
 	uint32_t buffer_mb; /* 0 for the kind's own */
 	/*
-	 * Never runs twice at once, and must not call this stream's functions. `lost_events` is the number lost
-	 * so far; the runtime shows a loss only with later events. An error ends the stream.
+	 * Never runs twice at once, and must not call this stream's functions. `lost_events` is the number
+	 * lost so far; the runtime shows a loss only with later events. An error ends the stream.
 	 */
 	struct error *(*handle)(void *context, const struct nettrace_event *event, uint64_t lost_events);
 	void *context;

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "base/cleanup.h"
-#include "base/vector.h"
 #include "base/unknown.h"
+#include "base/vector.h"
 #include "diagnostics/gc_telemetry.h"
 #include "warden/requests/sessions.h"
 #include "watch/event_stream.h"
@@ -33,7 +33,8 @@ static void note_gc(void *context, const struct gc_record *gc, uint64_t trigger_
 {
 	struct listener *listener = context;
 	if (gc->reason == GC_REASON_INDUCED && gc->generation == 2)
-		listener->out_of_memory |= !vector_push(&listener->gcs, (struct induced_gc){ *gc, trigger_thread });
+		listener->out_of_memory |=
+			!vector_push(&listener->gcs, (struct induced_gc){ *gc, trigger_thread });
 }
 
 static struct error *handle(void *context, const struct nettrace_event *event, uint64_t lost_events)
@@ -73,8 +74,9 @@ static struct error *summarize(struct listener *listener, struct force_gc_result
 		result.pause_ms += gc->pause_ns == UNKNOWN ? NAN : (double)gc->pause_ns / 1e6;
 	}
 	if (!result.collections)
-		return error_new(ERROR_BUSY,
-				 "the runtime took the request but reported no GC: it may still be starting up");
+		return error_new(
+			ERROR_BUSY,
+			"the runtime took the request but reported no GC: it may still be starting up");
 	*ret = result;
 	return NULL;
 }
@@ -82,7 +84,8 @@ static struct error *summarize(struct listener *listener, struct force_gc_result
 struct error *force_gc(struct warden *warden, struct process_id target, struct force_gc_result *ret)
 {
 	struct listener listener = { .telemetry = { .on_gc = note_gc, .context = &listener } };
-	struct event_stream_options options = { warden, target, SESSION_GC, .handle = handle, .context = &listener };
+	struct event_stream_options options = { warden, target, SESSION_GC, .handle = handle,
+						.context = &listener };
 	struct event_stream *stream = NULL;
 	TRY(event_stream_open(&options, &stream));
 	struct error *error = collect(warden, target, stream);

@@ -69,7 +69,8 @@ static void listen_once(struct gc_monitor *monitor)
 	set_reason(monitor, error ? error->message : "");
 	if (error)
 		return;
-	struct pollfd fds[] = { { monitor->quit_fd, POLLIN, 0 }, { event_stream_ended_fd(stream), POLLIN, 0 } };
+	struct pollfd fds[] = { { monitor->quit_fd, POLLIN, 0 },
+				{ event_stream_ended_fd(stream), POLLIN, 0 } };
 	while (poll(fds, 2, -1) < 0 && errno == EINTR)
 		;
 	set_reason(monitor, event_stream_status(stream).failure ?: "the runtime ended its event session");

@@ -64,7 +64,8 @@ static struct error *handle_start(struct warden_context *context, const void *ar
 {
 	const struct session_order *order = argument;
 	if (context->options->observe_only && order->kind != SESSION_GC && order->kind != SESSION_NUDGE)
-		return error_new(ERROR_CONFLICT, "this would pause the process, which --observe-only forbids");
+		return error_new(ERROR_CONFLICT,
+				 "this would pause the process, which --observe-only forbids");
 	struct session session = { .fd = -1 };
 	TRY(session_start(&context->target, order->kind, order->buffer_mb, &session));
 	_cleanup_close_ int stream = session.fd;
@@ -89,6 +90,8 @@ static struct error *handle_resume(struct warden_context *context, const void *a
 	(void)result;
 	return ipc_resume_runtime(&context->target);
 }
+
+REGISTRY(warden_requests, struct warden_request);
 
 /* A forced GC of a very large heap takes minutes. */
 WARDEN_REQUEST(start_session_request, .name = "start_session", .argument = &session_order_type,

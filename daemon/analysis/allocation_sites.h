@@ -1,0 +1,36 @@
+/* Choosing the part of an allocation profile to look at. Results belong to the arena. */
+#pragma once
+
+#include "model/allocations.h"
+
+/* The zero value selects everything since the recording began. */
+struct allocation_selection {
+	const struct allocations
+		*baseline;	 /* only what came after it; ignored if it is of another recording */
+	bool live;		 /* only what is still alive */
+	const char *type_filter; /* as text_filter() takes it */
+};
+
+/* Whether `baseline`, which may be NULL, is of the same recording as `allocations`. */
+bool allocations_continue(const struct allocations *allocations, const struct allocations *baseline);
+
+/*
+ * An amount for each site, by index. With `live` and a baseline, a site gives what it has gained. Fails if
+ * the baseline is the later of the two, or if `live` is asked of a snapshot that does not know.
+ */
+struct error *allocation_select(const struct allocations *allocations,
+				const struct allocation_selection *selection, struct arena *arena,
+				struct allocation_amount **ret);
+
+struct allocation_origin {
+	uint32_t stack;
+	uint32_t example; /* the graph index of one of the objects */
+	struct allocation_amount amount;
+};
+
+/*
+ * Where the live instances of a class were allocated, most bytes first. `heap_type` is an index of the types
+ * section. Stacks that read the same, function for function and line for line, are one origin.
+ */
+struct error *allocation_origins(const struct allocations *allocations, uint32_t heap_type,
+				 struct arena *arena, struct allocation_origin **ret, size_t *count);
