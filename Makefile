@@ -33,6 +33,7 @@ ASSETS := $(sort $(shell find $(wildcard web api-spec openapi.yaml) /dev/null -t
 # Objects that are the same in every kind of build. A file in mk/ may add to them.
 EMBEDDED := $(BUILD)/assets.o
 
+PERCENT := %
 include $(sort $(wildcard mk/*.mk))
 
 .PHONY: all clean check-libraries FORCE

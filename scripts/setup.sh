@@ -1,0 +1,76 @@
+#!/bin/sh
+# Installs what is missing for each purpose named: build, demo, test, lint, bench, fuzz or crosscheck.
+# System packages come from apt, on Debian or Ubuntu; everything else goes into .tools/ and node_modules/.
+set -eu
+cd "$(dirname "$0")/.."
+. scripts/lib.sh
+
+BUILD='build-essential pkg-config libmicrohttpd-dev libgnutls28-dev libjansson-dev libsqlite3-dev libzstd-dev
+	libinih-dev libseccomp-dev libcap-dev libelf-dev libxxhash-dev zlib1g-dev'
+TEST='libcmocka-dev curl openssl procps util-linux prometheus nginx-light protobuf-compiler'
+NODE_MAJOR=20
+
+install_node() {
+	[ "$(node -p 'parseInt(process.versions.node)' 2>/dev/null || echo 0)" -lt $NODE_MAJOR ] || return 0
+	if have micromamba; then
+		conda_install node 'nodejs>=20'
+		return
+	fi
+	say 'Downloading Node.js into .tools/node'
+	install_packages curl ca-certificates
+	release=v22.12.0
+	mkdir -p .tools/node
+	curl -fsSL "https://nodejs.org/dist/$release/node-$release-linux-$(uname -m | sed 's/x86_64/x64/;s/aarch64/arm64/').tar.gz" |
+		tar -xz --strip-components=1 -C .tools/node
+}
+
+install_node_modules() {
+	install_node
+	cmp -s package-lock.json node_modules/.installed-lock && return
+	npm ci --ignore-scripts --no-audit --no-fund
+	cp package-lock.json node_modules/.installed-lock
+}
+
+install_browser() {
+	[ -z "${CHROMIUM:-}" ] && ! have chromium && ! have google-chrome || return 0
+	if grep -q '^ID=debian' /etc/os-release; then
+		install_packages chromium
+	elif [ ! -e .tools/bin/chromium ]; then
+		# Ubuntu packages Chromium only as a snap, which does not run in containers.
+		npx playwright-core install --with-deps chromium
+		mkdir -p .tools/bin
+		ln -sf "$(node -p 'require("playwright-core").chromium.executablePath()')" .tools/bin/chromium
+	fi
+}
+
+# shellcheck disable=SC2086 # the lists are split on purpose
+for purpose; do
+	case $purpose in
+	build) install_packages $BUILD ;;
+	demo)
+		install_packages $BUILD
+		scripts/dotnet.sh sdk
+		;;
+	test)
+		install_packages $BUILD $TEST
+		scripts/dotnet.sh sdk ${HEAPWATCH_TEST_RUNTIMES:-8 9 10}
+		install_node_modules
+		install_browser
+		;;
+	lint)
+		install_packages $BUILD libcmocka-dev clang-format clang-tidy shellcheck
+		install_node_modules
+		;;
+	bench)
+		scripts/setup.sh test
+		install_packages heaptrack wrk
+		;;
+	crosscheck) scripts/setup.sh test ;;
+	fuzz)
+		install_packages $BUILD clang
+		runtime="libclang-rt-$(clang -dumpversion | cut -d. -f1)-dev"
+		! apt-cache show "$runtime" >/dev/null 2>&1 || install_packages "$runtime"
+		;;
+	*) die "unknown purpose '$purpose': use build, demo, test, lint, bench, fuzz or crosscheck" ;;
+	esac
+done

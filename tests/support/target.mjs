@@ -1,0 +1,25 @@
+// The programs in tests/targets/, on real runtimes.
+import { join } from 'node:path';
+import { Child, ROOT, scratchDirectory } from './process.mjs';
+
+/** The major versions of .NET to test on, oldest first. */
+export const RUNTIMES = (process.env.HEAPWATCH_TEST_RUNTIMES ?? '8 9 10').trim().split(/\s+/).map(Number);
+export const NEWEST_RUNTIME = RUNTIMES.at(-1);
+
+export const dotnetRoot = (runtime = NEWEST_RUNTIME) => join(ROOT, `.tools/dotnet-${runtime}`);
+export const nativePath = (name) => join(ROOT, 'build/targets/native', name);
+
+/** The command line of a C# program. */
+export function targetCommand(name, { runtime, args = [] } = {}) {
+  return [join(dotnetRoot(runtime), 'dotnet'), join(ROOT, `build/targets/${name}/${name}.dll`), ...args];
+}
+
+/** Starts a C# program with a TMPDIR of its own. Read its first line to know that it is ready. */
+export function startTarget(name, { runtime, args, env, wrapper = [], ...options } = {}) {
+  const command = [...wrapper, ...targetCommand(name, { runtime, args })];
+  return new Child(command, { env: { TMPDIR: scratchDirectory(), ...env }, ...options });
+}
+
+export function startNative(name, { args = [], wrapper = [], ...options } = {}) {
+  return new Child([...wrapper, nativePath(name), ...args], options);
+}
