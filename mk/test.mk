@@ -30,7 +30,7 @@ $(BUILD)/targets/native/%: tests/targets/native/%.c
 .PHONY: targets target-native
 targets: target-native $(MANAGED_NAMES:%=target-%)
 target-native: $(NATIVE_TARGETS)
-target-%: $(BUILD)/targets/$$*/$$*.dll ;
+$(MANAGED_NAMES:%=target-%): target-%: $(BUILD)/targets/$$*/$$*.dll
 
 # --- C tests, under AddressSanitizer and UBSan.
 
@@ -53,7 +53,7 @@ $(BUILD)/tests/%: $$(patsubst $$(PERCENT).c,$(BUILD)/sanitized/$$(PERCENT).o,$$(
 $(BUILD)/heapwatch-sanitized: $(SOURCES:%.c=$(BUILD)/sanitized/%.o) $$(EMBEDDED)
 	@$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS)
 
-check-%: $(BUILD)/tests/%
+$(C_TESTS:%=check-%): check-%: $(BUILD)/tests/%
 	$<
 
 # --- Entry points.
