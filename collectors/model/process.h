@@ -1,4 +1,5 @@
-/* What is known of a process without looking into its memory. Strings are valid UTF-8, and NULL when unknown. */
+/* What is known of a process without looking into its memory. Strings are valid UTF-8, and NULL when unknown.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -10,7 +11,8 @@ struct record_type;
 /* One run of a process within one boot. A reused pid has another start time. */
 struct process_id {
 	uint32_t pid;
-	uint64_t start_ticks; /* clock ticks after boot; as an argument, 0 means whichever run has the pid now */
+	uint64_t start_ticks; /* clock ticks after boot; as an argument, 0 means whichever run has the pid now
+			       */
 };
 
 enum process_kind {
@@ -28,7 +30,8 @@ struct container_identity {
 	const char *namespace;
 };
 
-/* The names are sampling, regions, heap_fork, heap_copy, heap_events, gc_events, force_gc, recordings, page_map. */
+/* The names are sampling, regions, heap_fork, heap_copy, heap_events, gc_events, force_gc, recordings,
+ * page_map. */
 struct capability {
 	const char *name;
 	bool available;

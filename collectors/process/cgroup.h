@@ -4,10 +4,11 @@
 #include "process/process.h"
 
 struct cgroup {
-	int version;	 /* 1, 2, or 0 when the process has no memory cgroup that we can see */
-	char path[4096]; /* its directory */
+	int version;	    /* 1, 2, or 0 when the process has no memory cgroup that we can see */
+	char path[4096];    /* its directory */
 	size_t root_length; /* of the mount point, with which `path` begins */
 	bool hidden;	    /* it is in a memory cgroup that we cannot see, so a limit may exist */
+	bool borrowed;	    /* `path` leads through a mount of the process itself, which we do not trust */
 };
 
 struct error *cgroup_locate(const struct process *process, struct cgroup *ret);
@@ -28,7 +29,8 @@ struct error *host_memory_read(struct host_memory *ret);
 /* How much more a process can be charged before something is killed. Cheap enough to poll. */
 struct headroom {
 	uint64_t bytes;	       /* the lesser of the next two */
-	uint64_t cgroup_bytes; /* the least of limit less working set, over every level; UNKNOWN with no limit */
+	uint64_t cgroup_bytes; /* the least of limit less working set, over every level; UNKNOWN with no limit
+				*/
 	uint64_t host_bytes;   /* MemAvailable */
 	uint64_t commit_bytes; /* see struct host_memory; a fork must fit in it, touched or not */
 	uint64_t limit_bytes;  /* of the level that gave cgroup_bytes */

@@ -23,6 +23,9 @@ struct confine_user confine_unrelated_user(uid_t target, uid_t server);
  */
 struct error *confine_drop_privilege(struct confine_user user);
 
+/* The same for a process that keeps its user and groups. */
+struct error *confine_drop_capabilities(void);
+
 enum confine_profile {
 	/* Memory, clocks, and I/O on the descriptors that it holds, passing them included. Nothing else. */
 	CONFINE_PARSER,

@@ -1,6 +1,6 @@
 /*
  * Reaching a target's files and sockets. The target chooses every path and link involved, so the work is done
- * by a short-lived child that has the target's root, user and groups, no capability, and a deadline.
+ * by a short-lived child that has the target's root, user and groups, no right that it lacks, and a deadline.
  */
 #pragma once
 
@@ -12,8 +12,8 @@
  * user. The child inherits our memory but none of our descriptors beyond 2.
  */
 struct error *process_run_as(const struct process *process,
-			     struct error *(*open_descriptor)(const void *context, int *ret), const void *context,
-			     int *ret);
+			     struct error *(*open_descriptor)(const void *context, int *ret),
+			     const void *context, int *ret);
 
 /* Opens a regular file for reading, by its absolute path as the target sees it. */
 struct error *process_open_file(const struct process *process, const char *path, int *ret);

@@ -21,6 +21,8 @@ struct helper_entry {
 	int (*main)(void); /* returns the exit status */
 };
 
+REGISTRY(helpers, struct helper_entry);
+
 #define HELPER(variable, helper_name, function)                                                              \
 	const struct helper_entry variable = { helper_name, function };                                      \
 	REGISTER(helpers, variable)
@@ -30,8 +32,9 @@ struct helper_entry {
 #define HELPER_FD(index) (3 + (index))
 
 struct helper {
-	pid_t pid; /* 0 once it has been waited for */
+	pid_t pid;  /* 0 once it has been waited for */
 	int status; /* as waitpid gives it */
+	const char *name;
 };
 
 #define HELPER_INIT ((struct helper){ 0 })
@@ -42,7 +45,8 @@ struct helper {
  * handling (but SIGPIPE is ignored), an empty environment, our stderr and `fds`; SIGKILL reaches it when the
  * calling thread ends.
  */
-struct error *helper_start(const struct helper_entry *entry, const int *fds, size_t fd_count, struct helper *ret);
+struct error *helper_start(const struct helper_entry *entry, const int *fds, size_t fd_count,
+			   struct helper *ret);
 
 /* Waits for its end, and kills it after `timeout_ms`. Fails, saying how it ended, unless it returned 0. */
 struct error *helper_wait(struct helper *helper, int timeout_ms);

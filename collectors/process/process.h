@@ -1,4 +1,5 @@
-/* A handle on one run of a process. Everything read through it belongs to that run, even if the pid is reused. */
+/* A handle on one run of a process. Everything read through it belongs to that run, even if the pid is
+ * reused. */
 #pragma once
 
 #include <stdbool.h>
@@ -34,3 +35,9 @@ struct error *process_getenv(const struct process *process, const char *name, ch
 
 /* Whether it shares our namespace of a kind: "mnt", "pid", "net", "user" or "time". */
 struct error *process_shares_namespace(const struct process *process, const char *kind, bool *ret);
+
+/* "process PID has ended", as ERROR_NOT_FOUND. */
+struct error *process_gone_error(pid_t pid);
+
+/* Whether we ourselves hold a capability, such as CAP_SYS_PTRACE. */
+bool process_self_has_capability(int capability);

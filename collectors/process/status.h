@@ -11,6 +11,7 @@ struct process_stat {
 	pid_t parent_pid;
 	bool kernel_thread;
 	bool forked_without_exec;
+	bool exiting;
 	int exit_signal;
 	uint64_t cpu_ms;
 	uint64_t threads;
@@ -40,7 +41,8 @@ struct process_status {
 
 struct error *process_read_stat(const struct process *process, struct process_stat *ret);
 struct error *process_read_status(const struct process *process, struct process_status *ret);
-struct error *process_read_thread_status(const struct process *process, pid_t tid, struct process_status *ret);
+struct error *process_read_thread_status(const struct process *process, pid_t tid,
+					 struct process_status *ret);
 
 struct error *process_parse_stat(const char *text, struct process_stat *ret);
 struct error *process_parse_status(const char *text, struct process_status *ret);

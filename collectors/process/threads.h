@@ -13,4 +13,8 @@ struct process_thread {
 struct error *process_list_tids(const struct process *process, pid_t **ret, size_t *ret_count);
 
 /* The same with details, at one read a thread. A thread that ends meanwhile is left out. Free `*ret`. */
-struct error *process_list_threads(const struct process *process, struct process_thread **ret, size_t *ret_count);
+struct error *process_list_threads(const struct process *process, struct process_thread **ret,
+				   size_t *ret_count);
+
+/* Every pid in /proc, in ascending order. Free `*ret`. */
+struct error *process_list_pids(pid_t **ret, size_t *ret_count);

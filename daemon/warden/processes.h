@@ -17,8 +17,8 @@ struct process_list {
 	size_t count;
 };
 
-struct error *warden_list_processes(struct warden *warden, const struct process_query *query, struct arena *arena,
-				    struct process_list *ret);
+struct error *warden_list_processes(struct warden *warden, const struct process_query *query,
+				    struct arena *arena, struct process_list *ret);
 
 /* Any process, .NET or not, with its capabilities. */
 struct error *warden_describe(struct warden *warden, struct process_id target, struct arena *arena,
@@ -27,7 +27,8 @@ struct error *warden_describe(struct warden *warden, struct process_id target, s
 /* Quick enough to call every second for every target. */
 struct error *warden_sample(struct warden *warden, struct process_id target, struct process_sample *ret);
 
-/* How a process that was sampled, or the program of `heapwatch run`, ended. Ask within a minute of its end. */
+/* How a process that was sampled, or the program of `heapwatch run`, ended. Ask within a minute of its end.
+ */
 struct error *warden_process_end(struct warden *warden, struct process_id target, struct process_end *ret);
 
 /*

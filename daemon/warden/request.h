@@ -1,9 +1,9 @@
 /*
  * The warden's side of a request. Each request lives in a file of its own, and registers itself:
  *
- *	static struct error *handle(struct warden_context *context, const void *argument, void *result) { ... }
- *	WARDEN_REQUEST(force_gc_request, .name = "force_gc", .needs_target = true, .handle = handle,
- *		       .result = &force_gc_result_type);
+ *	static struct error *handle(struct warden_context *context, const void *argument, void *result) { ...
+ *} WARDEN_REQUEST(force_gc_request, .name = "force_gc", .needs_target = true, .handle = handle, .result =
+ *&force_gc_result_type);
  *
  * Its header declares `extern const struct warden_request force_gc_request`, or wraps warden_call().
  * The server may be compromised, so a handler trusts neither its argument nor its descriptors.
@@ -11,6 +11,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/record.h"
 #include "base/registry.h"
 #include "process/process.h"
 #include "warden/warden.h"
@@ -35,13 +36,17 @@ struct warden_request {
 	/* Each may be NULL for none. */
 	const struct record_type *argument, *result, *progress;
 	bool needs_target;
-	/* Runs in the warden's loop, so it must never wait for a target. Otherwise it gets a forked worker. */
+	/* Runs in the warden's loop, so it must never wait for a target. Otherwise it gets a forked worker.
+	 */
 	bool quick;
-	/* After this long its worker is killed; 0 means 30 seconds. It is also killed when the warden ends. */
+	/* After this long its worker is killed; 0 means 30 seconds. It is also killed when the warden ends.
+	 */
 	unsigned timeout_seconds;
 	/* `result` starts zeroed, and may point into the context's arena. */
 	struct error *(*handle)(struct warden_context *context, const void *argument, void *result);
 };
+
+REGISTRY(warden_requests, struct warden_request);
 
 #define WARDEN_REQUEST(variable, ...)                                                                        \
 	const struct warden_request variable = { __VA_ARGS__ };                                              \
@@ -63,7 +68,8 @@ struct warden_guarded {
 	uint64_t state[4];	   /* the check's own, carried from call to call */
 };
 
-/* Called four times a second in the loop, so it must not block. Once it returns false, the descriptors close. */
+/* Called four times a second in the loop, so it must not block. Once it returns false, the descriptors close.
+ */
 typedef bool warden_guard_check(struct warden_guarded *guarded, bool warden_is_ending);
 
 /* Leaves copies of the descriptors with the loop. It works from a worker and from a quick request alike. */

@@ -1,6 +1,6 @@
 /*
- * The warden is the process that keeps privilege. It answers a fixed table of requests (warden/request.h), and
- * ends when its client does. This is the client, which any number of threads may use at once: each call
+ * The warden is the process that keeps privilege. It answers a fixed table of requests (warden/request.h),
+ * and ends when its client does. This is the client, which any number of threads may use at once: each call
  * passes a socket of its own for the answer, so no call waits for another.
  */
 #pragma once
@@ -49,5 +49,6 @@ struct warden_call {
 	size_t reply_fd_count;
 };
 
-/* Blocks until the answer, the request's timeout or the warden's death. The handler's error arrives as it is. */
+/* Blocks until the answer, the request's timeout or the warden's death. The handler's error arrives as it is.
+ */
 struct error *warden_call(struct warden *warden, struct warden_call *call);
