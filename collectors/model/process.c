@@ -1,5 +1,7 @@
 #include "model/process.h"
 
+#include <sys/wait.h>
+
 #include "base/record.h"
 
 static const char *const kind_names[] = {
@@ -12,6 +14,13 @@ static const char *const kind_names[] = {
 const char *process_kind_name(enum process_kind kind)
 {
 	return kind_names[kind];
+}
+
+struct process_end process_end_from_status(int status)
+{
+	if (WIFEXITED(status))
+		return (struct process_end){ true, PROCESS_END_EXITED, (uint32_t)WEXITSTATUS(status) };
+	return (struct process_end){ true, PROCESS_END_SIGNALED, (uint32_t)WTERMSIG(status) };
 }
 
 static const struct field id_fields[] = {

@@ -30,8 +30,8 @@ struct container_identity {
 	const char *namespace;
 };
 
-/* The names are sampling, regions, heap_fork, heap_copy, heap_events, gc_events, force_gc, recordings,
- * page_map. */
+/* The names are sampling, container_limit, regions, heap_fork, heap_copy, heap_events, gc_events, force_gc,
+ * recordings, page_map. */
 struct capability {
 	const char *name;
 	bool available;
@@ -104,6 +104,9 @@ struct process_end {
 	uint32_t reason; /* enum process_end_reason */
 	uint32_t code;
 };
+
+/* From a status as waitpid gives it. */
+struct process_end process_end_from_status(int status);
 
 /* "native", "coreclr", "single_file" or "native_aot". */
 const char *process_kind_name(enum process_kind kind);

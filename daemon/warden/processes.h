@@ -7,6 +7,7 @@
 struct process_query {
 	bool from_run_only;	  /* look only at the program of `heapwatch run` and its descendants */
 	bool with_capabilities;	  /* costs a few milliseconds a process */
+	bool with_denied;	  /* also those that we have no right to inspect */
 	uint64_t min_age_ms;	  /* leave out younger ones */
 	struct process_id *known; /* leave out these, to keep a periodic scan cheap */
 	size_t known_count;
@@ -27,12 +28,12 @@ struct error *warden_describe(struct warden *warden, struct process_id target, s
 /* Quick enough to call every second for every target. */
 struct error *warden_sample(struct warden *warden, struct process_id target, struct process_sample *ret);
 
-/* How a process that was sampled, or the program of `heapwatch run`, ended. Ask within a minute of its end.
+/* How a process that was sampled ended. Ask within a minute of its end.
  */
 struct error *warden_process_end(struct warden *warden, struct process_id target, struct process_end *ret);
 
 /*
  * Opens for reading, as the target's user would, an assembly or library that it has mapped, or the .pdb or
- * .json file beside one. `path` is absolute, as the target sees it.
+ * .deps.json or .runtimeconfig.json beside one. `path` is absolute, as the target sees it.
  */
 struct error *warden_open_file(struct warden *warden, struct process_id target, const char *path, int *ret);

@@ -18,9 +18,10 @@ struct warden_request;
 /* Fixed before the server gives up privilege, so that it cannot change them. */
 struct warden_options {
 	struct confine_user server_user;
-	bool observe_only;	  /* no process may be stopped, whatever the server asks */
-	char *const *run_command; /* the program of `heapwatch run`, or NULL */
-	/* What warden_open_secret() may open, by index. */
+	bool observe_only;	      /* no process may be stopped, whatever the server asks */
+	char *const *run_command;     /* the program of `heapwatch run`, or NULL */
+	char *const *run_environment; /* "NAME=value" entries to add for it, ending with NULL; may be NULL */
+	/* What warden_open_secret() may open. */
 	const char *const *secret_paths;
 	size_t secret_count;
 };
@@ -52,3 +53,6 @@ struct warden_call {
 /* Blocks until the answer, the request's timeout or the warden's death. The handler's error arrives as it is.
  */
 struct error *warden_call(struct warden *warden, struct warden_call *call);
+
+/* Opens one of the options' secret_paths again, for a server that no longer may. */
+struct error *warden_open_secret(struct warden *warden, const char *path, int *ret);

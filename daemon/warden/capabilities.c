@@ -1,0 +1,179 @@
+#include "warden/capabilities.h"
+
+#include <fcntl.h>
+#include <linux/capability.h>
+
+#include "base/cleanup.h"
+#include "base/io.h"
+#include "base/text.h"
+#include "base/util.h"
+#include "diagnostics/port.h"
+#include "process/cgroup.h"
+#include "process/files.h"
+#include "process/maps.h"
+#include "warden/capture/capability.h"
+
+#define PTRACE_REMEDY                                                                                        \
+	"Give heapwatch CAP_SYS_PTRACE: run it as root, with `docker run --cap-add SYS_PTRACE` in a "        \
+	"container."
+#define EVENTS_REMEDY "Use the events method, which needs only the diagnostics socket."
+
+/* What stands in the way of a capability. With no reason, nothing does. */
+struct obstacle {
+	const char *reason, *remedy;
+};
+
+static const struct obstacle none;
+
+static struct obstacle first_of(struct obstacle a, struct obstacle b)
+{
+	return a.reason ? a : b;
+}
+
+/* Consumes `error`. */
+static struct obstacle from_error(struct arena *arena, struct error *error, const char *remedy)
+{
+	_cleanup_buffer_ struct buffer reason = { 0 };
+
+	if (!error)
+		return none;
+	text_append_utf8(&reason, error->message);
+	error_destroy(error);
+	return (struct obstacle){ arena_strdup(arena, buffer_text(&reason)) ?: "out of memory", remedy };
+}
+
+static const char *access_remedy(const struct process_description *description)
+{
+	_cleanup_buffer_ struct buffer scope = { 0 };
+
+	error_destroy(io_read_file(AT_FDCWD, "/proc/sys/kernel/yama/ptrace_scope", 16, &scope));
+	if (*buffer_text(&scope) == '3')
+		return "kernel.yama.ptrace_scope is 3, which forbids this until the host restarts with a "
+		       "lower value.";
+	if (process_self_has_capability(CAP_SYS_PTRACE))
+		return "A security module forbids it. In a container, try `--security-opt "
+		       "apparmor=unconfined`.";
+	if (*buffer_text(&scope) == '1' && description->uid == geteuid())
+		return "Start the program itself, with no wrapper, under `heapwatch run`. Or: " PTRACE_REMEDY;
+	return PTRACE_REMEDY;
+}
+
+static struct obstacle probe_memory(const struct process *process,
+				    const struct process_description *description, struct arena *arena)
+{
+	_cleanup_close_ int fd = -1;
+
+	return from_error(arena, process_open_entry(process, "mem", O_RDONLY, &fd),
+			  access_remedy(description));
+}
+
+static struct obstacle probe_dac(const struct process *process, enum process_kind kind, struct arena *arena)
+{
+	_cleanup_maps_ struct maps maps = { 0 };
+	_cleanup_close_ int fd = -1;
+
+	if (kind == PROCESS_SINGLE_FILE)
+		return (struct obstacle){ "a single-file program has no libmscordaccore.so", EVENTS_REMEDY };
+	if (kind == PROCESS_NATIVE_AOT)
+		return (struct obstacle){ "a NativeAOT program has no libmscordaccore.so",
+					  "Publish it with EventSourceSupport, and use the events method." };
+	error_destroy(maps_read(process, MAPS_RANGES, &maps));
+	const struct mapping *runtime = maps_find_file(&maps, "libcoreclr.so");
+	if (!runtime)
+		return none; /* other obstacles say why */
+	if (runtime->deleted)
+		return (struct obstacle){ "its runtime was deleted or replaced after it started",
+					  "Restart it. Until then: " EVENTS_REMEDY };
+	for (size_t i = 0; i < maps.count; i++)
+		if (text_starts_with(mapping_file_name(&maps.items[i]), "ld-musl-"))
+			return (struct obstacle){ "its libmscordaccore.so is built for musl", EVENTS_REMEDY };
+
+	const char *path = arena_printf(arena, "%.*slibmscordaccore.so",
+					(int)(mapping_file_name(runtime) - runtime->path), runtime->path);
+	return from_error(arena, path ? process_open_file(process, path, &fd) : error_no_memory(),
+			  "Deploy libmscordaccore.so beside libcoreclr.so. Or: " EVENTS_REMEDY);
+}
+
+static struct obstacle probe_injection(const struct process *process, struct arena *arena)
+{
+	struct error *error = capture_probe_fork(process);
+
+	return from_error(
+		arena, error,
+		error && error->code == ERROR_DENIED
+			? "Give heapwatch CAP_SYS_ADMIN and no seccomp filter (`--cap-add SYS_ADMIN "
+			  "--security-opt seccomp=unconfined`). Until then it uses copy, which pauses longer."
+			: "heapwatch uses copy instead, which pauses longer: raise --max-pause for a large "
+			  "heap.");
+}
+
+static struct obstacle probe_cgroup(const struct process *process, struct arena *arena)
+{
+	struct cgroup cgroup;
+	struct error *error = cgroup_locate(process, &cgroup);
+
+	if (!error && cgroup.hidden)
+		error = error_new(ERROR_NOT_FOUND,
+				  "its memory cgroup is not mounted where heapwatch can see it");
+	return from_error(
+		arena, error,
+		"Mount the host's /sys/fs/cgroup, and share its cgroup namespace (`--cgroupns host`).");
+}
+
+static struct capability capability(const char *name, struct obstacle obstacle)
+{
+	return (struct capability){ name, !obstacle.reason, obstacle.reason, obstacle.remedy };
+}
+
+static struct capability page_map(struct obstacle memory)
+{
+	if (memory.reason || process_self_has_capability(CAP_SYS_ADMIN))
+		return capability("page_map", memory);
+	return (struct capability){ "page_map", true, "pages that processes share cannot be told apart",
+				    "Give heapwatch CAP_SYS_ADMIN (`docker run --cap-add SYS_ADMIN`)." };
+}
+
+struct error *capabilities_probe(const struct process *process, bool observe_only, struct arena *arena,
+				 struct process_description *description)
+{
+	struct obstacle memory = probe_memory(process, description, arena), native = none, observing = none;
+
+	if (description->kind == PROCESS_NATIVE)
+		native = (struct obstacle){ "it is not a .NET process",
+					    "Its regions and its page map are still available." };
+	if (observe_only)
+		observing = (struct obstacle){ "heapwatch runs with --observe-only",
+					       "Start it without that setting." };
+
+	struct obstacle copy = first_of(first_of(native, observing), memory);
+	if (!copy.reason)
+		copy = probe_dac(process, description->kind, arena);
+	if (!copy.reason)
+		copy = from_error(arena, capture_probe_copy(process),
+				  "Detach any debugger, and resume the process if it is stopped.");
+	struct obstacle fork = copy.reason ? copy : probe_injection(process, arena);
+	struct obstacle port = native;
+	if (!port.reason)
+		port = from_error(
+			arena, diagnostics_probe(process),
+			description->executable
+				? "Restart it without DOTNET_EnableDiagnostics=0, and with a writable TMPDIR."
+				: access_remedy(description));
+	struct obstacle commands = first_of(first_of(native, observing), port);
+
+	const struct capability list[] = {
+		capability("sampling", none),
+		capability("container_limit", probe_cgroup(process, arena)),
+		capability("regions", memory),
+		capability("heap_fork", fork),
+		capability("heap_copy", copy),
+		capability("heap_events", commands),
+		capability("gc_events", port),
+		capability("force_gc", commands),
+		capability("recordings", commands),
+		page_map(memory),
+	};
+	TRY_ALLOC(description->capabilities = arena_copy(arena, list, ARRAY_SIZE(list), sizeof(*list)));
+	description->capability_count = ARRAY_SIZE(list);
+	return NULL;
+}

@@ -1,0 +1,170 @@
+#include "warden/endings.h"
+
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/unknown.h"
+#include "base/util.h"
+#include "process/status.h"
+
+#define MAX_WATCHED 8192
+#define REMEMBER_MS 120000
+#define NO_STATUS (-1)
+
+/* From Linux 6.15, a pidfd tells the exit status even after someone else has reaped the process. */
+struct pidfd_exit_info {
+	uint64_t mask, cgroup_id;
+	uint32_t ids[11];
+	int32_t exit_code;
+};
+#define GET_EXIT_INFO _IOWR(0xff, 11, struct pidfd_exit_info)
+#define INFO_EXIT (1U << 3)
+
+struct watched {
+	struct process process;
+	struct cgroup cgroup;
+	uint64_t oom_kills, latest_oom_kills; /* at the last sample but one, and at the last */
+	double seen_at;
+	bool ended, cgroup_had_oom_kill;
+	int status;
+};
+
+static VECTOR(struct watched) watched;
+static int poller = -1;
+
+struct error *endings_init(int *ret)
+{
+	*ret = poller = epoll_create1(EPOLL_CLOEXEC);
+	return poller < 0 ? error_os(errno, "creating an epoll descriptor") : NULL;
+}
+
+static struct watched *find(pid_t pid, uint64_t start_ticks)
+{
+	struct watched *latest = NULL;
+
+	vector_for_each(entry, &watched)
+		if (entry->process.pid == pid &&
+		    (!start_ticks || entry->process.start_ticks == start_ticks) &&
+		    (!latest || entry->process.start_ticks > latest->process.start_ticks))
+			latest = entry;
+	return latest;
+}
+
+static struct watched *add(const struct process *process)
+{
+	if (watched.count == MAX_WATCHED || !vector_reserve(&watched, watched.count + 1))
+		return NULL;
+
+	struct watched *entry = &watched.items[watched.count++];
+	*entry = (struct watched){ .process = *process, .status = NO_STATUS };
+	entry->process.proc_fd = fcntl(process->proc_fd, F_DUPFD_CLOEXEC, 0);
+	entry->process.pidfd = fcntl(process->pidfd, F_DUPFD_CLOEXEC, 0);
+	struct epoll_event event = { .events = EPOLLIN | EPOLLONESHOT, .data.fd = process->pid };
+	epoll_ctl(poller, EPOLL_CTL_ADD, entry->process.pidfd, &event);
+	return entry;
+}
+
+void endings_note_sample(const struct process *process, const struct cgroup *cgroup, uint64_t oom_kills)
+{
+	struct watched *entry = find(process->pid, process->start_ticks) ?: add(process);
+
+	if (!entry)
+		return;
+	entry->cgroup = *cgroup;
+	/* The kernel counts a kill just before the victim dies, so a sample may come between the two. */
+	entry->oom_kills = entry->seen_at ? entry->latest_oom_kills : oom_kills;
+	entry->latest_oom_kills = oom_kills;
+	entry->seen_at = clock_monotonic_ms();
+}
+
+static int read_status(const struct process *process)
+{
+	struct pidfd_exit_info info = { .mask = INFO_EXIT };
+	struct process_stat stat;
+	_cleanup_error_ struct error *reaped = process_read_stat(process, &stat);
+
+	/* To those without ptrace access a zombie shows 0, which would read as success. */
+	if (!reaped &&
+	    (stat.exit_status || (stat.state == 'Z' && process_self_has_capability(CAP_SYS_PTRACE))))
+		return stat.exit_status;
+	if (ioctl(process->pidfd, GET_EXIT_INFO, &info) == 0 && (info.mask & INFO_EXIT))
+		return info.exit_code;
+	return NO_STATUS;
+}
+
+static void examine(struct watched *entry)
+{
+	struct container_memory memory;
+
+	if (!entry->ended) {
+		if (process_is_alive(&entry->process))
+			return;
+		cgroup_read_memory(&entry->cgroup, &memory);
+		entry->cgroup_had_oom_kill =
+			is_known(memory.oom_kills) && memory.oom_kills > entry->oom_kills;
+		entry->ended = true;
+	}
+	if (entry->status == NO_STATUS)
+		entry->status = read_status(&entry->process);
+}
+
+void endings_update(void)
+{
+	struct epoll_event events[16];
+	int count = epoll_wait(poller, events, ARRAY_SIZE(events), 0);
+
+	for (int i = 0; i < count; i++) {
+		struct watched *entry = find(events[i].data.fd, 0);
+
+		if (entry)
+			examine(entry);
+	}
+}
+
+void endings_note_status(pid_t pid, int status)
+{
+	struct watched *entry = find(pid, 0);
+
+	if (entry && entry->status == NO_STATUS) {
+		entry->status = status;
+		examine(entry);
+	}
+}
+
+void endings_forget_old(void)
+{
+	double oldest = clock_monotonic_ms() - REMEMBER_MS;
+
+	for (size_t i = watched.count; i--;) {
+		if (watched.items[i].seen_at < oldest) {
+			process_close(&watched.items[i].process);
+			vector_remove_unordered(&watched, i);
+		}
+	}
+}
+
+void endings_find(struct process_id id, struct process_end *ret)
+{
+	struct watched *entry = find((pid_t)id.pid, id.start_ticks);
+
+	if (!entry) {
+		_cleanup_process_ struct process process = PROCESS_INIT;
+		_cleanup_error_ struct error *error = process_open((pid_t)id.pid, id.start_ticks, &process);
+
+		*ret = (struct process_end){ .ended = error && error->code == ERROR_NOT_FOUND };
+		return;
+	}
+	examine(entry);
+	*ret = (struct process_end){ .ended = entry->ended };
+	if (entry->status != NO_STATUS)
+		*ret = process_end_from_status(entry->status);
+	if (entry->cgroup_had_oom_kill &&
+	    (entry->status == NO_STATUS || (ret->reason == PROCESS_END_SIGNALED && ret->code == SIGKILL)))
+		*ret = (struct process_end){ true, PROCESS_END_OOM_KILLED, SIGKILL };
+}

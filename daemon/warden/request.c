@@ -1,0 +1,70 @@
+#include "warden/request.h"
+
+#include <poll.h>
+
+#include "base/cleanup.h"
+#include "warden/protocol.h"
+
+#define ARGUMENT_WAIT_MS 30000
+
+struct error *warden_report_progress(struct warden_context *context, const void *progress)
+{
+	return message_send(context->caller_fd, WARDEN_PROGRESS, context->request->progress, progress);
+}
+
+void warden_return_fd(struct warden_context *context, int fd)
+{
+	if (context->reply_fd_count < WARDEN_MAX_FDS)
+		context->reply_fds[context->reply_fd_count++] = fd;
+	else
+		close(fd);
+}
+
+bool warden_caller_has_gone(const struct warden_context *context)
+{
+	return poll(&(struct pollfd){ .fd = context->caller_fd }, 1, 0) > 0;
+}
+
+static struct error *handle(struct warden_context *context, const struct message *message)
+{
+	const struct warden_request *request = context->request;
+	void *argument = arena_alloc(context->arena, 1, request->argument ? request->argument->size : 1);
+	void *result = arena_alloc(context->arena, 1, request->result ? request->result->size : 1);
+	struct process_id target;
+
+	TRY_ALLOC(argument && result);
+	TRY(message_decode(message, &process_id_type, context->arena, &target));
+	if (request->argument)
+		TRY(message_expect(context->caller_fd, WARDEN_ARGUMENT, WARDEN_MAX_ARGUMENT_BYTES,
+				   request->quick ? 0 : ARGUMENT_WAIT_MS, request->argument, context->arena,
+				   argument));
+	if (request->needs_target)
+		TRY(process_open((pid_t)target.pid, target.start_ticks, &context->target));
+	TRY(request->handle(context, argument, result));
+	return message_send_fds(context->caller_fd, WARDEN_RESULT, request->result, result,
+				context->reply_fds, context->reply_fd_count);
+}
+
+void warden_answer(const struct warden_request *request, const struct warden_options *options,
+		   struct message *message)
+{
+	_cleanup_arena_ struct arena arena = { 0 };
+	struct warden_context context = {
+		.options = options,
+		.target = PROCESS_INIT,
+		.arena = &arena,
+		.caller_fd = message->fds[0],
+		.request = request,
+	};
+
+	for (size_t i = 1; i < message->fd_count && i <= WARDEN_MAX_FDS; i++)
+		context.fds[context.fd_count++] = TAKE_FD(message->fds[i]);
+	_cleanup_error_ struct error *error = handle(&context, message);
+	if (error)
+		error_destroy(message_send_error(context.caller_fd, error));
+	process_close(&context.target);
+	for (size_t i = 0; i < context.fd_count; i++)
+		closep(&context.fds[i]);
+	for (size_t i = 0; i < context.reply_fd_count; i++)
+		closep(&context.reply_fds[i]);
+}
