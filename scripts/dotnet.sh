@@ -6,8 +6,8 @@ set -eu
 cd "$(dirname "$0")/.."
 . scripts/lib.sh
 
-# complete ROOT MAJOR
-complete() {
+# has_all ROOT MAJOR
+has_all() {
 	for part in sdk shared/Microsoft.NETCore.App shared/Microsoft.AspNetCore.App \
 		packs/Microsoft.NETCore.App.Ref packs/Microsoft.AspNetCore.App.Ref; do
 		ls -d "$1/$part/$2".* >/dev/null 2>&1 || return 1
@@ -21,7 +21,7 @@ link_found() {
 	on_path=$(dirname "$(readlink -f "$(command -v dotnet || echo /none/dotnet)")")
 	for root in "$on_path" /usr/lib/dotnet /usr/share/dotnet "$PWD"/.tools/conda-*/lib/dotnet "$PWD"/.tools/microsoft-*; do
 		for major; do
-			if complete "$root" "$major"; then
+			if has_all "$root" "$major"; then
 				ln -sfn "$(readlink -f "$root")" ".tools/dotnet-$name"
 				return
 			fi

@@ -25,8 +25,8 @@ static struct arena_block *block_create(size_t size)
 	if (size < OWN_MAPPING) {
 		block = calloc(1, size);
 	} else {
-		block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
-			     0);
+		block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+			     -1, 0);
 		if (block == MAP_FAILED)
 			return NULL;
 		if (size >= HUGE_PAGES_FROM)

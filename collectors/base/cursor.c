@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-struct error *cursor_error(const struct cursor *cursor, const char *format, ...)
+struct error *(cursor_error)(const struct cursor *cursor, const char *format, ...)
 {
 	char problem[256];
 	va_list arguments;

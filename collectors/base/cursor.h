@@ -32,7 +32,9 @@ static inline size_t cursor_offset(const struct cursor *cursor)
 }
 
 /* "reading WHAT at byte N: PROBLEM". */
-ERROR_RESULT PRINTF_LIKE(2, 3) struct error *cursor_error(const struct cursor *cursor, const char *format, ...);
+ERROR_RESULT PRINTF_LIKE(2, 3) struct error *cursor_error(const struct cursor *cursor, const char *format,
+							  ...);
+#define cursor_error(...) ERROR_NEVER_NULL(cursor_error(__VA_ARGS__))
 
 static inline struct error *cursor_skip(struct cursor *cursor, uint64_t size)
 {

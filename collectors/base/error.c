@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#undef error_new
+#undef error_os
+#undef error_no_memory
+
 enum { MESSAGE_MAX = 2048 };
 
 static struct error no_memory = { ERROR_NO_MEMORY, ENOMEM, "out of memory" };

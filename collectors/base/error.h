@@ -41,6 +41,16 @@ PRINTF_LIKE(2, 3) struct error *error_wrap(struct error *err, const char *format
 ERROR_RESULT struct error *error_copy(const struct error *err);
 void error_destroy(struct error *err);
 
+/* The static analyzer ignores returns_nonnull, and would follow paths on which a new error is NULL. */
+#ifdef __clang_analyzer__
+#define ERROR_NEVER_NULL(call) ((call) ?: (__builtin_unreachable(), (struct error *)0))
+#else
+#define ERROR_NEVER_NULL(call) call
+#endif
+#define error_new(...) ERROR_NEVER_NULL(error_new(__VA_ARGS__))
+#define error_os(...) ERROR_NEVER_NULL(error_os(__VA_ARGS__))
+#define error_no_memory() ERROR_NEVER_NULL(error_no_memory())
+
 /* Returns from the calling function if `expression` gives an error. */
 #define TRY(expression)                                                                                      \
 	do {                                                                                                 \

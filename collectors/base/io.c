@@ -78,7 +78,8 @@ struct error *io_wait(int fd, short events, int timeout_ms)
 		if (ready > 0)
 			return NULL;
 		if (!ready)
-			return error_new(ERROR_TIMEOUT, "no answer within %s", units_duration(timeout_ms).text);
+			return error_new(ERROR_TIMEOUT, "no answer within %s",
+					 units_duration(timeout_ms).text);
 		if (errno != EINTR)
 			return error_os(errno, "waiting");
 		if (timeout_ms > 0)

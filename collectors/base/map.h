@@ -33,4 +33,4 @@ uint64_t map_hash(const void *bytes, size_t size);
 struct map_entry *map_next(const struct map *map, const struct map_entry *previous);
 /* In no particular order. Only values may change meanwhile. */
 #define map_for_each(entry, map)                                                                             \
-	for (struct map_entry *(entry) = map_next(map, NULL); (entry); (entry) = map_next(map, entry))
+	for (struct map_entry * (entry) = map_next(map, NULL); (entry); (entry) = map_next(map, entry))

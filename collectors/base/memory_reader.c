@@ -12,7 +12,8 @@ struct error *memory_read(const struct memory_reader *reader, uint64_t address, 
 	size_t done = reader->read(reader, address, out, size);
 	if (done == size)
 		return NULL;
-	return error_new(ERROR_CORRUPT, "reading %s: no memory can be read at 0x%" PRIx64, what, address + done);
+	return error_new(ERROR_CORRUPT, "reading %s: no memory can be read at 0x%" PRIx64, what,
+			 address + done);
 }
 
 static size_t file_read(const struct memory_reader *reader, uint64_t address, void *out, size_t size)
@@ -20,8 +21,8 @@ static size_t file_read(const struct memory_reader *reader, uint64_t address, vo
 	int fd = ((const struct memory_file *)reader)->fd;
 	size_t done = 0;
 	while (done < size) {
-		ssize_t count =
-			TEMP_FAILURE_RETRY(pread(fd, (char *)out + done, size - done, (off_t)(address + done)));
+		ssize_t count = TEMP_FAILURE_RETRY(
+			pread(fd, (char *)out + done, size - done, (off_t)(address + done)));
 		if (count <= 0)
 			break;
 		done += (size_t)count;

@@ -114,7 +114,8 @@ static void keep_descriptors(struct msghdr *packet, struct message *message)
 static struct error *receive_packet(int socket, struct message *message, struct packet_header *ret)
 {
 	struct iovec parts[] = { { ret, sizeof(*ret) },
-				 { buffer_reserve(&message->body, MESSAGE_PACKET_BYTES), MESSAGE_PACKET_BYTES } };
+				 { buffer_reserve(&message->body, MESSAGE_PACKET_BYTES),
+				   MESSAGE_PACKET_BYTES } };
 	TRY_ALLOC(parts[1].iov_base);
 	union rights rights;
 	struct msghdr packet = { .msg_iov = parts,
@@ -157,7 +158,8 @@ struct error *message_receive(int socket, size_t limit, int timeout_ms, struct m
 			TRY(io_wait(socket, POLLIN, left));
 		TRY(receive_packet(socket, message, &header));
 		if (message->body.size > (header.kind == KIND_ERROR ? ERROR_BYTES : limit))
-			return error_new(ERROR_LIMIT, "a message is larger than the limit of %zu bytes", limit);
+			return error_new(ERROR_LIMIT, "a message is larger than the limit of %zu bytes",
+					 limit);
 	}
 	message->kind = header.kind;
 	return header.kind == KIND_ERROR ? peer_error(message) : NULL;

@@ -206,7 +206,8 @@ static struct error *decode_rows(const struct record_type *type, struct cursor *
 	uint64_t stored_count;
 	bool seen[MAX_STORED_FIELDS] = { false };
 	TRY(cursor_varint(in, &stored_count));
-	if (stored_count > MAX_STORED_FIELDS || type->field_count > MAX_STORED_FIELDS || rows->depth > MAX_DEPTH)
+	if (stored_count > MAX_STORED_FIELDS || type->field_count > MAX_STORED_FIELDS ||
+	    rows->depth > MAX_DEPTH)
 		return cursor_error(in, "a record has too many fields or levels");
 	while (stored_count--) {
 		struct stored_field stored;

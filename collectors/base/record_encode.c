@@ -106,7 +106,8 @@ static void encode_field(const struct field *field, const char *rows, size_t cou
 	}
 	buffer_varint(out, field->fixed_count);
 	for (size_t i = 0; i < field->fixed_count; i++)
-		encode_rows(field->record, rows + field->offset + i * field->record->size, count, stride, out);
+		encode_rows(field->record, rows + field->offset + i * field->record->size, count, stride,
+			    out);
 }
 
 static void encode_rows(const struct record_type *type, const char *rows, size_t count, size_t stride,

@@ -18,7 +18,7 @@ struct unit {
 };
 
 static const struct unit sizes[] = {
-	{ "  b byte bytes ", 1 },	{ " k kb kib ki ", 0x1p10 }, { " m mb mib mi ", 0x1p20 },
+	{ "  b byte bytes ", 1 },    { " k kb kib ki ", 0x1p10 }, { " m mb mib mi ", 0x1p20 },
 	{ " g gb gib gi ", 0x1p30 }, { " t tb tib ti ", 0x1p40 }, { 0 },
 };
 
@@ -82,7 +82,8 @@ struct error *units_parse_duration(const char *text, uint64_t *ret)
 	do {
 		if (!take_amount(&at, durations, &total))
 			return error_new(ERROR_INVALID,
-					 "'%s' is not a duration: write one like 250ms, 90s, 5 min or 2h", text);
+					 "'%s' is not a duration: write one like 250ms, 90s, 5 min or 2h",
+					 text);
 	} while (*at);
 	*ret = (uint64_t)llround(total);
 	return NULL;
@@ -93,8 +94,8 @@ struct error *units_parse_number(const char *text, uint64_t min, uint64_t max, u
 	errno = 0;
 	uint64_t value = strtoull(text, NULL, 10);
 	if (!*text || text[strspn(text, DIGITS)] || errno || value < min || value > max)
-		return error_new(ERROR_INVALID, "'%s' is not a whole number from %" PRIu64 " to %" PRIu64, text,
-				 min, max);
+		return error_new(ERROR_INVALID, "'%s' is not a whole number from %" PRIu64 " to %" PRIu64,
+				 text, min, max);
 	*ret = value;
 	return NULL;
 }
@@ -134,7 +135,10 @@ struct units_text units_duration(double ms)
 	static const struct {
 		const char *name;
 		double factor, below;
-	} steps[] = { { "ms", 1, 999.5 }, { "s", 1e3, 120 }, { "min", 60e3, 120 }, { "h", 3600e3, 48 },
+	} steps[] = { { "ms", 1, 999.5 },
+		      { "s", 1e3, 120 },
+		      { "min", 60e3, 120 },
+		      { "h", 3600e3, 48 },
 		      { "days", 86400e3, INFINITY } };
 	struct units_text out = { "unknown" };
 	for (size_t i = 0; isfinite(ms) && i < ARRAY_SIZE(steps); i++) {

@@ -35,7 +35,8 @@ __attribute__((warn_unused_result)) bool vector_grow(void *vector, size_t wanted
 	((vector)->items[index] = *vector_last(vector), (void)(vector)->count--)
 
 #define vector_sort(vector, compare)                                                                         \
-	((vector)->count ? qsort((vector)->items, (vector)->count, sizeof(*(vector)->items), compare) : (void)0)
+	((vector)->count ? qsort((vector)->items, (vector)->count, sizeof(*(vector)->items), compare)        \
+			 : (void)0)
 
 /* A copy of the items that the arena owns, or NULL when memory runs out. */
 #define vector_to_arena(vector, arena)                                                                       \

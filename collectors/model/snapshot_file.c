@@ -39,10 +39,11 @@ static struct error *read_file_header(int fd, uint64_t file_size)
 	if (memcmp(header.magic, SNAPSHOT_MAGIC, sizeof(header.magic)) != 0 || !header.version)
 		return error_new(ERROR_CORRUPT, "this is not a heapwatch snapshot file");
 	if (header.version > SNAPSHOT_FORMAT_VERSION)
-		return error_new(ERROR_UNSUPPORTED,
-				 "the snapshot file has format version %u, and this heapwatch reads up to %d: "
-				 "open it with a newer heapwatch",
-				 header.version, SNAPSHOT_FORMAT_VERSION);
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"the snapshot file has format version %u, and this heapwatch reads up to %d: "
+			"open it with a newer heapwatch",
+			header.version, SNAPSHOT_FORMAT_VERSION);
 	return NULL;
 }
 
@@ -58,7 +59,8 @@ static struct error *read_section_headers(struct snapshot_file *file, uint64_t f
 		    header.name[SECTION_NAME_SIZE - 1])
 			return damaged("a section's header fails its checksum");
 		if (!header.name[0])
-			return at == file_size && header.size == file->count ? NULL : damaged("its end is wrong");
+			return at == file_size && header.size == file->count ? NULL
+									     : damaged("its end is wrong");
 		if (header.stored_size > file_size - at)
 			return damaged("it is cut short");
 		if (file->count == SNAPSHOT_MAX_SECTIONS || snapshot_file_has(file, header.name))
@@ -122,15 +124,15 @@ struct error *snapshot_file_read_frame(const struct snapshot_file *file, const c
 		return error_new(ERROR_NOT_FOUND, "the snapshot has no %s section", name);
 	const struct section_header *header = &file->headers[index];
 	if (MAX(header->size, header->stored_size) > SNAPSHOT_MAX_SECTION_BYTES)
-		return error_new(ERROR_LIMIT, "the snapshot's %s section is larger than the limit of %s", name,
-				 units_size(SNAPSHOT_MAX_SECTION_BYTES).text);
+		return error_new(ERROR_LIMIT, "the snapshot's %s section is larger than the limit of %s",
+				 name, units_size(SNAPSHOT_MAX_SECTION_BYTES).text);
 	_cleanup_free_ void *frame = malloc(header->stored_size + 1);
 	TRY_ALLOC(frame);
 	TRY(error_wrap(io_pread_exactly(file->fd, frame, header->stored_size, file->offsets[index]),
 		       "the snapshot's %s section", name));
 	if (snapshot_checksum(frame, header->stored_size) != header->checksum)
-		return error_new(ERROR_CORRUPT, "the snapshot file is damaged: its %s section fails its checksum",
-				 name);
+		return error_new(ERROR_CORRUPT,
+				 "the snapshot file is damaged: its %s section fails its checksum", name);
 	*ret_header = *header;
 	*ret_frame = TAKE_PTR(frame);
 	return NULL;

@@ -70,7 +70,9 @@ void test_target_start(const struct test_target_options *options, struct test_ta
 	}
 	close(input[0]);
 	close(output[1]);
-	*ret = (struct test_target){ .pid = pid, .input = input[1], .output = output[0], .directory = directory };
+	*ret = (struct test_target){
+		.pid = pid, .input = input[1], .output = output[0], .directory = directory
+	};
 }
 
 void test_target_stop(struct test_target *target)

@@ -14,8 +14,8 @@ static pid_t directory_owner;
 void test_check_error(struct error *err, enum error_code code, const char *text, const char *file, int line)
 {
 	if (!err || err->code != code || !strstr(err->message, text)) {
-		print_error("expected error %d with '%s', but got %d: %s\n", code, text, err ? (int)err->code : -1,
-			    err ? err->message : "success");
+		print_error("expected error %d with '%s', but got %d: %s\n", code, text,
+			    err ? (int)err->code : -1, err ? err->message : "success");
 		_fail(file, line);
 	}
 	error_destroy(err);

@@ -64,7 +64,8 @@ static struct sample make_sample(struct arena *arena, uint64_t *random, size_t c
 	static struct point points[] = { { INT32_MIN, UNKNOWN }, { INT32_MAX, 0 } };
 	static struct row rows[] = { { "é\n", NULL, GREEN, points, 2 }, { "", "note", RED, NULL, 0 } };
 	static const char *words[] = { "one", "" };
-	struct sample sample = { true, INT64_MIN, 0.25, { { -1, 7 }, { 2, 8 } }, rows, 2, words, 2, .count = count };
+	struct sample sample = { true, INT64_MIN, 0.25, { { -1, 7 }, { 2, 8 } }, rows,
+				 2,    words,	  2,	.count = count };
 	sample.rising = arena_new(arena, uint32_t, count);
 	sample.small = arena_new(arena, uint16_t, count);
 	for (size_t i = 0; i < count; i++) {
@@ -121,9 +122,11 @@ static void broken_promises_are_refused(void **state)
 	(void)state;
 	_cleanup_arena_ struct arena arena = { 0 };
 	struct row row;
-	assert_error(record_copy(&row_record, &(struct row){ .name = NULL }, &arena, &row), ERROR_CORRUPT, "name");
-	assert_error(record_copy(&row_record, &(struct row){ .name = "", .colour = COLOUR_COUNT }, &arena, &row),
-		     ERROR_CORRUPT, "colour is out of range");
+	assert_error(record_copy(&row_record, &(struct row){ .name = NULL }, &arena, &row), ERROR_CORRUPT,
+		     "name");
+	assert_error(
+		record_copy(&row_record, &(struct row){ .name = "", .colour = COLOUR_COUNT }, &arena, &row),
+		ERROR_CORRUPT, "colour is out of range");
 	uint64_t random = 1;
 	struct sample sample = make_sample(&arena, &random, 3), copy;
 	sample.small = NULL;

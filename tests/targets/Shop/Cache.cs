@@ -1,0 +1,35 @@
+using System.Collections.Generic;
+
+namespace Shop;
+
+sealed class OrderLine(int product)
+{
+    public readonly int Product = product;
+    public readonly decimal Price = product % 90 + 9.99m;
+}
+
+sealed class Order(int id)
+{
+    public readonly int Id = id;
+    public readonly string Customer = $"customer-{id:D8}";
+    public readonly List<OrderLine> Lines = [new(id), new(id + 1), new(id + 2)];
+    public readonly byte[] Receipt = new byte[2000];
+}
+
+/// The main leak: a cache that never forgets.
+static class Cache
+{
+    const int Cap = 120_000;
+    static readonly Dictionary<int, Order> orders = [];
+
+    public static Order Load(int id)
+    {
+        lock (orders)
+        {
+            if (orders.TryGetValue(id, out var order)) return order;
+            order = new Order(id);
+            if (orders.Count < Cap) orders[id] = order;
+            return order;
+        }
+    }
+}
