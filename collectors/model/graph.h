@@ -1,0 +1,125 @@
+/*
+ * Every object of a snapshot, garbage too, in address order, and the references between them. An
+ * object's id is its index. A live object refers only to live ones, and garbage has no edges.
+ *
+ * Each static field is a root of its own: the arrays in which the runtime stores statics keep only
+ * the edges of slots that have no name.
+ */
+#pragma once
+
+#include "model/types.h"
+
+#define NO_OBJECT UINT32_MAX
+
+/* The first kind of root, in this order, that reaches an object. */
+enum object_state {
+	OBJECT_GARBAGE,
+	OBJECT_ROOTED,	  /* statics and handles */
+	OBJECT_FINALIZING, /* the finalizer queue */
+	OBJECT_ON_STACK,   /* a word in a stack or a register, which may be stale */
+	OBJECT_STATE_MASK = 3,
+	OBJECT_PINNED = 4, /* a flag: a handle pins it */
+};
+
+/* Slots that stand for no field. */
+enum {
+	SLOT_UNKNOWN = 0xfffd,
+	SLOT_DEPENDENT_HANDLE = 0xfffe, /* from a handle's key to its value */
+	SLOT_LOADER_ALLOCATOR = 0xffff, /* from an object to what keeps its collectible type loaded */
+};
+
+/* The better an explanation, the earlier. */
+enum root_kind {
+	ROOT_STATIC,
+	ROOT_THREAD_STATIC,
+	ROOT_STRONG_HANDLE,
+	ROOT_PINNED_HANDLE,
+	ROOT_FINALIZER_QUEUE,
+	ROOT_STACK, /* listed only where no other kind reaches the object */
+	ROOT_KIND_COUNT
+};
+
+/* "static", "thread_static", "strong_handle", "pinned_handle", "finalizer_queue", "stack" */
+extern const char *const root_kind_names[ROOT_KIND_COUNT];
+
+struct root {
+	uint32_t object;
+	uint32_t kind;	 /* enum root_kind */
+	uint32_t thread; /* of a thread static or a stack, its id as the target sees it; else 0 */
+	/* "Shop.Cache.orders", or a stack's thread name. NULL for handles, and for storage that has no name. */
+	const char *name;
+};
+
+/* Objects that lie together in one generation. It spans less than 32 GiB. */
+struct graph_segment {
+	uint64_t start, size_bytes;
+	uint64_t free_bytes;
+	uint32_t first_object;
+	uint32_t generation; /* enum generation */
+	uint32_t pinned_objects;
+};
+
+/* Live strings of one value, found by a keyed hash that is not stored. */
+struct duplicate_strings {
+	uint64_t count, bytes_each;
+	uint32_t *samples; /* some of the objects, evenly spread */
+	size_t sample_count;
+};
+
+struct graph {
+	size_t object_count;
+	uint32_t *types;   /* below `type_count` */
+	uint32_t *words;   /* its size, in units of 8 bytes */
+	uint32_t *offsets; /* from its segment's start, in words */
+	uint8_t *states;   /* enum object_state */
+
+	/* The edges of object i are first_edges[i] up to first_edges[i + 1]. */
+	uint32_t *first_edges;
+	size_t first_edge_count; /* object_count + 1 */
+	uint32_t *edges;	 /* the object referred to */
+	uint16_t *edge_slots;	 /* see type_field_name */
+	size_t edge_count;
+
+	struct graph_segment *segments; /* in address order */
+	size_t segment_count;
+	struct root *roots; /* by kind; an object may have several */
+	size_t root_count;
+	struct duplicate_strings *duplicates; /* those that waste most, in that order */
+	size_t duplicate_count;
+	uint32_t type_count;
+};
+
+extern const struct section_type graph_section;
+
+/* Sections are validated one by one: call this before using a graph's type ids on `types`. */
+struct error *graph_check_types(const struct graph *graph, const struct types *types);
+
+static inline enum object_state graph_state(const struct graph *graph, uint32_t object)
+{
+	return graph->states[object] & OBJECT_STATE_MASK;
+}
+
+static inline bool graph_is_live(const struct graph *graph, uint32_t object)
+{
+	return graph_state(graph, object) != OBJECT_GARBAGE;
+}
+
+static inline uint64_t graph_bytes(const struct graph *graph, uint32_t object)
+{
+	return 8 * (uint64_t)graph->words[object];
+}
+
+/* These three search the segments. */
+const struct graph_segment *graph_segment_of(const struct graph *graph, uint32_t object);
+uint64_t graph_address(const struct graph *graph, uint32_t object);
+enum generation graph_generation(const struct graph *graph, uint32_t object);
+
+/* One past a segment's last object. */
+static inline uint32_t graph_segment_end(const struct graph *graph, const struct graph_segment *segment)
+{
+	return segment + 1 < graph->segments + graph->segment_count ? segment[1].first_object :
+								      (uint32_t)graph->object_count;
+}
+
+/* The object whose bytes include `address`, or NO_OBJECT. */
+uint32_t graph_object_containing(const struct graph *graph, uint64_t address);
