@@ -1,0 +1,45 @@
+/* The target's data access library, loaded into this process and pointed at a target's memory. */
+#pragma once
+
+#include "heap/layout/dac_abi.h"
+#include "heap/page_cache.h"
+
+struct dac {
+	void *const *target_methods; /* the library calls back through this, so it comes first */
+	uint64_t runtime_base;
+	struct memory_file file;
+	struct page_cache cache;
+	const struct memory_reader *memory; /* the cache */
+
+	int32_t (*create)(const struct com_guid *interface, void *target, void **ret);
+	void *process, *sos, *sos6, *sos8;
+	void *sos12, *sos13, *sos14; /* NULL where the runtime is too old */
+	struct dac_globals globals;
+
+	/* What was learnt since the last flush. */
+	struct map metadata;   /* module -> IMetaDataImport, or 0 */
+	struct map type_names; /* type -> string */
+	struct arena arena;
+};
+
+/* The library cannot be unloaded, so there is one of these a process, at a fixed address. */
+struct error *dac_load(struct dac *dac, const char *library_path);
+
+/* Takes over `memory_fd`, and reads it from now on. */
+struct error *dac_attach(struct dac *dac, int memory_fd, uint64_t runtime_base);
+
+/* Forgets all that was read. Takes milliseconds. */
+void dac_flush(struct dac *dac);
+
+/* Another interface of a COM object, or NULL. */
+void *com_query(void *object, const struct com_guid *interface);
+
+enum { DAC_TEXT_LENGTH = 4096 };
+
+/* A string that a call fills. Its last character stays NUL. */
+struct dac_text {
+	uint16_t characters[DAC_TEXT_LENGTH + 1];
+};
+
+/* As UTF-8, in `arena`. NULL if it is empty or memory runs out. */
+const char *dac_text_copy(const struct dac_text *text, struct arena *arena);

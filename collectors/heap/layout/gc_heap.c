@@ -1,0 +1,277 @@
+/* The GC's segments, and the roots that the runtime keeps outside the heap. */
+#include "heap/layout/answers.h"
+
+enum { MAX_HEAPS = 1024, MAX_HANDLES = 1 << 27, HANDLE_BATCH = 1024 };
+/* The finalizer queue is one array: a part for each generation, then two that are ready to finalize. */
+enum { QUEUE_FIRST = 0, QUEUE_READY = DAC_GENERATIONS - 1, QUEUE_END = DAC_GENERATIONS + 1 };
+
+struct survey {
+	struct dac *dac;
+	struct layout_heap *answer;
+	VECTOR(struct runtime_range) segments;
+	VECTOR(struct layout_span) contexts, ready, finalizable;
+	VECTOR(struct layout_thread) threads;
+	address_list handle_addresses, handle_objects, handle_dependents;
+	VECTOR(uint8_t) handle_kinds;
+};
+
+static void survey_deinit(struct survey *survey)
+{
+	vector_deinit(&survey->segments);
+	vector_deinit(&survey->contexts);
+	vector_deinit(&survey->ready);
+	vector_deinit(&survey->finalizable);
+	vector_deinit(&survey->threads);
+	vector_deinit(&survey->handle_addresses);
+	vector_deinit(&survey->handle_objects);
+	vector_deinit(&survey->handle_dependents);
+	vector_deinit(&survey->handle_kinds);
+}
+
+/* A list that changes under us reads as nonsense, and reads well a moment later. */
+static struct error *unreadable(const char *what)
+{
+	return error_new(ERROR_BUSY, "the runtime's %s could not be read", what);
+}
+
+/* Workstation GC's one heap has the address 0. */
+static bool list_heaps(struct dac *dac, struct dac_gc *gc, uint64_t heaps[MAX_HEAPS])
+{
+	uint32_t count = 0;
+	heaps[0] = 0;
+	return COM_OK(dac->sos, SOS_GC, gc) && gc->heap_count && gc->heap_count <= (gc->server ? MAX_HEAPS : 1) &&
+	       (!gc->server || COM_OK(dac->sos, SOS_SERVER_HEAPS, gc->heap_count, heaps, &count));
+}
+
+static bool read_heap(struct dac *dac, uint64_t address, struct dac_heap *ret)
+{
+	return address ? COM_OK(dac->sos, SOS_SERVER_HEAP, address, ret) :
+			 COM_OK(dac->sos, SOS_WORKSTATION_HEAP, ret);
+}
+
+/* A GC without background collection gives -1. .NET 10 gives "marking" even when idle, with no range to mark. */
+static bool runs_background_gc(const struct dac_heap *heap)
+{
+	return (uint32_t)heap->background_state < DAC_BACKGROUND_GC_IDLE && heap->sweep[4] != 0;
+}
+
+struct layout_gc_state answer_gc_state(struct dac *dac)
+{
+	struct dac_gc gc = { 0 };
+	struct dac_thread_store store = { 0 };
+	struct dac_heap heap = { 0 };
+	uint64_t heaps[MAX_HEAPS];
+	bool readable = list_heaps(dac, &gc, heaps) && COM_OK(dac->sos, SOS_THREAD_STORE, &store) &&
+			read_heap(dac, heaps[0], &heap);
+	return (struct layout_gc_state){ .blocking = !readable || !gc.structures_valid || store.suspending,
+					 .background = readable && runs_background_gc(&heap) };
+}
+
+static bool add_context(struct survey *survey, uint64_t pointer, uint64_t limit)
+{
+	return !pointer || vector_push(&survey->contexts, (struct layout_span){ pointer, limit });
+}
+
+/* Without regions, the newest segment holds the end of generation 2, then generations 1 and 0. */
+static bool split_ephemeral(struct survey *survey, struct runtime_range rest,
+			    const struct dac_generation *generations)
+{
+	for (uint32_t generation = 2; generation > 0; generation--) {
+		uint64_t end = generations[generation - 1].start;
+		struct runtime_range older = { rest.start, end, end, end, generation, rest.heap };
+		if (!vector_push(&survey->segments, older))
+			return false;
+		rest.start = end;
+	}
+	rest.kind = RUNTIME_RANGE_GEN0;
+	return vector_push(&survey->segments, rest);
+}
+
+static struct error *add_segments(struct survey *survey, const struct dac_heap *heap, uint32_t heap_index,
+				  const struct dac_generation *generations, uint32_t generation)
+{
+	struct dac_segment segment;
+	for (uint64_t at = generations[generation].first_segment; at; at = segment.next) {
+		if (survey->segments.count > MAX_LIST_LENGTH ||
+		    !COM_OK(survey->dac->sos, SOS_SEGMENT, at, &segment))
+			return unreadable("list of heap segments");
+		bool ephemeral = at == heap->ephemeral_segment;
+		struct runtime_range range = {
+			.start = segment.start,
+			.used_end = ephemeral ? heap->allocated : segment.allocated,
+			.committed_end = segment.committed,
+			.end = segment.reserved,
+			.kind = segment.flags & DAC_SEGMENT_FROZEN ? RUNTIME_RANGE_FROZEN : generation,
+			.heap = heap_index,
+		};
+		if (ephemeral && !survey->answer->regions)
+			TRY_ALLOC(split_ephemeral(survey, range, generations));
+		else
+			TRY_ALLOC(vector_push(&survey->segments, range));
+	}
+	return NULL;
+}
+
+static struct error *add_heap(struct survey *survey, uint64_t address, uint32_t index)
+{
+	void *sos8 = survey->dac->sos8;
+	struct dac_heap heap = { 0 };
+	struct dac_generation generations[DAC_GENERATIONS];
+	uint32_t count = 0;
+	if (!read_heap(survey->dac, address, &heap) ||
+	    !(address ? COM_OK(sos8, SOS8_SERVER_GENERATIONS, address, DAC_GENERATIONS, generations, &count) :
+			COM_OK(sos8, SOS8_GENERATIONS, DAC_GENERATIONS, generations, &count)))
+		return unreadable("generations");
+	if (count != DAC_GENERATIONS)
+		return error_new(ERROR_UNSUPPORTED, "this runtime's GC has %u generations", count);
+
+	survey->answer->regions = generations[0].first_segment != generations[1].first_segment;
+	survey->answer->background_gc |= runs_background_gc(&heap);
+	const uint64_t *queue = heap.finalizer_queue;
+	TRY_ALLOC(vector_push(&survey->finalizable, (struct layout_span){ queue[QUEUE_FIRST], queue[QUEUE_READY] }));
+	TRY_ALLOC(vector_push(&survey->ready, (struct layout_span){ queue[QUEUE_READY], queue[QUEUE_END] }));
+	TRY_ALLOC(add_context(survey, generations[0].allocation_pointer, generations[0].allocation_limit));
+	for (uint32_t generation = survey->answer->regions ? 0 : 2; generation < DAC_GENERATIONS; generation++)
+		TRY(add_segments(survey, &heap, index, generations, generation));
+	return NULL;
+}
+
+struct error *list_threads(struct dac *dac, address_list *out)
+{
+	struct dac_thread_store store;
+	struct dac_thread thread;
+	if (!COM_OK(dac->sos, SOS_THREAD_STORE, &store))
+		return unreadable("list of threads");
+	size_t visited = 0;
+	for (uint64_t at = store.first; at; at = thread.next) {
+		if (++visited > MAX_LIST_LENGTH || !COM_OK(dac->sos, SOS_THREAD, at, &thread))
+			return unreadable("list of threads");
+		if (thread.tid || thread.allocation_pointer)
+			TRY_ALLOC(vector_push(out, at));
+	}
+	return NULL;
+}
+
+/*
+ * From .NET 9 on, a thread's statics hang off a block that no call returns. The Thread points at the
+ * block and the block points back, which identifies it. `offset` remembers where that pointer was.
+ */
+static bool find_thread_statics(struct dac *dac, uint64_t thread, uint32_t *offset, uint64_t *ret)
+{
+	enum { THREAD_SIZE = 2048, BLOCK_ARRAY = 8, BLOCK_THREAD = 24 };
+	for (uint32_t at = *offset; at < (*offset ? *offset + 8 : THREAD_SIZE); at += 8) {
+		uint64_t block = memory_word(dac->memory, thread + at);
+		/* The Thread also holds lists that lead back to itself. */
+		if (block - thread < THREAD_SIZE || block % 8 ||
+		    memory_word(dac->memory, block + BLOCK_THREAD) != thread)
+			continue;
+		uint64_t array = memory_word(dac->memory, block + BLOCK_ARRAY);
+		if (!*offset && (memory_word(dac->memory, array) & ~7ul) != dac->globals.object_array)
+			continue;
+		*offset = at;
+		*ret = array;
+		return true;
+	}
+	return false;
+}
+
+static struct error *add_threads(struct survey *survey)
+{
+	struct dac *dac = survey->dac;
+	_cleanup_vector_ address_list threads = { 0 };
+	TRY(list_threads(dac, &threads));
+	uint32_t statics_offset = 0;
+	vector_for_each(address, &threads) {
+		struct dac_thread thread;
+		if (!COM_OK(dac->sos, SOS_THREAD, *address, &thread))
+			return unreadable("list of threads");
+		struct layout_thread found = { .tid = thread.tid, .managed_id = thread.managed_id };
+		if (dac->sos14)
+			find_thread_statics(dac, *address, &statics_offset, &found.statics);
+		TRY_ALLOC(vector_push(&survey->threads, found));
+		TRY_ALLOC(add_context(survey, thread.allocation_pointer, thread.allocation_limit));
+	}
+	uint64_t pointer = 0, limit = 0;
+	if (dac->sos12 && COM_OK(dac->sos12, SOS12_GLOBAL_ALLOCATION_CONTEXT, &pointer, &limit))
+		TRY_ALLOC(add_context(survey, pointer, limit));
+	return NULL;
+}
+
+static uint8_t handle_kind(const struct dac_handle *handle)
+{
+	switch (handle->type) {
+	case DAC_HANDLE_PINNED:
+	case DAC_HANDLE_ASYNC_PINNED:
+		return LAYOUT_HANDLE_PINNED;
+	case DAC_HANDLE_DEPENDENT:
+		return LAYOUT_HANDLE_DEPENDENT;
+	case DAC_HANDLE_STRONG:
+	case DAC_HANDLE_SIZED:
+		return LAYOUT_HANDLE_STRONG;
+	case DAC_HANDLE_COUNTED:
+		return handle->strong ? LAYOUT_HANDLE_STRONG : LAYOUT_HANDLE_WEAK;
+	default:
+		return LAYOUT_HANDLE_WEAK;
+	}
+}
+
+static bool add_handle(struct survey *survey, const struct dac_handle *handle)
+{
+	uint64_t object = memory_word(survey->dac->memory, handle->address);
+	uint8_t kind = handle_kind(handle);
+	return !object ||
+	       (vector_push(&survey->handle_addresses, handle->address) &&
+		vector_push(&survey->handle_objects, object) && vector_push(&survey->handle_kinds, kind) &&
+		vector_push(&survey->handle_dependents, kind == LAYOUT_HANDLE_DEPENDENT ? handle->secondary : 0));
+}
+
+static struct error *drain_handles(struct survey *survey, void *enumerator)
+{
+	static struct dac_handle batch[HANDLE_BATCH];
+	for (size_t total = 0; total < MAX_HANDLES; total += HANDLE_BATCH) {
+		uint32_t count = 0;
+		if (!COM_OK(enumerator, ENUMERATOR_NEXT, HANDLE_BATCH, batch, &count) || count > HANDLE_BATCH)
+			break;
+		if (!count)
+			return NULL;
+		for (uint32_t i = 0; i < count; i++)
+			TRY_ALLOC(add_handle(survey, &batch[i]));
+	}
+	return unreadable("handle table");
+}
+
+static struct error *add_handles(struct survey *survey)
+{
+	void *enumerator = NULL;
+	if (!COM_OK(survey->dac->sos, SOS_HANDLES, &enumerator))
+		return unreadable("handle table");
+	struct error *err = drain_handles(survey, enumerator);
+	COM_CALL(enumerator, COM_RELEASE);
+	return err;
+}
+
+struct error *answer_heap(struct dac *dac, struct arena *arena, struct layout_heap *ret)
+{
+	__attribute__((cleanup(survey_deinit))) struct survey survey = { .dac = dac, .answer = ret };
+	struct dac_gc gc;
+	uint64_t heaps[MAX_HEAPS];
+	if (!list_heaps(dac, &gc, heaps))
+		return unreadable("list of heaps");
+	ret->server = gc.server;
+	ret->heap_count = gc.heap_count;
+	for (uint32_t i = 0; i < gc.heap_count; i++)
+		TRY(add_heap(&survey, heaps[i], i));
+	TRY(add_threads(&survey));
+	TRY(add_handles(&survey));
+
+	TRY_ALLOC(answer_list(&survey.segments, arena, ret->segments, ret->segment_count));
+	TRY_ALLOC(answer_list(&survey.contexts, arena, ret->allocation_contexts, ret->allocation_context_count));
+	TRY_ALLOC(answer_list(&survey.ready, arena, ret->ready_to_finalize, ret->finalizer_queue_count));
+	TRY_ALLOC(answer_list(&survey.finalizable, arena, ret->finalizable, ret->finalizer_queue_count));
+	TRY_ALLOC(answer_list(&survey.threads, arena, ret->threads, ret->thread_count));
+	TRY_ALLOC(answer_list(&survey.handle_addresses, arena, ret->handle_addresses, ret->handle_count));
+	TRY_ALLOC(answer_list(&survey.handle_objects, arena, ret->handle_objects, ret->handle_count));
+	TRY_ALLOC(answer_list(&survey.handle_dependents, arena, ret->handle_dependents, ret->handle_count));
+	TRY_ALLOC(answer_list(&survey.handle_kinds, arena, ret->handle_kinds, ret->handle_count));
+	return NULL;
+}
