@@ -22,12 +22,21 @@ import { html } from './lit.js';
 
 /** @param {(value: any) => unknown} draw @param {Partial<Column>} defaults @returns {ColumnKind} */
 function kind(draw, defaults) {
-  return (field, label, options) => ({ field, label, cell: (row) => draw(fieldOf(row, field)), ...defaults, ...options });
+  return (field, label, options) => ({
+    field,
+    label,
+    cell: (row) => draw(fieldOf(row, field)),
+    ...defaults,
+    ...options,
+  });
 }
 
 export const textColumn = kind(clipped, {});
 export const wordColumn = kind(format.words, { width: 100 });
-export const flagColumn = kind((value) => (value == null ? clipped(null) : value ? 'Yes' : html`<span class="muted">No</span>`), { width: 100 });
+export const flagColumn = kind(
+  (value) => (value == null ? clipped(null) : value ? 'Yes' : html`<span class="muted">No</span>`),
+  { width: 100 },
+);
 export const addressColumn = kind((value) => html`<code>${value ?? clipped(null)}</code>`, { width: 136 });
 export const timeColumn = kind((value) => clipped(value, format.time(value)), { width: 130 });
 export const numberColumn = kind((value) => value ?? clipped(null), { numeric: true, width: 84 });

@@ -33,7 +33,8 @@ function toggleMenu(event) {
 
 /** @param {Event} event */
 function closeOnChoice(event) {
-  if (/** @type {Element} */ (event.target).closest('a, button')) /** @type {HTMLElement} */ (event.currentTarget).hidePopover();
+  if (/** @type {Element} */ (event.target).closest('a, button'))
+    /** @type {HTMLElement} */ (event.currentTarget).hidePopover();
 }
 
 /** A button that opens a popup. @param {unknown} label @param {unknown} content @param {{icon?: IconName, kind?: string}} [options] */
@@ -64,13 +65,15 @@ export function checkbox(label, checked, set, { tip, disabled } = {}) {
 export function segmented(label, choices, chosen, set) {
   return html`<div class="segmented" role="group" aria-label=${label}>
     ${choices.map(
-      ([value, text]) => html`<button type="button" aria-pressed=${value === chosen} @click=${() => set(value)}>${text}</button>`,
+      ([value, text]) =>
+        html`<button type="button" aria-pressed=${value === chosen} @click=${() => set(value)}>${text}</button>`,
     )}
   </div>`;
 }
 
 /** @param {string} value @param {string} label @param {string} chosen */
-export const option = (value, label, chosen) => html`<option value=${value} .selected=${live(value === chosen)}>${label}</option>`;
+export const option = (value, label, chosen) =>
+  html`<option value=${value} .selected=${live(value === chosen)}>${label}</option>`;
 
 /** @param {string} label @param {unknown} options @param {(value: string) => void} set */
 export function select(label, options, set) {

@@ -18,7 +18,8 @@ export function empty(title, advice, action) {
 }
 
 /** A conflict means that the data was not recorded, which is no fault. @param {Failure} error */
-export const failed = (error) => html`<div role="alert">${notice(error.status === 409 ? 'info' : 'critical', error.message)}</div>`;
+export const failed = (error) =>
+  html`<div role="alert">${notice(error.status === 409 ? 'info' : 'critical', error.message)}</div>`;
 
 /**
  * Draws a query's answer. Until it comes, what was there stays (with its own links) and fades.
@@ -35,7 +36,9 @@ export function loaded({ data, error }, view) {
 function toast(task) {
   const running = task.state === 'running';
   const progress =
-    task.progress == null ? html`<progress aria-label=${task.title}></progress>` : html`<progress aria-label=${task.title} value=${task.progress}></progress>`;
+    task.progress == null
+      ? html`<progress aria-label=${task.title}></progress>`
+      : html`<progress aria-label=${task.title} value=${task.progress}></progress>`;
   return html`<div class="toast ${task.state}">
     ${running ? html`<span class="spinner"></span>` : icon(task.state === 'done' ? 'check' : 'critical')}
     <div><b>${task.title}</b><p>${task.detail}</p>${running ? progress : nothing}</div>

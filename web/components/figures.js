@@ -4,7 +4,8 @@ import { explain } from '../lib/glossary.js';
 import { colourOf, labelOf } from '../lib/palette.js';
 import { html, nothing, svg } from './lit.js';
 
-export const unknown = () => html`<span class="unknown" role="img" aria-label="unknown" data-tip="Unknown">${format.UNKNOWN}</span>`;
+export const unknown = () =>
+  html`<span class="unknown" role="img" aria-label="unknown" data-tip="Unknown">${format.UNKNOWN}</span>`;
 
 /** A size, with the exact number of bytes as its tooltip. @param {Figure} value */
 export function size(value) {
@@ -32,13 +33,16 @@ export function term(key, label = labelOf(key)) {
 export const swatch = (key) => html`<span class="swatch" .style=${`background: ${colourOf(key)}`}></span>`;
 
 /** @param {string} key a category */
-export const category = (key) => html`<span class="category" data-tip=${explain(key) ?? nothing}>${swatch(key)}${labelOf(key)}</span>`;
+export const category = (key) =>
+  html`<span class="category" data-tip=${explain(key) ?? nothing}>${swatch(key)}${labelOf(key)}</span>`;
 
 /** @param {unknown} text @param {string} [kind] @param {string | null} [tip] */
-export const badge = (text, kind = '', tip) => html`<span class="badge ${kind}" data-tip=${tip ?? nothing}>${text}</span>`;
+export const badge = (text, kind = '', tip) =>
+  html`<span class="badge ${kind}" data-tip=${tip ?? nothing}>${text}</span>`;
 
 /** Text that may be cut short, and is whole in its tooltip. @param {string | null | undefined} text */
-export const clipped = (text, shown = text) => (text == null ? unknown() : html`<span data-tip=${text}>${shown}</span>`);
+export const clipped = (text, shown = text) =>
+  text == null ? unknown() : html`<span data-tip=${text}>${shown}</span>`;
 
 /** @param {Figure} share from 0 to 1 @param {string} key a category */
 export function bar(share, key) {
@@ -52,7 +56,8 @@ export function stat(label, value, remark) {
 }
 
 /** @param {[label: unknown, value: unknown][]} pairs */
-export const facts = (pairs) => html`<dl class="facts">${pairs.map(([label, value]) => html`<dt>${label}</dt><dd>${value}</dd>`)}</dl>`;
+export const facts = (pairs) =>
+  html`<dl class="facts">${pairs.map(([label, value]) => html`<dt>${label}</dt><dd>${value}</dd>`)}</dl>`;
 
 /** @param {string} title @param {unknown} body @param {{aside?: unknown, kind?: string}} [options] */
 export function card(title, body, { aside, kind = '' } = {}) {

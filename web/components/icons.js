@@ -27,7 +27,8 @@ const OUTLINES = {
 /** @typedef {keyof typeof OUTLINES} IconName */
 
 /** @param {IconName} name */
-export const icon = (name) => html`<svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d=${OUTLINES[name]} /></svg>`;
+export const icon = (name) =>
+  html`<svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d=${OUTLINES[name]} /></svg>`;
 
 /** @param {string} severity */
 export const severityIcon = (severity) => icon(severity === 'critical' || severity === 'warning' ? severity : 'info');

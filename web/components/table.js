@@ -51,7 +51,11 @@ class Table extends Widget {
   get #state() {
     const { sort, filter = '', page } = this.props.inUrl ? route().params : this.#local;
     const sortable = this.props.columns.some((column) => (column.sort ?? column.field) === sort?.replace(/^-/, ''));
-    return { sort: sort && sortable ? sort : this.props.sort, filter, page: Math.max(1, Math.trunc(Number(page)) || 1) };
+    return {
+      sort: sort && sortable ? sort : this.props.sort,
+      filter,
+      page: Math.max(1, Math.trunc(Number(page)) || 1),
+    };
   }
 
   /** @param {Record<string, string>} changes */
@@ -80,7 +84,10 @@ class Table extends Widget {
 
   /** @param {number} index @returns {Query<Api.List<any>>} */
   #page(index) {
-    return load(withParams(this.#source, { limit: this.#pageSize, offset: index * this.#pageSize || null }), this.props.refresh);
+    return load(
+      withParams(this.#source, { limit: this.#pageSize, offset: index * this.#pageSize || null }),
+      this.props.refresh,
+    );
   }
 
   template() {
@@ -101,8 +108,11 @@ class Table extends Widget {
       ),
     );
     const saveCsv = () =>
-      runTask('Save CSV', () => download(withParams(this.#source, { format: 'csv' }), `${name.toLowerCase().replaceAll(' ', '-')}.csv`));
-    const copyCurl = () => copyText(curlCommand(apiUrl(this.#source)), 'The command is on the clipboard. It reads $HEAPWATCH_TOKEN.');
+      runTask('Save CSV', () =>
+        download(withParams(this.#source, { format: 'csv' }), `${name.toLowerCase().replaceAll(' ', '-')}.csv`),
+      );
+    const copyCurl = () =>
+      copyText(curlCommand(apiUrl(this.#source)), 'The command is on the clipboard. It reads $HEAPWATCH_TOKEN.');
     return html`<div class="toolbar">
       ${filter ? searchBox(filter, this.#state.filter, (text) => this.#set({ filter: text })) : nothing} ${tools}
       <div class="end">
@@ -134,7 +144,11 @@ class Table extends Widget {
     const { filter } = this.#state;
     if (!filter) return this.props.empty;
     const advice = 'The filter takes any part of a name, or a whole name with * and ? as wildcards.';
-    return empty(`Nothing matches “${filter}”`, advice, button('Clear the filter', () => this.#set({ filter: '' })));
+    return empty(
+      `Nothing matches “${filter}”`,
+      advice,
+      button('Clear the filter', () => this.#set({ filter: '' })),
+    );
   }
 
   /** @param {Column} column */
@@ -143,11 +157,13 @@ class Table extends Widget {
     const order = sort === by ? 'ascending' : sort === `-${by}` ? 'descending' : null;
     const text = html`<span>${label}${detail ? html`<small>${detail}</small>` : nothing}</span>`;
     return html`<th scope="col" class=${numeric ? 'number' : ''} aria-sort=${order ?? nothing} .style=${width ? `width: ${width}px` : ''}>
-      ${by
-        ? html`<button type="button" data-tip=${tip ?? nothing} @click=${() => this.#set({ sort: nextSort(sort, by, numeric) })}>
+      ${
+        by
+          ? html`<button type="button" data-tip=${tip ?? nothing} @click=${() => this.#set({ sort: nextSort(sort, by, numeric) })}>
             ${text}${order && icon(order === 'ascending' ? 'up' : 'down')}
           </button>`
-        : html`<div data-tip=${tip ?? nothing}>${text}</div>`}
+          : html`<div data-tip=${tip ?? nothing}>${text}</div>`
+      }
     </th>`;
   }
 
@@ -205,7 +221,10 @@ class Table extends Widget {
       redraw();
     };
     const rest = data.total - data.items.length;
-    const more = rest > 0 ? spanningRow(columns, button(`Show more (${format.count(rest)} left)`, showMore, { kind: 'quiet' })) : nothing;
+    const more =
+      rest > 0
+        ? spanningRow(columns, button(`Show more (${format.count(rest)} left)`, showMore, { kind: 'quiet' }))
+        : nothing;
     return [this.#rows(data, top, columns, lineage), more];
   }
 
@@ -213,7 +232,8 @@ class Table extends Widget {
   #window(list, columns) {
     const { first, end } = visibleRows(this.#scrollTop, innerHeight, ROW_HEIGHT, list.total);
     const indexes = Array.from({ length: end - first }, (_, i) => first + i);
-    const gap = (/** @type {number} */ rows) => html`<tr class="gap" aria-hidden="true" .style=${`height: ${rows * ROW_HEIGHT}px`}></tr>`;
+    const gap = (/** @type {number} */ rows) =>
+      html`<tr class="gap" aria-hidden="true" .style=${`height: ${rows * ROW_HEIGHT}px`}></tr>`;
     if (end < list.total) this.#page(Math.floor(Math.min(end + BLOCK_ROWS / 2, list.total - 1) / BLOCK_ROWS));
     const draw = (/** @type {number} */ index) => {
       const { data, error } = this.#page(Math.floor(index / BLOCK_ROWS));
@@ -241,7 +261,12 @@ class Table extends Widget {
     const pages = this.props.scrolls ? 1 : Math.ceil(list.total / this.#pageSize);
     /** @type {(label: string, name: 'left' | 'right', to: number) => unknown} */
     const turn = (label, name, to) =>
-      button(label, () => this.#set({ page: String(to) }), { icon: name, iconOnly: true, kind: 'quiet', blocked: to < 1 || to > pages ? 'No more pages' : null });
+      button(label, () => this.#set({ page: String(to) }), {
+        icon: name,
+        iconOnly: true,
+        kind: 'quiet',
+        blocked: to < 1 || to > pages ? 'No more pages' : null,
+      });
     const pager = html`Page ${format.count(page)} of ${format.count(pages)} ${turn('Previous page', 'left', Math.min(page - 1, pages))}
     ${turn('Next page', 'right', page + 1)}`;
     return html`<footer>

@@ -35,7 +35,9 @@ function datasets(series) {
     dataset('Resident', series.resident, 'var(--text)', {}),
     dataset('Working set', series.workingSet, 'var(--muted)', { borderDash: [2, 2] }),
     dataset('Limit', series.limit, 'var(--critical)', { borderDash: [5, 4] }),
-    ...series.heaps.map(({ name, points }, i) => dataset(labelOf(name), points, colourOf(name), { borderWidth: 0, fill: i ? '-1' : 'origin' })),
+    ...series.heaps.map(({ name, points }, i) =>
+      dataset(labelOf(name), points, colourOf(name), { borderWidth: 0, fill: i ? '-1' : 'origin' }),
+    ),
   ];
 }
 
@@ -51,7 +53,13 @@ function chartOptions(zoom) {
       x: {
         type: 'linear',
         grid: { display: false },
-        ticks: { font: FONT, maxRotation: 0, padding: 0, align: 'inner', callback: (/** @type {number} */ value) => format.time(value) },
+        ticks: {
+          font: FONT,
+          maxRotation: 0,
+          padding: 0,
+          align: 'inner',
+          callback: (/** @type {number} */ value) => format.time(value),
+        },
         afterBuildTicks: (/** @type {import('chart.js').Scale} */ axis) => {
           axis.ticks = timeTicks(axis.min, axis.max, axis.chart.width / 130).map((value) => ({ value }));
         },
@@ -60,7 +68,11 @@ function chartOptions(zoom) {
         min: 0,
         border: { display: false },
         grid: { drawTicks: false },
-        ticks: { font: FONT, padding: 6, callback: (/** @type {number} */ value) => format.bytes(value).replace('.0', '') },
+        ticks: {
+          font: FONT,
+          padding: 6,
+          callback: (/** @type {number} */ value) => format.bytes(value).replace('.0', ''),
+        },
         afterFit: (/** @type {import('chart.js').Scale} */ axis) => (axis.width = 58),
       },
     },
@@ -70,7 +82,12 @@ function chartOptions(zoom) {
       zoom: {
         zoom: {
           mode: 'x',
-          drag: { enabled: true, threshold: 8, backgroundColor: 'rgb(102 144 255 / 25%)', drawTime: 'afterDatasetsDraw' },
+          drag: {
+            enabled: true,
+            threshold: 8,
+            backgroundColor: 'rgb(102 144 255 / 25%)',
+            drawTime: 'afterDatasetsDraw',
+          },
           onZoomComplete: (/** @type {{chart: LineChart}} */ { chart }) => zoom(chart.scales.x.min, chart.scales.x.max),
         },
       },
@@ -122,7 +139,10 @@ class TimelineChart extends Widget {
     const chart = (this.#chart ??= this.#createChart());
     const { x, y } = /** @type {any} */ (chart.options.scales);
     chart.data.datasets = datasets(timelineSeries(timeline));
-    const top = Math.max(1, ...chart.data.datasets.map(({ data }) => Math.max(...data.map((/** @type {any} */ point) => point.y ?? 0))));
+    const top = Math.max(
+      1,
+      ...chart.data.datasets.map(({ data }) => Math.max(...data.map((/** @type {any} */ point) => point.y ?? 0))),
+    );
     Object.assign(x, { min: Date.parse(timeline.from), max: Date.parse(timeline.to) });
     Object.assign(y, { max: top * 1.08 });
     Object.assign(y.ticks, { stepSize: byteStep(top, 4), includeBounds: false, color: this.#colours.muted });
@@ -143,7 +163,9 @@ class TimelineChart extends Widget {
     };
     const options = chartOptions((from, to) => this.props.zoom(from, to));
     const canvas = /** @type {HTMLCanvasElement} */ (this.querySelector('canvas'));
-    return /** @type {LineChart} */ (new Chart(canvas, { type: 'line', data: { datasets: [] }, options, plugins: [overlay] }));
+    return /** @type {LineChart} */ (
+      new globalThis.Chart(canvas, { type: 'line', data: { datasets: [] }, options, plugins: [overlay] })
+    );
   }
 
   /** @param {LineChart} chart */
@@ -151,7 +173,8 @@ class TimelineChart extends Widget {
     ctx.fillStyle = this.#colours.warning;
     for (const { at, generation } of this.props.timeline.gcs) {
       const x = scales.x.getPixelForValue(Date.parse(at));
-      if (x >= chartArea.left && x <= chartArea.right) ctx.fillRect(Math.round(x), chartArea.bottom + 1, 1, 3 + 2 * Math.min(generation, 2));
+      if (x >= chartArea.left && x <= chartArea.right)
+        ctx.fillRect(Math.round(x), chartArea.bottom + 1, 1, 3 + 2 * Math.min(generation, 2));
     }
   }
 
@@ -201,11 +224,14 @@ class TimelineChart extends Widget {
 
   /** The figures under the pointer. @param {LineChart} chart @param {MouseEvent} event */
   #readout(chart, event) {
-    const points = chart.getElementsAtEventForMode(event, 'index', { intersect: false, axis: 'x' }, false).map(({ datasetIndex, index }) => {
-      const { label, data } = chart.data.datasets[datasetIndex];
-      return { label, ...data[index] };
-    });
-    const near = (/** @type {string} */ at) => Math.abs(chart.scales.x.getPixelForValue(Date.parse(at)) - event.offsetX) <= 3;
+    const points = chart
+      .getElementsAtEventForMode(event, 'index', { intersect: false, axis: 'x' }, false)
+      .map(({ datasetIndex, index }) => {
+        const { label, data } = chart.data.datasets[datasetIndex];
+        return { label, ...data[index] };
+      });
+    const near = (/** @type {string} */ at) =>
+      Math.abs(chart.scales.x.getPixelForValue(Date.parse(at)) - event.offsetX) <= 3;
     const collections = this.props.timeline.gcs.filter(({ at }) => near(at)).slice(0, 3);
     return [
       ...points.slice(0, 1).map(({ x }) => format.time(x)),
@@ -218,7 +244,9 @@ class TimelineChart extends Widget {
     if (!this.#chart) return;
     const snapshot = this.#snapshotAt(event);
     this.style.cursor = snapshot ? 'pointer' : 'crosshair';
-    const text = snapshot ? `${snapshotLabel(snapshot)}\nClick to show it, Shift-click to make it the baseline` : this.#readout(this.#chart, event);
+    const text = snapshot
+      ? `${snapshotLabel(snapshot)}\nClick to show it, Shift-click to make it the baseline`
+      : this.#readout(this.#chart, event);
     if (text && !this.#dragging) showTip(text, besidePointer(event));
     else hideTip();
   };

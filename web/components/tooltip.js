@@ -46,7 +46,8 @@ function follow(event) {
 
 export function startTooltips() {
   for (const type of ['pointerover', 'focusin']) document.addEventListener(type, follow);
-  for (const type of ['pointerdown', 'focusout', 'wheel', 'hashchange']) addEventListener(type, hideTip, { passive: true });
+  for (const type of ['pointerdown', 'focusout', 'wheel', 'hashchange'])
+    addEventListener(type, hideTip, { passive: true });
   document.addEventListener('keydown', (event) => event.key === 'Escape' && hideTip());
 }
 

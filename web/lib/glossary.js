@@ -22,7 +22,8 @@ const GLOSSARY = {
   total_size: 'The objects’ own size plus everything that only they keep alive: what freeing them would give back.',
   fragment: 'A hole between large objects. A new object fits only into a hole that is at least its size.',
   unusable: 'Holes too small for any large object.',
-  dynamic: 'Generated while the process runs, as by XmlSerializer or Reflection.Emit. It is never unloaded unless it is collectible.',
+  dynamic:
+    'Generated while the process runs, as by XmlSerializer or Reflection.Emit. It is never unloaded unless it is collectible.',
   collectible: 'Can be unloaded once nothing refers to it.',
   load_context: 'The AssemblyLoadContext that loaded it.',
   resident: 'In RAM now (RSS).',
@@ -56,7 +57,8 @@ const GLOSSARY = {
   exclusive: 'Allocated by this code itself.',
   samples: 'The number of sampled allocations behind the estimate. Few samples give a rough figure.',
   estimate: 'Scaled up from a sample of the allocations, about one for each 100 KB.',
-  before_profiling: 'What malloc had in use when the recording began. It is a fixed figure: it does not fall when those blocks are freed.',
+  before_profiling:
+    'What malloc had in use when the recording began. It is a fixed figure: it does not fall when those blocks are freed.',
   managed_code: 'Marshal.AllocHGlobal, NativeMemory and the like.',
 };
 

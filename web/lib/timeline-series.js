@@ -13,7 +13,8 @@ export function timelineSeries({ samples }) {
   const times = samples.map((sample) => Date.parse(sample.at));
   const floors = samples.map(() => 0);
   /** @param {string} name */
-  const line = (name) => samples.map((sample, i) => ({ x: times[i], y: sample[`${name}_bytes`] ?? null, bytes: sample[`${name}_bytes`] }));
+  const line = (name) =>
+    samples.map((sample, i) => ({ x: times[i], y: sample[`${name}_bytes`] ?? null, bytes: sample[`${name}_bytes`] }));
   const heaps = STACKED_HEAPS.map((name) => ({
     name,
     points: line(name).map((point, i) => ({ ...point, y: point.y === null ? null : (floors[i] += point.y) })),
@@ -22,13 +23,22 @@ export function timelineSeries({ samples }) {
   const peak = Math.max(0, ...floors, ...resident.map((point) => point.y ?? 0));
   const limitBytes = limit.findLast((point) => point.y !== null)?.y ?? null;
   const limitInView = limitBytes !== null && limitBytes <= peak * DISTANT_LIMIT;
-  return { heaps, resident, limitBytes, limitInView, workingSet: limitInView ? workingSet : [], limit: limitInView ? limit : [] };
+  return {
+    heaps,
+    resident,
+    limitBytes,
+    limitInView,
+    workingSet: limitInView ? workingSet : [],
+    limit: limitInView ? limit : [],
+  };
 }
 
 /** A round step in binary units that gives at most `ticks` intervals. @param {number} top @param {number} ticks */
 export const byteStep = (top, ticks) => 2 ** Math.ceil(Math.log2(Math.max(top, 1024) / ticks));
 
-const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400].map((s) => s * 1000);
+const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400].map(
+  (s) => s * 1000,
+);
 
 /** Round times between two moments. @param {number} from @param {number} to @param {number} most */
 export function timeTicks(from, to, most) {

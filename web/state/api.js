@@ -55,6 +55,9 @@ const cache = new QueryCache(async (resource) => (await send(resource)).json(), 
 /** @type {(resource: string, options?: import('../lib/query-cache.js').QueryOptions) => Query<any>} */
 export const load = (resource, options) => cache.load(resource, options);
 
+/** @param {string} resource */
+export const fetchText = async (resource) => (await send(resource)).text();
+
 /** @param {Api.Job} job @param {(job: Api.Job) => void} report */
 async function follow(job, report) {
   while (job.state !== 'done' && job.state !== 'failed') {

@@ -19,7 +19,9 @@ export const loadTarget = (id) => load(path`/targets/${id}`, LIVE);
 export const withSnapshots = (target) => ({ version: `${target.snapshot_count} ${target.latest_snapshot?.id}` });
 
 /** @param {Api.Target} target @returns {Query<Api.List<Api.Snapshot>>} */
-export const loadSnapshots = (target) => load(withParams(path`/targets/${target.id}/snapshots`, { limit: ALL }), withSnapshots(target));
+export const loadSnapshots = (target) =>
+  load(withParams(path`/targets/${target.id}/snapshots`, { limit: ALL }), withSnapshots(target));
 
 /** @param {Api.Target} target @returns {Query<Api.List<Api.Recording>>} */
-export const loadRecordings = (target) => load(path`/targets/${target.id}/recordings`, target.state === 'running' ? LIVE : {});
+export const loadRecordings = (target) =>
+  load(path`/targets/${target.id}/recordings`, target.state === 'running' ? LIVE : {});

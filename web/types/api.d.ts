@@ -10,7 +10,12 @@ declare namespace Api {
     notes?: string[];
   }
 
-  interface Status { version: string; hostname: string; role: string; observe_only: boolean }
+  interface Status {
+    version: string;
+    hostname: string;
+    role: string;
+    observe_only: boolean;
+  }
 
   interface Job {
     id: string;
@@ -53,7 +58,12 @@ declare namespace Api {
     gcs: { at: string; generation: number; pause_ms: Figure }[];
   }
 
-  interface Recording { kind: string; state: string; seconds_left: Figure; reason: Text }
+  interface Recording {
+    kind: string;
+    state: string;
+    seconds_left: Figure;
+    reason: Text;
+  }
 
   interface Snapshot {
     id: string;
@@ -96,7 +106,11 @@ declare namespace Api {
     baseline?: Summary;
   }
 
-  interface Sized { count: Figure; bytes: Figure; retained_bytes: Figure }
+  interface Sized {
+    count: Figure;
+    bytes: Figure;
+    retained_bytes: Figure;
+  }
 
   interface Type extends Sized {
     id: Text;
@@ -107,5 +121,165 @@ declare namespace Api {
     change?: Sized & { created: Figure; deleted: Figure };
   }
 
-  interface LohFragment { address: string; size_bytes: number; offset_bytes: number }
+  interface LohFragment {
+    address: string;
+    size_bytes: number;
+    offset_bytes: number;
+  }
+
+  interface RegionList extends List<unknown> {
+    categories: { category: string; size_bytes: Figure; resident_bytes: Figure; change?: Record<string, Figure> }[];
+  }
+
+  interface AccountPart {
+    name: string;
+    label: string;
+    description: Text;
+    group: string;
+    bytes: Figure;
+    change_bytes?: Figure;
+  }
+
+  interface Account {
+    total_bytes: Figure;
+    basis: string;
+    limit_bytes: Figure;
+    resident_bytes: Figure;
+    mapped_twice_bytes: Figure;
+    parts: AccountPart[];
+    notes?: string[];
+  }
+
+  interface PageTotals {
+    totals: Record<string, Figure>;
+    swapped_pages: Figure;
+  }
+
+  interface PageMap extends PageTotals {
+    id: string;
+    taken_at: string;
+    page_size: number;
+    duplicates_known: boolean;
+    notes?: string[];
+    processes: (PageTotals & {
+      pid: number;
+      name: string;
+      modules: { path: string; start_address: string; end_address: string }[];
+    })[];
+  }
+
+  interface PageLine {
+    pid: number;
+    base_address: string;
+    pages: Text;
+    symbol?: Text;
+    page_count: number;
+    component: Text;
+  }
+
+  interface Step {
+    id?: string;
+    type: string;
+    type_id: Text;
+    field: Text;
+    repeats: number;
+  }
+
+  interface Path {
+    root: { kind: string; name: Text };
+    uncertain: boolean;
+    steps: Step[];
+  }
+
+  interface PathGroup extends Path {
+    count: number;
+    bytes: number;
+    retained_bytes?: Figure;
+    example: string;
+  }
+
+  interface Frame {
+    function: Text;
+    module: Text;
+    source_file?: Text;
+    line?: Figure;
+    managed?: boolean;
+  }
+
+  interface Reference {
+    id: string;
+    type: string;
+    field: Text;
+    bytes: Figure;
+    retained_bytes: Figure;
+  }
+
+  interface HeapObject {
+    id: string;
+    address: string;
+    type: string;
+    type_id: string;
+    generation: string;
+    bytes: Figure;
+    retained_bytes: Figure;
+    path: Path | null;
+    references: Reference[];
+    reference_count: number;
+    referrers: Reference[];
+    referrer_count: number;
+    allocation_stack: Frame[] | null;
+  }
+
+  interface Dominator extends Sized {
+    id: Text;
+    name: string;
+    type_id: Text;
+    has_children: boolean;
+    change?: { retained_bytes: Figure };
+  }
+
+  interface Profile {
+    mode: string;
+    lost_events?: Figure;
+  }
+
+  interface Site {
+    count: Figure;
+    bytes: Figure;
+    samples: Figure;
+    frames: Frame[];
+  }
+
+  interface FlameNode {
+    parent: number | null;
+    name: string;
+    module: Text;
+    source_file: Text;
+    line: Figure;
+    count: number;
+    bytes: number;
+    samples: Figure;
+  }
+
+  interface NativeModule {
+    id: Text;
+    kind: string;
+    name: string;
+    path: Text;
+    bytes: Figure;
+    baseline?: { bytes: Figure };
+  }
+
+  interface Unmanaged extends List<NativeModule> {
+    recording: boolean;
+    partial?: boolean;
+  }
+
+  interface Finding {
+    kind: string;
+    severity: string;
+    title: string;
+    evidence: { label: string; value: number | string | null; unit: Text; link: Text }[];
+    remedy: Text;
+  }
 }

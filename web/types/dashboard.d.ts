@@ -4,13 +4,22 @@ type Figure = number | null | undefined;
 /** Query parameters. Those without a value are left out. */
 type Params = Record<string, string | number | boolean | null | undefined>;
 
-interface Route { segments: string[]; params: Record<string, string | undefined> }
+interface Route {
+  segments: string[];
+  params: Record<string, string | undefined>;
+}
 
 /** A request that failed. A transient failure may pass by itself. */
-interface Failure extends Error { status: number; transient: boolean }
+interface Failure extends Error {
+  status: number;
+  transient: boolean;
+}
 
 /** Has neither data nor an error while its first answer is on the way. */
-interface Query<T> { data?: T; error?: Failure }
+interface Query<T> {
+  data?: T;
+  error?: Failure;
+}
 
 /** What every view of a target is given. */
 interface TargetScope {
@@ -35,9 +44,8 @@ interface Scope extends TargetScope {
 
 /** A page of a target. One with a label has a tab; a detail is named TAB/DETAIL. */
 type View = { name: string; label?: string } & (
-  | { needs: 'target'; draw(scope: TargetScope): unknown }
-  | { needs: 'snapshot' | 'heap'; draw(scope: Scope): unknown }
+  { needs: 'target'; draw(scope: TargetScope): unknown } | { needs: 'snapshot' | 'heap'; draw(scope: Scope): unknown }
 );
 
 /** Set by vendor/chart.js. */
-declare const Chart: typeof import('chart.js').Chart;
+declare var Chart: typeof import('chart.js').Chart;

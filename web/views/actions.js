@@ -11,13 +11,17 @@ import { showSnapshot } from '../state/selection.js';
 import { isRunning, runTask } from '../state/tasks.js';
 
 /** @param {Api.Status} status */
-export const readOnly = (status) => (status.role === 'admin' ? null : 'You are signed in with the read token. This needs the admin token.');
+export const readOnly = (status) =>
+  status.role === 'admin' ? null : 'You are signed in with the read token. This needs the admin token.';
 
 /** Why a target cannot be acted on, or null. @param {TargetScope} scope @param {string} [capability] */
 export function obstacle({ status, target }, capability) {
   const lacking = target.capabilities.find(({ name, available }) => name === capability && !available);
   if (target.state !== 'running') return 'The process is not running.';
-  return readOnly(status) ?? (lacking ? [lacking.reason, lacking.remedy].filter(Boolean).join('\n') || 'Not available for this process.' : null);
+  return (
+    readOnly(status) ??
+    (lacking ? [lacking.reason, lacking.remedy].filter(Boolean).join('\n') || 'Not available for this process.' : null)
+  );
 }
 
 /** Whether the user is still looking at a target after waiting for it. @param {Api.Target} target */
@@ -38,12 +42,18 @@ function takeSnapshot(target, options) {
 }
 
 /** @param {TargetScope} scope */
-const snapshotObstacle = (scope) => obstacle(scope) ?? (isRunning(snapshotTask(scope.target)) ? 'A snapshot is being taken.' : null);
+const snapshotObstacle = (scope) =>
+  obstacle(scope) ?? (isRunning(snapshotTask(scope.target)) ? 'A snapshot is being taken.' : null);
 
 /** @param {TargetScope} scope */
 export function snapshotButton(scope) {
   const tip = 'Reads the heap with a short pause, and forces no GC.';
-  return button('Take snapshot', () => takeSnapshot(scope.target), { icon: 'camera', kind: 'primary', tip, blocked: snapshotObstacle(scope) });
+  return button('Take snapshot', () => takeSnapshot(scope.target), {
+    icon: 'camera',
+    kind: 'primary',
+    tip,
+    blocked: snapshotObstacle(scope),
+  });
 }
 
 /** @param {TargetScope} scope */
@@ -56,28 +66,49 @@ export function snapshotOptionsButton(scope) {
     const answer = await ask('Take a snapshot', form, 'Take snapshot');
     if (!answer) return;
     const method = answer.method === 'auto' ? undefined : answer.method;
-    await takeSnapshot(scope.target, { name: answer.name || null, method, max_pause_ms: Number(answer.pause) || undefined, force_gc: Boolean(answer.gc) });
+    await takeSnapshot(scope.target, {
+      name: answer.name || null,
+      method,
+      max_pause_ms: Number(answer.pause) || undefined,
+      force_gc: Boolean(answer.gc),
+    });
   };
-  return button('Snapshot with a name or options', press, { icon: 'down', kind: 'primary', iconOnly: true, blocked: snapshotObstacle(scope) });
+  return button('Snapshot with a name or options', press, {
+    icon: 'down',
+    kind: 'primary',
+    iconOnly: true,
+    blocked: snapshotObstacle(scope),
+  });
 }
 
-const FORCE_GC_COST = 'A full GC pauses the process, and ends a no-GC region if it is in one. It does not compact the large object heap.';
+const FORCE_GC_COST =
+  'A full GC pauses the process, and ends a no-GC region if it is in one. It does not compact the large object heap.';
 
 /** @param {TargetScope} scope */
-export function forceGcButton(scope) {
+export function forceGcButton(scope, kind = '') {
   const { target } = scope;
   const press = async () => {
-    if (!(await ask(`Force a GC in ${target.name}?`, html`<p>${FORCE_GC_COST}</p><p class="muted">Snapshots need none: they tell live objects from garbage.</p>`, 'Force GC'))) return;
+    if (
+      !(await ask(
+        `Force a GC in ${target.name}?`,
+        html`<p>${FORCE_GC_COST}</p><p class="muted">Snapshots need none: they tell live objects from garbage.</p>`,
+        'Force GC',
+      ))
+    )
+      return;
     await runTask(`GC in ${target.name}`, async (report) => {
       const gc = await change('POST', path`/targets/${target.id}/gc`, undefined, report);
       return `The heap went from ${format.bytes(gc.before_bytes)} to ${format.bytes(gc.after_bytes)}. The process paused for ${format.milliseconds(gc.pause_ms)}.`;
     });
   };
   const blocked = target.runtime ? obstacle(scope, 'force_gc') : 'This is not a .NET process.';
-  return button('Force GC', press, { icon: 'sweep', tip: FORCE_GC_COST, blocked });
+  return button('Force GC', press, { icon: 'sweep', kind, tip: FORCE_GC_COST, blocked });
 }
 
 /** @param {Api.Target} target @param {{interval_seconds?: number | null, suspended?: boolean}} schedule */
 export function setSchedule(target, schedule) {
-  return runTask('Change the schedule', async () => void (await change('PATCH', path`/targets/${target.id}`, schedule)));
+  return runTask(
+    'Change the schedule',
+    async () => void (await change('PATCH', path`/targets/${target.id}`, schedule)),
+  );
 }

@@ -30,7 +30,10 @@ export function assembliesView(scope) {
     filter: 'Filter assemblies',
     columns: [
       textColumn('name', 'Name', { fixed: true, width: 320 }),
-      countColumn('count', 'Count', { width: 80, tip: 'Assemblies with the same name, path and load context share a row.' }),
+      countColumn('count', 'Count', {
+        width: 80,
+        tip: 'Assemblies with the same name, path and load context share a row.',
+      }),
       ...(scope.baseline ? [countChangeColumn('change.count', 'Change', { width: 88 })] : []),
       flagColumn('dynamic', 'Dynamic', { tip: explain('dynamic') }),
       flagColumn('collectible', 'Collectible', { tip: explain('collectible') }),

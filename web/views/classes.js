@@ -9,14 +9,15 @@ import { explain } from '../lib/glossary.js';
 import { HEAPS, labelOf } from '../lib/palette.js';
 import { setParams } from '../state/router.js';
 
-/** @param {Scope} _scope @param {Api.Type} type */
+/** @param {Scope} _scope @param {Pick<Api.Type, 'id' | 'name'>} type */
 export const typeLink = (_scope, type, shown = type.name) => clipped(type.name, shown);
 
 /** @param {Api.Type} type */
 export const typeKey = ({ module, name }) => `${module} ${name}`;
 
 /** @param {Api.List<Api.Type>} list */
-export const typeTotals = ({ totals }) => html`${format.plural(totals?.count, 'object')}, <span data-total>${size(totals?.bytes)}</span>`;
+export const typeTotals = ({ totals }) =>
+  html`${format.plural(totals?.count, 'object')}, <span data-total>${size(totals?.bytes)}</span>`;
 
 /** @param {Scope} scope */
 export function classesView(scope) {
@@ -25,7 +26,10 @@ export function classesView(scope) {
   const heaps = HEAPS.map((heap) => [heap, labelOf(heap)]);
   /** @type {import('../components/columns.js').Column['cell']} */
   const shareBar = (row, { totals }) => bar(format.share(row.bytes, totals?.bytes), generation || 'current');
-  const changes = [countChangeColumn('change.count', 'Count change', { width: 120 }), bytesChangeColumn('change.bytes', 'Size change')];
+  const changes = [
+    countChangeColumn('change.count', 'Count change', { width: 120 }),
+    bytesChangeColumn('change.bytes', 'Size change'),
+  ];
   return table({
     name: 'Classes',
     source: scope.compared('/types', { generation }),
@@ -33,13 +37,20 @@ export function classesView(scope) {
     inUrl: true,
     filter: 'Filter classes',
     key: typeKey,
-    tools: segmented('Heap', [['', 'All heaps'], ...heaps], generation, (value) => setParams({ generation: value, page: null })),
+    tools: segmented('Heap', [['', 'All heaps'], ...heaps], generation, (value) =>
+      setParams({ generation: value, page: null }),
+    ),
     columns: [
       textColumn('name', 'Class', { fixed: true, cell: (row) => typeLink(scope, row) }),
       textColumn('module', 'Assembly', { width: 220, optional: true }),
       countColumn('count', 'Count'),
       bytesColumn('bytes', 'Size', { tip: explain('base_size') }),
-      textColumn('share', 'Share', { width: 110, sort: false, tip: 'Of the size of all the classes listed.', cell: shareBar }),
+      textColumn('share', 'Share', {
+        width: 110,
+        sort: false,
+        tip: 'Of the size of all the classes listed.',
+        cell: shareBar,
+      }),
       ...(scope.baseline ? changes : []),
     ],
     summary: typeTotals,

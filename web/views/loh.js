@@ -10,10 +10,15 @@ import { load } from '../state/api.js';
 const STRIP_HOLES = 2000;
 
 /** @type {Record<string, [string, string]>} */
-const VERDICTS = { none: ['Not fragmented', 'good'], possible: ['Possibly fragmented', 'warning'], severe: ['Severely fragmented', 'critical'] };
+const VERDICTS = {
+  none: ['Not fragmented', 'good'],
+  possible: ['Possibly fragmented', 'warning'],
+  severe: ['Severely fragmented', 'critical'],
+};
 
 /** @param {Api.Summary['loh']} loh */
-export const verdictBadge = ({ verdict }) => badge(...(VERDICTS[verdict ?? ''] ?? [verdict ? format.words(verdict) : 'Unknown', '']));
+export const verdictBadge = ({ verdict }) =>
+  badge(...(VERDICTS[verdict ?? ''] ?? [verdict ? format.words(verdict) : 'Unknown', '']));
 
 /** @param {Api.LohFragment} hole @param {Api.Summary['loh']} loh */
 const unusable = (hole, loh) => hole.size_bytes < (loh.threshold_bytes ?? 0);
@@ -27,7 +32,9 @@ function strip({ api, current: { loh } }) {
       data-tip="${format.bytes(one.size_bytes)} free at ${one.address}" />`;
   return loaded(
     load(api('/loh-fragments', { sort: '-size_bytes', limit: STRIP_HOLES })),
-    (/** @type {Api.List<Api.LohFragment>} */ list) => html`<svg class="strip" role="img" aria-label="The large object heap and its holes">${list.items.map(hole)}</svg>
+    (
+      /** @type {Api.List<Api.LohFragment>} */ list,
+    ) => html`<svg class="strip" role="img" aria-label="The large object heap and its holes">${list.items.map(hole)}</svg>
       <div class="legend">
         <span>${swatch('loh')}Objects</span><span>${swatch('unused')}Free</span><span>${swatch('unusable')}Unusable</span>
         <span class="end">${list.total > STRIP_HOLES ? `Largest ${format.count(STRIP_HOLES)} holes in ` : ''}${format.bytes(total)}</span>
@@ -42,7 +49,10 @@ export function lohFigures(scope) {
     html`${size(bytes)}${loh.size_bytes ? html` <span class="muted">(${format.percent(format.share(bytes, loh.size_bytes))})</span>` : nothing}`;
   return html`${strip(scope)}
     ${facts([
-      [term('fragment', 'Fragments'), html`${amount(loh.fragment_count)}<span class="muted">, the largest</span> ${size(loh.largest_fragment_bytes)}`],
+      [
+        term('fragment', 'Fragments'),
+        html`${amount(loh.fragment_count)}<span class="muted">, the largest</span> ${size(loh.largest_fragment_bytes)}`,
+      ],
       ['Free in fragments', withShare(loh.fragment_bytes)],
       [term('unusable'), withShare(loh.unusable_bytes)],
     ])}
@@ -53,14 +63,21 @@ export function lohFigures(scope) {
 export function lohView(scope) {
   const { loh } = scope.current;
   const classes = html`<a href=${scope.href('classes', { generation: 'loh' })}>Classes in the LOH</a>`;
-  const fit = (/** @type {Api.LohFragment} */ row) => (unusable(row, loh) ? html`${swatch('unusable')}Too small for any large object` : html`${swatch('unused')}Can be reused`);
+  const fit = (/** @type {Api.LohFragment} */ row) =>
+    unusable(row, loh)
+      ? html`${swatch('unusable')}Too small for any large object`
+      : html`${swatch('unused')}Can be reused`;
   return html`${card('LOH fragmentation', lohFigures(scope), { aside: html`${verdictBadge(loh)}${classes}` })}
   ${table({
     name: 'LOH fragments',
     source: scope.api('/loh-fragments'),
     sort: '-size_bytes',
     inUrl: true,
-    columns: [addressColumn('address', 'Address', { fixed: true, width: 160 }), bytesColumn('size_bytes', 'Size'), textColumn('use', 'Use', { sort: false, cell: fit })],
+    columns: [
+      addressColumn('address', 'Address', { fixed: true, width: 160 }),
+      bytesColumn('size_bytes', 'Size'),
+      textColumn('use', 'Use', { sort: false, cell: fit }),
+    ],
     empty: empty('The large object heap has no holes', 'There is nothing to do here.'),
   })}`;
 }

@@ -21,7 +21,9 @@ function schedulePicker(scope) {
   if (obstacle(scope)) return label(interval);
   const choices = [...new Set([...INTERVALS, interval])].sort((a, b) => a - b);
   const options = choices.map((seconds) => option(String(seconds), label(seconds), String(interval)));
-  return select('Schedule', options, (seconds) => setSchedule(scope.target, { interval_seconds: Number(seconds) || null }));
+  return select('Schedule', options, (seconds) =>
+    setSchedule(scope.target, { interval_seconds: Number(seconds) || null }),
+  );
 }
 
 /** @param {Api.Target} target */
@@ -39,13 +41,17 @@ function capabilities({ capabilities: rows }) {
     <td>${available ? badge('Works', 'good') : badge('Unavailable', 'warning')}</td>
     <td class="wraps">${reason}${remedy ? html`<div class="muted">${remedy}</div>` : nothing}</td>
   </tr>`;
-  return rows.length ? html`<table class="plain"><tbody>${rows.map(row)}</tbody></table>` : html`<p class="muted">Known only while the process runs.</p>`;
+  return rows.length
+    ? html`<table class="plain"><tbody>${rows.map(row)}</tbody></table>`
+    : html`<p class="muted">Known only while the process runs.</p>`;
 }
 
 /** @param {TargetScope} scope */
 export function processView(scope) {
   const { target, status } = scope;
-  const previous = target.previous_run && html`<a href=${formatRoute(['targets', target.previous_run, 'summary'])}>Open the run before this one</a>`;
+  const previous =
+    target.previous_run &&
+    html`<a href=${formatRoute(['targets', target.previous_run, 'summary'])}>Open the run before this one</a>`;
   /** @type {[unknown, unknown][]} */
   const pairs = [
     ['State', html`${stateBadge(target)} ${target.exit?.detail}`],

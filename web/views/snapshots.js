@@ -19,8 +19,16 @@ import { readOnly, snapshotButton } from './actions.js';
 /** @param {Api.Snapshot} snapshot */
 async function rename({ id, number, name }) {
   const input = html`<input name="name" maxlength="200" .value=${name ?? ''} />`;
-  const answer = await ask(`Name snapshot #${number}`, field('Name (a named snapshot is never deleted to make room)', input), 'Save');
-  if (answer) await runTask('Rename', async () => void (await change('PATCH', path`/snapshots/${id}`, { name: answer.name || null })));
+  const answer = await ask(
+    `Name snapshot #${number}`,
+    field('Name (a named snapshot is never deleted to make room)', input),
+    'Save',
+  );
+  if (answer)
+    await runTask(
+      'Rename',
+      async () => void (await change('PATCH', path`/snapshots/${id}`, { name: answer.name || null })),
+    );
 }
 
 /** @param {Api.Snapshot} snapshot */
@@ -56,8 +64,14 @@ export function snapshotsView(scope) {
       bytesColumn('live_bytes', 'Live size', { tip: explain('live') }),
       countColumn('live_objects', 'Live objects', { tip: explain('live') }),
       textColumn('capture.method', 'Method', { width: 80 }),
-      numberColumn('capture.pause_ms', 'Pause', { tip: explain('pause'), cell: (row) => format.milliseconds(row.capture.pause_ms) }),
-      textColumn('capture.complete', 'State', { width: 104, cell: (row) => (row.capture.complete ? badge('Complete', 'good') : badge('Incomplete', 'warning')) }),
+      numberColumn('capture.pause_ms', 'Pause', {
+        tip: explain('pause'),
+        cell: (row) => format.milliseconds(row.capture.pause_ms),
+      }),
+      textColumn('capture.complete', 'State', {
+        width: 104,
+        cell: (row) => (row.capture.complete ? badge('Complete', 'good') : badge('Incomplete', 'warning')),
+      }),
       textColumn('actions', 'Actions', { width: 256, sort: false, fixed: true, cell: actions }),
     ],
     empty: empty('No snapshot yet', 'Press Take snapshot, or set a schedule under Process.', snapshotButton(scope)),

@@ -22,7 +22,9 @@ const targetHref = (id) => formatRoute(['targets', id, 'summary']);
 /** @param {Api.Target} target */
 export function stateBadge({ state, exit }) {
   if (state === 'running') return badge('Running', 'good');
-  return exit?.reason.startsWith('oom') ? badge('OOM kill', 'critical', exit.detail) : badge(format.words(state), '', exit?.detail);
+  return exit?.reason.startsWith('oom')
+    ? badge('OOM kill', 'critical', exit.detail)
+    : badge(format.words(state), '', exit?.detail);
 }
 
 /** @param {Api.Target} target */
@@ -32,20 +34,36 @@ function findingCell({ id, worst_finding: finding, latest_snapshot: latest }) {
 }
 
 const RUNTIME = textColumn('runtime', 'Runtime', { width: 104, sort: 'runtime.version', cell: runtimeName });
-const CONTAINER = textColumn('container', 'Container', { width: 150, sort: false, cell: (row) => clipped(containerName(row)) });
+const CONTAINER = textColumn('container', 'Container', {
+  width: 150,
+  sort: false,
+  cell: (row) => clipped(containerName(row)),
+});
 const RESIDENT = bytesColumn('resident_bytes', 'Resident', { width: 96, tip: explain('resident') });
 
 /** @param {boolean} containers whether any target is in one */
 const targetColumns = (containers) => [
-  textColumn('name', 'Name', { fixed: true, width: 190, cell: (row) => html`<a href=${targetHref(row.id)} data-tip=${row.command ?? row.name}><b>${row.name}</b></a>` }),
+  textColumn('name', 'Name', {
+    fixed: true,
+    width: 190,
+    cell: (row) => html`<a href=${targetHref(row.id)} data-tip=${row.command ?? row.name}><b>${row.name}</b></a>`,
+  }),
   numberColumn('pid', 'PID', { width: 76 }),
   textColumn('state', 'State', { width: 88, cell: stateBadge }),
   RUNTIME,
   { ...CONTAINER, optional: !containers },
   RESIDENT,
   bytesColumn('limit_bytes', 'Limit', { width: 90, tip: explain('limit') }),
-  textColumn('trend', 'Trend', { width: 120, sort: false, tip: 'Recent resident memory.', cell: (row) => sparkline(row.trend) }),
-  bytesColumn('latest_snapshot.live_bytes', 'Live objects', { tip: explain('live'), cell: (row) => size(row.latest_snapshot?.live_bytes) }),
+  textColumn('trend', 'Trend', {
+    width: 120,
+    sort: false,
+    tip: 'Recent resident memory.',
+    cell: (row) => sparkline(row.trend),
+  }),
+  bytesColumn('latest_snapshot.live_bytes', 'Live objects', {
+    tip: explain('live'),
+    cell: (row) => size(row.latest_snapshot?.live_bytes),
+  }),
   countColumn('snapshot_count', 'Snapshots', { optional: true }),
   textColumn('worst_finding', 'Worst finding', { sort: false, cell: findingCell }),
 ];
@@ -53,7 +71,10 @@ const targetColumns = (containers) => [
 /** @param {Api.Status} status @param {Api.Process & {target: string | null}} process */
 function watchCell(status, { pid, name, target }) {
   if (target) return html`<a href=${targetHref(target)}>Watched</a>`;
-  const watch = () => runTask(`Watch ${name}`, async (report) => navigate(targetHref((await change('POST', '/targets', { pid }, report)).id)));
+  const watch = () =>
+    runTask(`Watch ${name}`, async (report) =>
+      navigate(targetHref((await change('POST', '/targets', { pid }, report)).id)),
+    );
   return button('Watch', watch, { kind: 'quiet', blocked: readOnly(status) });
 }
 
@@ -78,7 +99,10 @@ function processTable(status, all) {
       textColumn('command', 'Command'),
       textColumn('target', 'Target', { width: 90, fixed: true, sort: false, cell: (row) => watchCell(status, row) }),
     ],
-    empty: empty('No .NET process found', 'Start one, or tick the box above to watch a native process. heapwatch sees other users’ processes only as root.'),
+    empty: empty(
+      'No .NET process found',
+      'Start one, or tick the box above to watch a native process. heapwatch sees other users’ processes only as root.',
+    ),
   });
 }
 
@@ -100,7 +124,10 @@ export function targetsPage(status, params) {
       filter: 'Filter by name or container',
       key: (row) => row.id,
       refresh: LIVE,
-      empty: empty('Nothing is watched yet', 'Press Watch a process to choose one. Unless heapwatch was given a selector, each .NET process appears by itself after ten seconds.'),
+      empty: empty(
+        'Nothing is watched yet',
+        'Press Watch a process to choose one. Unless heapwatch was given a selector, each .NET process appears by itself after ten seconds.',
+      ),
     })}
     ${params.add ? html`<h2>Processes on this host</h2>${processTable(status, params.add === 'all')}` : nothing}`;
 }

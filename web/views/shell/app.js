@@ -20,7 +20,9 @@ export function app() {
   const ofTarget = section === 'targets' && targetId;
   const page = (/** @type {Api.Status} */ status) => [
     query.error ? notice('critical', `${query.error.message} The figures below are no longer current.`) : nothing,
-    ofTarget ? keyed(targetId, targetPage(status, targetId, view, params)) : keyed(section, hostPage(status, section, params)),
+    ofTarget
+      ? keyed(targetId, targetPage(status, targetId, view, params))
+      : keyed(section, hostPage(status, section, params)),
   ];
   return html`${masthead(query.data, query.data && ofTarget ? targetControls(query.data, targetId, params) : null)}
     <main>${loaded(query, page)}</main>
@@ -31,5 +33,7 @@ export function app() {
 function hostPage(status, name, params) {
   const page = HOST_PAGES.find((candidate) => candidate.name === (name === 'targets' ? '' : name));
   setTitle(page?.label ?? 'No such page');
-  return page ? page.draw(status, params) : empty('There is no such page', html`Go to the <a href="#/">list of targets</a>.`);
+  return page
+    ? page.draw(status, params)
+    : empty('There is no such page', html`Go to the <a href="#/">list of targets</a>.`);
 }

@@ -11,7 +11,8 @@ export function setTitle(title) {
   document.title = `${title} · heapwatch`;
 }
 
-export const brand = () => html`<a class="brand" href="#/"><img src="icon.svg" alt="" width="22" height="22" />heapwatch</a>`;
+export const brand = () =>
+  html`<a class="brand" href="#/"><img src="icon.svg" alt="" width="22" height="22" />heapwatch</a>`;
 
 function hostLinks() {
   const [section = ''] = route().segments;

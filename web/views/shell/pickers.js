@@ -2,7 +2,14 @@ import { button, option, select } from '../../components/controls.js';
 import { badge, swatch, term } from '../../components/figures.js';
 import { html, nothing, repeat } from '../../components/lit.js';
 import * as format from '../../lib/format.js';
-import { containerName, NO_BASELINE, runtimeName, snapshotLabel, snapshotName, wasRunning } from '../../lib/selection.js';
+import {
+  containerName,
+  NO_BASELINE,
+  runtimeName,
+  snapshotLabel,
+  snapshotName,
+  wasRunning,
+} from '../../lib/selection.js';
 import { formatRoute } from '../../lib/url.js';
 import { loadTargets } from '../../state/live.js';
 import { navigate, route } from '../../state/router.js';
@@ -19,17 +26,28 @@ export function processPicker({ target, snapshots, params }) {
     const mark = wasRunning(one, at) ? '' : at ? `not running at ${format.time(at)}` : 'ended';
     return [one.name, `pid ${one.pid}`, mark, containerName(one)].filter(Boolean).join(' · ');
   };
-  const options = repeat(targets, ({ id }) => id, (one) => option(one.id, label(one), target.id));
+  const options = repeat(
+    targets,
+    ({ id }) => id,
+    (one) => option(one.id, label(one), target.id),
+  );
   return html`${select('Process', options, (id) => navigate(formatRoute(['targets', id, route().segments[2] ?? 'summary'], { at })))} ${badge(runtimeName(target))}`;
 }
 
 /** @param {Api.Snapshot[]} snapshots @param {string} chosen */
-const snapshotOptions = (snapshots, chosen) => repeat(snapshots, ({ id }) => id, (snapshot) => option(snapshot.id, snapshotLabel(snapshot), chosen));
+const snapshotOptions = (snapshots, chosen) =>
+  repeat(
+    snapshots,
+    ({ id }) => id,
+    (snapshot) => option(snapshot.id, snapshotLabel(snapshot), chosen),
+  );
 
 /** @param {TargetScope} scope @param {string} chosen */
 function baselineOptions({ target, snapshots }, chosen) {
   const others = (loadTargets().data?.items ?? []).flatMap(({ id, name, pid, latest_snapshot: latest }) =>
-    id !== target.id && latest ? [{ id: latest.id, label: `${name}, pid ${pid} · ${format.time(latest.taken_at)}` }] : [],
+    id !== target.id && latest
+      ? [{ id: latest.id, label: `${name}, pid ${pid} · ${format.time(latest.taken_at)}` }]
+      : [],
   );
   const listed = chosen === NO_BASELINE || [...snapshots, ...others].some(({ id }) => id === chosen);
   if (!listed) others.unshift({ id: chosen, label: `Snapshot ${chosen}` });
@@ -39,7 +57,9 @@ function baselineOptions({ target, snapshots }, chosen) {
 
 /** How a snapshot was taken. @param {Api.Snapshot} snapshot */
 function captureFacts({ capture, cause, taken_at }) {
-  const gaps = capture.parts?.filter((part) => part.state !== 'complete').map((part) => `${format.words(part.name)}: ${part.reason ?? part.state}`);
+  const gaps = capture.parts
+    ?.filter((part) => part.state !== 'complete')
+    .map((part) => `${format.words(part.name)}: ${part.reason ?? part.state}`);
   return html`<div class="end muted">
     <span data-tip="Cause: ${format.words(cause).toLowerCase()}">${format.ago(taken_at)}</span>
     ${capture.method ? html`· ${term(capture.method, capture.method)} · ${term('pause', `paused ${format.milliseconds(capture.pause_ms)}`)}` : nothing}

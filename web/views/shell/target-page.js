@@ -48,9 +48,18 @@ function warnings({ status, target, params }) {
   const resume = button('Resume', () => setSchedule(target, { suspended: false }), { blocked: readOnly(status) });
   const how = exit ? `: ${exit.detail ?? format.words(exit.reason)}` : '';
   return [
-    target.state === 'ended' ? notice('warning', `This process ended at ${format.time(target.ended_at)}${how.replace(/\.$/, '')}. Its history stays.`) : nothing,
-    params.at && !wasRunning(target, params.at) ? notice('info', `This process was not running at ${format.time(params.at)}. This is its nearest snapshot.`) : nothing,
-    schedule.suspended ? notice('warning', `Automatic snapshots have stopped. ${schedule.reason ?? ''}`, resume) : nothing,
+    target.state === 'ended'
+      ? notice(
+          'warning',
+          `This process ended at ${format.time(target.ended_at)}${how.replace(/\.$/, '')}. Its history stays.`,
+        )
+      : nothing,
+    params.at && !wasRunning(target, params.at)
+      ? notice('info', `This process was not running at ${format.time(params.at)}. This is its nearest snapshot.`)
+      : nothing,
+    schedule.suspended
+      ? notice('warning', `Automatic snapshots have stopped. ${schedule.reason ?? ''}`, resume)
+      : nothing,
   ];
 }
 
@@ -74,17 +83,25 @@ function content(scope, { currentId, baselineId }, view) {
   if (!view) return empty('There is no such view', 'Choose one of the tabs above.');
   if (view.needs === 'target') return view.draw(scope);
   if (!currentId) {
-    if (scope.target.state !== 'running') return empty('No snapshots', 'The process ended before one was taken. Its timeline is above.');
+    if (scope.target.state !== 'running')
+      return empty('No snapshots', 'The process ended before one was taken. Its timeline is above.');
     return empty('No snapshot yet', 'Press Take snapshot to see what the memory holds.', snapshotButton(scope));
   }
-  return loaded(load(withParams(path`/snapshots/${currentId}`, { baseline: baselineId })), (/** @type {Api.Summary} */ current) => {
-    const gaps = (current.capture.parts ?? []).filter((part) => part.state !== 'complete' && part.reason);
-    if (view.needs === 'heap' && current.live_bytes == null) {
-      const reasons = [...new Set(gaps.map((part) => part.reason))].join(' ');
-      return empty('This snapshot has no managed heap', reasons || 'Choose another snapshot, or take a new one.', snapshotButton(scope));
-    }
-    return view.draw(snapshotScope(scope, current));
-  });
+  return loaded(
+    load(withParams(path`/snapshots/${currentId}`, { baseline: baselineId })),
+    (/** @type {Api.Summary} */ current) => {
+      const gaps = (current.capture.parts ?? []).filter((part) => part.state !== 'complete' && part.reason);
+      if (view.needs === 'heap' && current.live_bytes == null) {
+        const reasons = [...new Set(gaps.map((part) => part.reason))].join(' ');
+        return empty(
+          'This snapshot has no managed heap',
+          reasons || 'Choose another snapshot, or take a new one.',
+          snapshotButton(scope),
+        );
+      }
+      return view.draw(snapshotScope(scope, current));
+    },
+  );
 }
 
 /** @param {TargetScope} scope @param {Api.Summary} current @returns {Scope} */

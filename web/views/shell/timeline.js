@@ -13,7 +13,12 @@ import { hrefWith, navigate } from '../../state/router.js';
 import { showBaseline, showSnapshot } from '../../state/selection.js';
 
 /** @type {[string, string][]} */
-const SPANS = [['5m', '5 min'], ['1h', '1 h'], ['24h', '24 h'], ['', 'All']];
+const SPANS = [
+  ['5m', '5 min'],
+  ['1h', '1 h'],
+  ['24h', '24 h'],
+  ['', 'All'],
+];
 
 /** @param {number} from @param {number} to */
 function zoom(from, to) {
@@ -28,7 +33,8 @@ const showSpan = (span) => navigate(hrefWith({ span, from: null, to: null }));
 function legend(data) {
   const { heaps, resident, limitBytes, limitInView, workingSet } = timelineSeries(data);
   const known = heaps.filter(({ points }) => points.some(({ y }) => y !== null));
-  const line = (/** @type {string} */ key, /** @type {string} */ label) => html`<span><span class="mark ${key}"></span>${term(key, label)}</span>`;
+  const line = (/** @type {string} */ key, /** @type {string} */ label) =>
+    html`<span><span class="mark ${key}"></span>${term(key, label)}</span>`;
   return html`<div class="legend">
     ${line('resident', `Resident ${format.bytes(resident.at(-1)?.bytes)}`)}
     ${limitBytes === null ? nothing : line('limit', `Limit ${format.bytes(limitBytes)}${limitInView ? '' : ' (above the chart)'}`)}

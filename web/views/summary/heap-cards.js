@@ -13,7 +13,8 @@ const LARGEST_CLASSES = 9;
 /** @param {Scope} scope */
 export function liveObjectsCard({ current, baseline, href }) {
   /** @type {(label: string, summary: Api.Summary, link: string) => unknown} */
-  const figure = (label, summary, link) => stat(label, html`<a href=${link}>${size(summary.live_bytes)}</a>`, html`${amount(summary.live_objects)} objects`);
+  const figure = (label, summary, link) =>
+    stat(label, html`<a href=${link}>${size(summary.live_bytes)}</a>`, html`${amount(summary.live_objects)} objects`);
   const now = figure('Now', current, href('classes'));
   const figures = baseline
     ? [
@@ -56,7 +57,11 @@ export function breakdownCard({ current: { breakdown }, baseline, href }) {
 export function largestClassesCard(scope) {
   const chart = (/** @type {Api.List<Api.Type>} */ { items }) =>
     pairedBars(
-      items.map((type) => ({ label: typeLink(scope, type, format.shortType(type.name)), now: type.bytes, then: type.baseline?.bytes })),
+      items.map((type) => ({
+        label: typeLink(scope, type, format.shortType(type.name)),
+        now: type.bytes,
+        then: type.baseline?.bytes,
+      })),
       Boolean(scope.baseline),
     );
   const body = loaded(load(scope.compared('/types', { sort: '-bytes', limit: LARGEST_CLASSES })), chart);

@@ -10,7 +10,9 @@ import { breakdownCard, generationsCard, largestClassesCard, liveObjectsCard } f
 function gaps({ capture }) {
   const lacking = (capture.complete ? [] : (capture.parts ?? [])).filter((part) => part.state !== 'complete');
   return [...new Set(lacking.map((part) => part.reason))].map((reason) => {
-    const names = lacking.filter((part) => part.reason === reason).map((part) => `${part.name.replaceAll('_', ' ')} ${part.state}`);
+    const names = lacking
+      .filter((part) => part.reason === reason)
+      .map((part) => `${part.name.replaceAll('_', ' ')} ${part.state}`);
     return notice('warning', html`<b>${format.words(names.join(', '))}.</b> ${reason}`);
   });
 }
@@ -20,7 +22,10 @@ function heapCards(scope) {
   const details = (/** @type {string} */ view) => html`<a href=${scope.href(view)}>Details</a>`;
   return [
     liveObjectsCard(scope),
-    card('LOH fragmentation', lohFigures(scope), { kind: 'third', aside: html`${verdictBadge(scope.current.loh)}${details('summary/loh')}` }),
+    card('LOH fragmentation', lohFigures(scope), {
+      kind: 'third',
+      aside: html`${verdictBadge(scope.current.loh)}${details('summary/loh')}`,
+    }),
     card('Assemblies', assemblyChart(scope), { kind: 'third', aside: details('assemblies') }),
     breakdownCard(scope),
     largestClassesCard(scope),

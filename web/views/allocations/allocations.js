@@ -1,0 +1,127 @@
+// Who allocated it: the flame graph, and the tree of module, function, line and instruction.
+import { bytesColumn, countColumn, numberColumn, textColumn } from '../../components/columns.js';
+import { checkbox, searchBox, segmented } from '../../components/controls.js';
+import { empty, loaded } from '../../components/feedback.js';
+import { badge, clipped, size } from '../../components/figures.js';
+import { html, nothing } from '../../components/lit.js';
+import { table } from '../../components/table.js';
+import * as format from '../../lib/format.js';
+import { explain } from '../../lib/glossary.js';
+import { hasPart, snapshotName } from '../../lib/selection.js';
+import { load } from '../../state/api.js';
+import { setParams } from '../../state/router.js';
+import { recordButton } from '../recordings.js';
+import { flameCard } from './flame.js';
+import { modeBadge } from './sites.js';
+
+/** The level beneath each. @type {Record<string, string | undefined>} */
+const NEXT_LEVEL = { module: 'function', function: 'line', line: 'instruction' };
+
+/** A figure, and its share of the run. @param {'inclusive' | 'exclusive'} kind @param {'count' | 'bytes'} measure */
+function figureColumns(kind, measure) {
+  const field = `${kind}_${measure}`;
+  const options = { detail: measure === 'bytes' ? 'Bytes' : 'Allocations', tip: explain(kind), width: 100 };
+  /** @type {import('../../components/columns.js').Column['cell']} */
+  const cell = (row, { totals }) => format.percent(format.share(row[field], totals?.[measure]));
+  return [
+    (measure === 'bytes' ? bytesColumn : countColumn)(field, format.words(kind), options),
+    numberColumn(`${field}_share`, format.words(kind), {
+      ...options,
+      detail: `${options.detail} %`,
+      sort: field,
+      cell,
+      optional: field !== 'inclusive_bytes',
+    }),
+  ];
+}
+
+/** @param {boolean} sampled */
+const columns = (sampled) => [
+  textColumn('name', 'Name', { fixed: true }),
+  numberColumn('pid', 'Process ID', { optional: true }),
+  textColumn('process_name', 'Process Name', { width: 130, optional: true }),
+  textColumn('module', 'Module Name', { width: 180, optional: true }),
+  textColumn('module_path', 'Module Path', { width: 220, optional: true }),
+  textColumn('source_file', 'Source File', {
+    width: 140,
+    cell: ({ source_file: file }) => file && clipped(file, format.fileName(file)),
+  }),
+  numberColumn('function_line', 'Function', {
+    detail: 'Line Number',
+    tip: 'The line where the function starts.',
+    width: 92,
+    optional: true,
+  }),
+  ...figureColumns('inclusive', 'count'),
+  ...figureColumns('exclusive', 'count'),
+  ...figureColumns('inclusive', 'bytes'),
+  ...figureColumns('exclusive', 'bytes'),
+  ...(sampled ? [countColumn('samples', 'Samples', { width: 84, tip: explain('samples') })] : []),
+];
+
+/** @param {Scope} scope @param {Api.Profile & Api.List<unknown>} profile */
+function filters({ params, baseline, current }, profile) {
+  const set = (/** @type {Params} */ changes) => setParams({ ...changes, node: null, page: null });
+  const period = baseline
+    ? `between ${snapshotName(baseline)} and ${snapshotName(current)}`
+    : 'since the recording began';
+  return html`<div class="line">
+    ${segmented(
+      'Objects',
+      [
+        ['', 'Everything allocated'],
+        ['true', 'Still alive'],
+      ],
+      params.live ?? '',
+      (live) => set({ live }),
+    )}
+    ${searchBox('Filter by type', params.of_type ?? '', (type) => set({ of_type: type }))}
+    ${checkbox('My code only', Boolean(params.my_code), (on) => set({ my_code: on || null }), { tip: 'Leaves out the frames of .NET and ASP.NET Core.' })}
+    <div class="end">
+      <span><b>${size(profile.totals?.bytes)}</b> in ${format.plural(profile.totals?.count, 'object')} <span class="muted">${period}</span></span>
+      ${modeBadge(profile)}
+      ${profile.lost_events ? badge(format.plural(profile.lost_events, 'lost event'), 'warning', 'The runtime dropped these events, so the figures are too low.') : nothing}
+    </div>
+  </div>`;
+}
+
+/** @param {Scope} scope */
+export function allocationsView(scope) {
+  const { params } = scope;
+  if (!hasPart(scope.current, 'allocations')) {
+    return empty(
+      'This snapshot has no allocation profile',
+      'Record allocations, let the process work, and take a snapshot. It needs no restart.',
+      recordButton(scope, 'allocations'),
+    );
+  }
+  const chosen = { live: params.live, my_code: params.my_code, type: params.of_type };
+  const rows = (/** @type {Params} */ which) => scope.compared('/allocations', { ...chosen, ...which });
+  const top = params.level === 'function' ? 'function' : 'module';
+  const levels = segmented(
+    'Top level',
+    [
+      ['module', 'Modules'],
+      ['function', 'Functions'],
+    ],
+    top,
+    (level) => setParams({ level, page: null }),
+  );
+  return loaded(
+    load(rows({ limit: 0 })),
+    (profile) => html`${filters(scope, profile)} ${flameCard(scope, chosen)}
+    ${table({
+      name: 'Allocations',
+      source: rows({ level: top }),
+      columns: columns(profile.mode !== 'exact'),
+      sort: '-inclusive_bytes',
+      pageSize: 25,
+      inUrl: true,
+      filter: `Filter ${top}s`,
+      tools: levels,
+      key: (row) => row.id,
+      children: (row) => (row.has_children ? rows({ level: NEXT_LEVEL[row.level], parent: row.id }) : null),
+      empty: empty('No allocations match', 'Clear the filters above, or choose an earlier baseline.'),
+    })}`,
+  );
+}

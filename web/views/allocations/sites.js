@@ -1,0 +1,51 @@
+// Where the surviving instances of a class were allocated.
+import { frameLine, stackOfRow } from '../../components/call-stack.js';
+import { bytesColumn, countColumn, textColumn } from '../../components/columns.js';
+import { empty } from '../../components/feedback.js';
+import { badge, card } from '../../components/figures.js';
+import { html, nothing } from '../../components/lit.js';
+import { table } from '../../components/table.js';
+import { explain } from '../../lib/glossary.js';
+import { hasPart } from '../../lib/selection.js';
+import { tellingFrame } from '../../lib/stack-text.js';
+import { recordButton } from '../recordings.js';
+
+/** @param {Partial<Api.Profile>} profile */
+export const modeBadge = ({ mode }) =>
+  mode === 'exact'
+    ? badge('Exact', 'good', 'Every object was recorded.')
+    : badge('Estimate', 'info', explain('estimate'));
+
+/** A row's stack by its most telling frame. @param {{frames: Api.Frame[]}} row */
+export function siteCell({ frames }) {
+  const frame = tellingFrame(frames);
+  return frame ? frameLine(frame) : html`<span class="muted">No recorded stack</span>`;
+}
+
+/** @param {Scope} scope @param {string} type the class's path in the API */
+export function sitesCard(scope, type) {
+  const title = 'Where it was allocated';
+  if (!hasPart(scope.current, 'allocations')) {
+    const advice = html`<span class="muted">Known for objects that are allocated during an allocations recording.</span><div class="end">${recordButton(scope, 'allocations')}</div>`;
+    return card(title, nothing, { aside: advice });
+  }
+  return table({
+    name: 'Allocation sites',
+    source: scope.api(`${type}/allocations`),
+    sort: '-bytes',
+    pageSize: 5,
+    tools: html`<h2>${title}</h2>`,
+    expand: stackOfRow,
+    columns: [
+      textColumn('frames', 'Allocated in', { fixed: true, sort: false, cell: siteCell }),
+      countColumn('count', 'Still alive'),
+      bytesColumn('bytes', 'Size'),
+      countColumn('samples', 'Samples', { tip: explain('samples') }),
+    ],
+    summary: (list) => modeBadge(/** @type {any} */ (list)),
+    empty: empty(
+      'No live instance has a recorded stack',
+      'They are older than the recording, or none was in its sample. Let it run for longer, then take a snapshot.',
+    ),
+  });
+}

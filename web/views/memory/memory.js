@@ -1,0 +1,152 @@
+// Where the memory went: the account, the categories and the regions.
+import {
+  addressColumn,
+  bytesChangeColumn,
+  bytesColumn,
+  countColumn,
+  textColumn,
+  wordColumn,
+} from '../../components/columns.js';
+import { button, checkbox, segmented } from '../../components/controls.js';
+import { empty, loaded } from '../../components/feedback.js';
+import { badge, card, category, clipped, size, stat, swatch, term } from '../../components/figures.js';
+import { html, nothing } from '../../components/lit.js';
+import { pie } from '../../components/pie.js';
+import { table } from '../../components/table.js';
+import * as format from '../../lib/format.js';
+import { explain } from '../../lib/glossary.js';
+import { labelOf } from '../../lib/palette.js';
+import { withParams } from '../../lib/url.js';
+import { load } from '../../state/api.js';
+import { hrefWith, setParams } from '../../state/router.js';
+import { forceGcButton } from '../actions.js';
+import { accountCard } from './account.js';
+
+/** Each is a parameter of the address and of the API. */
+const SWITCHES = [
+  ['group_by', 'allocation_base', 'Group By Allocation Base', 'One row for each reservation.'],
+  [
+    'show_reserved',
+    'true',
+    'Show Reserved',
+    'Address space that is set aside but not usable yet, with each stack’s room to grow.',
+  ],
+  ['show_profiler_heap', 'true', 'Show Profiler-Heap', explain('profiler_heap')],
+  ['show_free', 'true', 'Show Free', 'The gaps in the address space.'],
+].map(([name = '', value = '', label = '', tip]) => ({ name, value, label, tip }));
+
+/** @type {Record<string, string>} */
+const STATUS_KINDS = { new: 'critical', grown: 'warning', shrunk: 'good', gone: 'good' };
+
+/** @param {Scope} scope */
+function regionColumns({ baseline, params }) {
+  const group = (/** @type {any} */ row) =>
+    row.allocation_base
+      ? html`<a href=${hrefWith({ allocation_base: row.allocation_base, group_by: null })}><code>${row.allocation_base}</code></a>`
+      : nothing;
+  const protect = (/** @type {any} */ row) =>
+    html`<code><span class="muted">${row.permissions?.slice(0, 3)}</span> ${row.protect && clipped(row.protect)}</code>`;
+  const status = (/** @type {any} */ row) =>
+    row.status in STATUS_KINDS ? badge(format.words(row.status), STATUS_KINDS[row.status]) : nothing;
+  return [
+    addressColumn('base_address', 'Base Address', { fixed: true }),
+    addressColumn('allocation_base', 'Allocation Base', { tip: explain('allocation_base'), cell: group }),
+    ...(params.group_by ? [countColumn('region_count', 'Regions', { width: 76 })] : []),
+    bytesColumn('size_bytes', 'Size', { width: 88 }),
+    bytesColumn('resident_bytes', 'Resident', { width: 88, tip: explain('resident') }),
+    ...(baseline
+      ? [
+          bytesChangeColumn('change.size_bytes', 'Size change', { optional: true }),
+          bytesChangeColumn('change.resident_bytes', 'Change', {
+            width: 92,
+            tip: 'Resident now, less resident in the baseline.',
+          }),
+          textColumn('status', 'Status', { width: 74, cell: status }),
+        ]
+      : []),
+    textColumn('protect', 'Protect', { width: 176, cell: protect }),
+    wordColumn('state', 'State', { width: 88 }),
+    wordColumn('type', 'Type', { width: 70, cell: (row) => row.type && format.words(row.type) }),
+    textColumn('category', 'Category', {
+      width: 128,
+      optional: true,
+      cell: (row) => row.category && category(row.category),
+    }),
+    textColumn('comment', 'Comment', { cell: commentCell }),
+  ];
+}
+
+/** @param {{category: Api.Text, comment: Api.Text}} row */
+function commentCell({ category: key, comment }) {
+  const text = comment || (key ? labelOf(key) : '');
+  return html`${key && swatch(key)}${clipped(text, text.startsWith('/') ? format.fileName(text) : text)}`;
+}
+
+/** @param {Scope} scope @param {Api.RegionList} list */
+function categories({ params, baseline }, { totals, categories: rows }) {
+  const measure = params.measure === 'size' ? 'size_bytes' : 'resident_bytes';
+  const slices = rows.map((row) => ({
+    key: row.category,
+    bytes: row[measure],
+    change: row.change?.[measure],
+    dimmed: Boolean(params.category) && params.category !== row.category,
+    href: hrefWith({ category: params.category === row.category ? null : row.category }),
+  }));
+  return html`<div class="stats">
+      ${stat(term('memory_usage', 'Memory Usage'), size(totals?.usage_bytes), html`${size(totals?.resident_bytes)} resident`)}
+      ${stat(term('private'), size(totals?.private_bytes), html`${size(totals?.private_resident_bytes)} resident`)}
+    </div>
+    ${pie(slices, { caption: measure === 'size_bytes' ? 'in size' : 'resident', compared: Boolean(baseline), gesture: 'dblclick' })}
+    <p class="footnote">Double-click a slice, or press its name, to list its regions.</p>`;
+}
+
+/** @param {Scope} scope */
+function tools(scope) {
+  const { params } = scope;
+  const chip = (/** @type {string} */ name, /** @type {string} */ label) =>
+    params[name]
+      ? button(label, () => setParams({ [name]: null }), { icon: 'close', kind: 'chip', tip: 'Remove this filter' })
+      : nothing;
+  return html`${chip('category', labelOf(params.category))}${chip('allocation_base', `Allocation base ${params.allocation_base}`)}
+    <div class="line second-row">
+      ${SWITCHES.map(({ name, value, label, tip }) => checkbox(label, Boolean(params[name]), (on) => setParams({ [name]: on ? value : null }), { tip }))}
+      <div class="end">${scope.target.runtime ? forceGcButton(scope, 'quiet') : nothing}</div>
+    </div>`;
+}
+
+/** @param {Scope} scope */
+export function memoryView(scope) {
+  const { params } = scope;
+  const shown = Object.fromEntries(
+    SWITCHES.map(({ name, value }) => [name, params[name] ? value : value === 'true' ? 'false' : null]),
+  );
+  const regions = scope.compared('/regions', shown);
+  const measures = segmented(
+    'Measure',
+    [
+      ['', 'Resident'],
+      ['size', 'Size'],
+    ],
+    params.measure ?? '',
+    (measure) => setParams({ measure }),
+  );
+  return html`${accountCard(scope)}
+    <div class="split">
+      ${card(
+        'Categories',
+        loaded(load(withParams(regions, { limit: 0 })), (list) => categories(scope, list)),
+        { aside: html`<div class="end">${measures}</div>` },
+      )}
+      ${table({
+        name: 'Regions',
+        source: withParams(regions, { category: params.category, allocation_base: params.allocation_base }),
+        columns: regionColumns(scope),
+        sort: '-resident_bytes',
+        scrolls: true,
+        inUrl: true,
+        filter: 'Filter, such as Large*',
+        tools: tools(scope),
+        empty: empty('No regions to show', 'Remove a filter, or tick one of the boxes above.'),
+      })}
+    </div>`;
+}

@@ -1,0 +1,66 @@
+// One class: who holds its instances, where they were allocated, and the instances themselves.
+import { checkbox } from '../../components/controls.js';
+import { empty, loaded, notes } from '../../components/feedback.js';
+import { amount, bar, card, delta, size, stat, term } from '../../components/figures.js';
+import { html, nothing } from '../../components/lit.js';
+import * as format from '../../lib/format.js';
+import { path } from '../../lib/url.js';
+import { load } from '../../state/api.js';
+import { hrefWith, setParams } from '../../state/router.js';
+import { sitesCard } from '../allocations/sites.js';
+import { chain } from './chain.js';
+import { instancesTable } from './instances.js';
+import { objectHref, objectPanel } from './object.js';
+
+const FIRST_PATHS = 4;
+
+/** @param {Scope} scope @param {Api.Type} type */
+function heading({ href, baseline }, type) {
+  /** @type {(value: Figure, unit?: typeof format.bytes) => unknown} */
+  const change = (value, unit) => baseline && html`${delta(value, unit)} since the baseline`;
+  return html`<section class="card heading">
+    <div>
+      <p class="footnote"><a href=${href('classes')}>Classes</a> / ${type.module}</p>
+      <h2>${type.name}</h2>
+    </div>
+    <div class="stats">
+      ${stat('Instances', amount(type.count), change(type.change?.count, format.count))}
+      ${stat(term('base_size', 'Base size'), size(type.bytes), change(type.change?.bytes))}
+      ${stat(term('total_size', 'Total size'), size(type.retained_bytes), change(type.change?.retained_bytes))}
+    </div>
+  </section>`;
+}
+
+/** @param {Scope} scope @param {Api.Type} type @param {Api.List<Api.PathGroup>} list */
+function pathGroups(scope, type, { items, total, notes: remarks }) {
+  const group = (/** @type {Api.PathGroup} */ one) => html`<li>
+    <div>
+      <b>${size(one.bytes)}</b> <span class="muted">${format.percent(format.share(one.bytes, type.bytes))}</span>
+      ${bar(format.share(one.bytes, type.bytes), 'current')}
+      <a href=${objectHref(one.example)} data-tip="Open one of them">${format.plural(one.count, 'object')}</a>
+    </div>
+    ${chain(one, (step) => step.type_id && scope.href('classes/class', { type: step.type_id }))}
+  </li>`;
+  if (!total) return empty('No live instances', 'Choose another class.');
+  const more = html`<a href=${hrefWith({ paths: Math.min(items.length * 5, 10_000) })}>Show more (${format.plural(total - items.length, 'smaller group')})</a>`;
+  return html`${notes(remarks)}<ol class="path-groups">${items.map(group)}</ol>${total > items.length ? more : nothing}`;
+}
+
+/** @param {Scope} scope */
+export function classView(scope) {
+  const { type: id, paths, has_stack } = scope.params;
+  if (!id)
+    return empty('No class is chosen', html`Press a name in the <a href=${scope.href('classes')}>list of classes</a>.`);
+  const resource = path`/types/${id}`;
+  const stacksOnly = checkbox('Only those with a call stack', Boolean(has_stack), (on) =>
+    setParams({ has_stack: on || null, page: null }),
+  );
+  return loaded(load(scope.compared(resource, { retained: true })), (/** @type {Api.Type} */ type) => {
+    const groups = loaded(load(scope.api(`${resource}/paths`, { limit: Number(paths) || FIRST_PATHS })), (list) =>
+      pathGroups(scope, type, list),
+    );
+    return html`${heading(scope, type)}
+    ${card('Who holds it', groups, { aside: html`<span class="footnote">Instances by their shortest path from a root, largest group first</span>` })}
+    ${sitesCard(scope, resource)} ${instancesTable(scope, type, { inUrl: true, hasStack: Boolean(has_stack), tools: stacksOnly })} ${objectPanel(scope)}`;
+  });
+}

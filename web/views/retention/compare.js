@@ -1,0 +1,72 @@
+// Two snapshots class by class, each opening into its objects.
+import { countChangeColumn, countColumn, textColumn } from '../../components/columns.js';
+import { segmented } from '../../components/controls.js';
+import { empty } from '../../components/feedback.js';
+import { badge } from '../../components/figures.js';
+import { html, nothing } from '../../components/lit.js';
+import { table } from '../../components/table.js';
+import { explain } from '../../lib/glossary.js';
+import { snapshotName } from '../../lib/selection.js';
+import { setParams } from '../../state/router.js';
+import { snapshotButton } from '../actions.js';
+import { typeKey, typeLink, typeTotals } from '../classes.js';
+import { leakHuntButton } from '../recordings.js';
+import { instancesTable, memoryColumns } from './instances.js';
+import { objectPanel } from './object.js';
+
+/** @param {Scope} scope @param {Api.Summary} baseline @param {boolean} byMethod */
+function columns(scope, baseline, byMethod) {
+  const name = (/** @type {Api.Type} */ row) =>
+    byMethod
+      ? html`${row.estimated ? badge('Estimate', '', explain('estimate')) : nothing} <span data-tip=${row.name}>${row.name}</span>`
+      : typeLink(scope, row);
+  return [
+    textColumn('name', 'Name', { fixed: true, cell: name }),
+    textColumn('module', 'Assembly', { width: 200, optional: true }),
+    ...memoryColumns(scope, 'retained_bytes', { optional: true }),
+    ...memoryColumns(scope, 'bytes', { optional: true }),
+    countColumn('baseline.count', 'Count', { detail: snapshotName(baseline), width: 88, optional: true }),
+    countColumn('count', 'Count', { detail: snapshotName(scope.current), width: 88 }),
+    countChangeColumn('change.count', 'Count', { detail: 'Difference', width: 92 }),
+    countColumn('change.created', 'Created', { width: 84, tip: explain('created') }),
+    countColumn('change.deleted', 'Deleted', { width: 84, tip: explain('deleted') }),
+  ];
+}
+
+/** @param {Scope} scope */
+export function compareView(scope) {
+  const { baseline, params } = scope;
+  if (!baseline) {
+    const advice =
+      'Choose a Baseline above, or press Take snapshot for a second one. Start leak hunt also follows each object from one snapshot to the next.';
+    return empty(
+      'Nothing to compare with',
+      advice,
+      html`<div class="line">${leakHuntButton(scope)}${snapshotButton(scope)}</div>`,
+    );
+  }
+  const byMethod = params.group_by === 'method';
+  const groupings = segmented(
+    'Group by',
+    [
+      ['', 'By class'],
+      ['method', 'By allocating method'],
+    ],
+    byMethod ? 'method' : '',
+    (value) => setParams({ group_by: value, page: null }),
+  );
+  return html`${table({
+    name: 'Comparison',
+    source: scope.compared('/types', byMethod ? { group_by: 'method' } : { retained: true }),
+    columns: columns(scope, baseline, byMethod),
+    sort: '-change.bytes',
+    pageSize: 25,
+    inUrl: true,
+    filter: byMethod ? 'Filter methods' : 'Filter classes',
+    key: typeKey,
+    tools: html`${groupings}${leakHuntButton(scope, 'quiet link')}`,
+    expand: (row) => instancesTable(scope, row),
+    summary: typeTotals,
+    empty: empty('Neither snapshot has live objects', 'Choose other snapshots above.'),
+  })}${objectPanel(scope)}`;
+}

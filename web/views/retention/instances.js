@@ -1,0 +1,99 @@
+// The instances of a class, from both snapshots when there is a baseline.
+import { addressColumn, bytesChangeColumn, bytesColumn, textColumn } from '../../components/columns.js';
+import { segmented } from '../../components/controls.js';
+import { empty } from '../../components/feedback.js';
+import { badge, category, unknown } from '../../components/figures.js';
+import { html, nothing } from '../../components/lit.js';
+import { table } from '../../components/table.js';
+import * as format from '../../lib/format.js';
+import { explain } from '../../lib/glossary.js';
+import { snapshotName } from '../../lib/selection.js';
+import { path, withParams } from '../../lib/url.js';
+import { setParams } from '../../state/router.js';
+import { objectHref } from './object.js';
+
+/** @type {Record<string, string>} */
+const STATUS_KINDS = { created: 'critical', deleted: 'good' };
+
+/** @type {[string, string][]} */
+const STATUSES = [
+  ['', 'All'],
+  ['created', 'Created'],
+  ['active', 'Active'],
+  ['deleted', 'Deleted'],
+];
+
+/**
+ * A size in the baseline, in the current snapshot, and the difference.
+ * @param {Scope} scope
+ * @param {'bytes' | 'retained_bytes'} field
+ * @param {{optional?: boolean}} [options] for the first two
+ */
+export function memoryColumns({ current, baseline }, field, options) {
+  const [label, tip] =
+    field === 'bytes' ? ['Base Memory', explain('base_size')] : ['Total Memory', explain('total_size')];
+  const now = bytesColumn(field, label, { tip, detail: baseline && snapshotName(current), width: 112 });
+  if (!baseline) return [now];
+  return [
+    bytesColumn(`baseline.${field}`, label, { tip, detail: snapshotName(baseline), width: 112, ...options }),
+    now,
+    bytesChangeColumn(`change.${field}`, label, { tip, detail: 'Difference' }),
+  ];
+}
+
+/** @param {Scope} scope @param {boolean} gone the rows are the baseline's own */
+function columns(scope, gone) {
+  const href = (/** @type {any} */ row) =>
+    row.id && !gone ? objectHref(row.id) : objectHref(row.id ?? row.baseline.id, 'baseline');
+  const identity = (/** @type {any} */ row) =>
+    html`<a href=${href(row)}><code>${row.identity ?? row.address}</code></a>`;
+  const status = (/** @type {any} */ row) =>
+    row.status ? badge(format.words(row.status), STATUS_KINDS[row.status], explain(row.status)) : unknown();
+  return [
+    textColumn('identity', 'ID', {
+      width: 140,
+      tip: `${explain('identity')} Without it, this is the address.`,
+      cell: identity,
+    }),
+    textColumn('type', 'Type', {
+      fixed: true,
+      cell: (row) => html`<a href=${href(row)} data-tip=${row.type}>${format.shortType(row.type)}</a>`,
+    }),
+    addressColumn('address', 'Address', { optional: true }),
+    textColumn('generation', 'Heap', {
+      width: 84,
+      optional: Boolean(scope.baseline),
+      cell: (row) => (row.generation ? category(row.generation) : nothing),
+    }),
+    ...memoryColumns(scope, 'bytes', { optional: true }).map((column) => ({
+      ...column,
+      optional: column.optional || column.field === 'change.bytes',
+    })),
+    ...memoryColumns(scope, 'retained_bytes'),
+    ...(scope.baseline ? [textColumn('status', 'Status', { width: 92, cell: status })] : []),
+  ];
+}
+
+/** @param {Scope} scope @param {Api.Type} type @param {{inUrl?: boolean, hasStack?: boolean, tools?: unknown}} [options] */
+export function instancesTable(scope, type, { inUrl, hasStack, tools } = {}) {
+  const followed = type.change?.created != null;
+  const status = (followed && scope.params.status) || '';
+  const gone = !type.id;
+  const source = gone
+    ? path`/snapshots/${scope.baseline?.id ?? ''}/types/${type.baseline?.id ?? ''}/instances`
+    : withParams(scope.compared(path`/types/${type.id ?? ''}/instances`), { status, has_stack: hasStack || null });
+  const statuses =
+    followed && !gone
+      ? segmented('Status', STATUSES, status, (value) => setParams({ status: value, ...(inUrl && { page: null }) }))
+      : nothing;
+  return table({
+    name: 'Instances',
+    source,
+    columns: columns(gone ? { ...scope, baseline: undefined } : scope, gone),
+    sort: '-retained_bytes',
+    pageSize: inUrl ? 25 : 10,
+    inUrl,
+    tools: html`<h3>${gone ? 'Instances in the baseline, all deleted since' : 'Instances'}</h3>${statuses}${tools}`,
+    empty: empty('No such instances', 'Press All, or untick the box above.'),
+  });
+}

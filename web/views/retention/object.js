@@ -1,0 +1,119 @@
+// One object, as a panel beside a list or as a page of its own.
+import { callStack, copyStackButton } from '../../components/call-stack.js';
+import { button } from '../../components/controls.js';
+import { empty, loaded } from '../../components/feedback.js';
+import { badge, card, category, clipped, facts, size, term } from '../../components/figures.js';
+import { html, nothing } from '../../components/lit.js';
+import * as format from '../../lib/format.js';
+import { NO_BASELINE, snapshotName } from '../../lib/selection.js';
+import { formatRoute, path } from '../../lib/url.js';
+import { load } from '../../state/api.js';
+import { hrefWith, navigate } from '../../state/router.js';
+import { chain } from './chain.js';
+
+/** Opens an object in the present view. @param {string} id @param {string} [snapshot] `baseline` for one of the baseline's */
+export const objectHref = (id, snapshot) => hrefWith({ object: id, in: snapshot ?? null });
+
+/** @param {Scope} scope */
+const snapshotOf = ({ params, current, baseline }) => (params.in && baseline ? baseline : current);
+
+/** A view of the snapshot that the object is in. @param {Scope} scope @param {string} view @param {Params} params */
+function viewHref(scope, view, params) {
+  const { id, target } = snapshotOf(scope);
+  return id === scope.current.id
+    ? scope.href(view, params)
+    : formatRoute(['targets', target, ...view.split('/')], { current: id, baseline: NO_BASELINE, ...params });
+}
+
+/** @param {Scope} scope @param {string} title @param {Api.Reference[]} rows @param {number} total */
+function referencesCard({ params }, title, rows, total) {
+  const row = (/** @type {Api.Reference} */ one) => html`<tr>
+    <th scope="row"><a href=${objectHref(one.id, params.in)} data-tip=${one.type}>${format.shortType(one.type)}</a></th>
+    <td class="field-name">${one.field ? html`<code>${clipped(one.field)}</code>` : nothing}</td>
+    <td class="number">${size(one.retained_bytes)}</td>
+  </tr>`;
+  const body = html`<div class="scroll" role="group" aria-label="${title}, scrollable" tabindex="0"><table class="plain">
+    <thead><tr><th>Type</th><th>Field</th><th class="number">${term('total_size', 'Total size')}</th></tr></thead>
+    <tbody>${rows.map(row)}</tbody>
+  </table></div>`;
+  const count = html`<span class="muted">${total > rows.length ? `${format.count(rows.length)} of ` : ''}${format.plural(total, 'object')}</span>`;
+  return card(title, rows.length ? body : nothing, { kind: 'half', aside: count });
+}
+
+/** @param {Scope} scope @param {Api.HeapObject} object */
+function stackCard(scope, { allocation_stack: frames, type_id }) {
+  if (frames)
+    return card('Call Stack', callStack(frames), {
+      kind: 'half',
+      aside: html`<div class="end">${copyStackButton(frames)}</div>`,
+    });
+  const advice = html`<p class="muted">
+    This object has no recorded stack: it was allocated outside an allocations recording, or was not in its sample.
+    <a href=${viewHref(scope, 'classes/class', { type: type_id, has_stack: true })}>Show the instances that have one</a>.
+  </p>`;
+  return card('Call Stack', advice, { kind: 'half' });
+}
+
+/** @param {Scope} scope @param {Api.HeapObject} object */
+function details(scope, object) {
+  const about = facts([
+    ['Type', html`<a href=${viewHref(scope, 'classes/class', { type: object.type_id })}>${object.type}</a>`],
+    ['Address', html`<code>${object.address}</code>`],
+    ['Heap', category(object.generation)],
+    [term('base_size', 'Base size'), size(object.bytes)],
+    [term('total_size', 'Total size'), size(object.retained_bytes)],
+  ]);
+  const route = object.path
+    ? chain(object.path, (step) => (step.id ? objectHref(step.id, scope.params.in) : null))
+    : html`<p class="muted">No path is known.</p>`;
+  return html`<div class="grid">
+    ${card('About', about, { kind: 'half' })} ${card('Path from a root', route, { kind: 'half' })} ${stackCard(scope, object)}
+    ${referencesCard(scope, 'Refers to', object.references, object.reference_count)} ${referencesCard(scope, 'Referred to by', object.referrers, object.referrer_count)}
+  </div>`;
+}
+
+/** @param {Scope} scope @param {string} id */
+const loadedObject = (scope, id) =>
+  loaded(load(path`/snapshots/${snapshotOf(scope).id}/objects/${id}`), (object) => details(scope, object));
+
+/** Takes the keyboard's focus as it opens, and gives it back as it closes. */
+class Panel extends HTMLElement {
+  /** @type {Element | null} */
+  #opener = null;
+
+  connectedCallback() {
+    this.#opener = document.activeElement;
+    this.focus();
+  }
+
+  disconnectedCallback() {
+    if (this.#opener instanceof HTMLElement) this.#opener.focus({ preventScroll: true });
+  }
+}
+customElements.define('hw-panel', Panel);
+
+/** The object that the address names, if any. @param {Scope} scope */
+export function objectPanel(scope) {
+  const { object: id, in: inBaseline } = scope.params;
+  if (!id) return nothing;
+  const close = () => navigate(hrefWith({ object: null, in: null }));
+  return html`<hw-panel class="panel stack" role="dialog" aria-label="Object" tabindex="-1" @keydown=${(/** @type {KeyboardEvent} */ event) => event.key === 'Escape' && close()}>
+    <div class="line">
+      <h2>Object in ${snapshotName(snapshotOf(scope))}</h2>
+      ${inBaseline ? badge('From the baseline', 'info') : nothing}
+      <div class="end"><a href=${viewHref(scope, 'classes/object', { object: id })}>Open as a page</a>${button('Close', close, { icon: 'close', iconOnly: true, kind: 'quiet' })}</div>
+    </div>
+    ${loadedObject(scope, id)}
+  </hw-panel>`;
+}
+
+/** @param {Scope} scope */
+export function objectView(scope) {
+  const { object: id } = scope.params;
+  return id
+    ? loadedObject(scope, id)
+    : empty(
+        'No object is chosen',
+        html`Open a <a href=${scope.href('classes')}>class</a>, and press one of its instances.`,
+      );
+}

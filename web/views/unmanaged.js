@@ -1,0 +1,163 @@
+// Unmanaged memory by module: the Summary's card, and the view behind it.
+import { stackOfRow } from '../components/call-stack.js';
+import { bytesChangeColumn, bytesColumn, countChangeColumn, countColumn, textColumn } from '../components/columns.js';
+import { empty, loaded, notes } from '../components/feedback.js';
+import { amount, card, clipped, pairedBars, size, stat } from '../components/figures.js';
+import { html, nothing } from '../components/lit.js';
+import { table } from '../components/table.js';
+import * as format from '../lib/format.js';
+import { explain } from '../lib/glossary.js';
+import { path } from '../lib/url.js';
+import { load } from '../state/api.js';
+import { siteCell } from './allocations/sites.js';
+import { recordButton } from './recordings.js';
+
+const LARGEST_MODULES = 5;
+const ALL = 10_000;
+
+/** @param {Scope} scope */
+function mallocFigures({ current: { malloc } }) {
+  return html`<div class="stats">
+    ${stat('malloc, in use', size(malloc.in_use_bytes))}${stat('Freed, held by malloc', size(malloc.free_resident_bytes))}${stat('Arenas', amount(malloc.arenas))}
+  </div>`;
+}
+
+/** @param {Scope} scope */
+function offer(scope) {
+  return html`<div class="line"><p class="footnote">To see which module holds it, start a recording.</p><div class="end">${recordButton(scope, 'unmanaged')}</div></div>`;
+}
+
+/** @param {Scope} scope @param {Api.Unmanaged} list */
+function moduleBars({ href, baseline }, { items, notes: remarks }) {
+  const modules = items.filter(({ kind }) => kind === 'module');
+  const rest = modules.slice(LARGEST_MODULES);
+  const pair = (/** @type {Api.NativeModule} */ row) => ({
+    label: html`<a href=${href('unmanaged', { filter: row.name })} data-tip=${explain(row.kind) ?? row.path ?? row.name}>${row.name}</a>`,
+    now: row.bytes,
+    then: row.baseline?.bytes,
+  });
+  const others = {
+    label: html`<a href=${href('unmanaged')}>Other modules</a>`,
+    now: format.sum(rest.map((row) => row.bytes)),
+    then: format.sum(rest.map((row) => row.baseline?.bytes)),
+  };
+  const rows = [
+    ...modules.slice(0, LARGEST_MODULES).map(pair),
+    ...(rest.length ? [others] : []),
+    ...items.filter(({ kind }) => kind !== 'module').map(pair),
+  ];
+  return html`${pairedBars(rows, Boolean(baseline))}${notes(remarks)}
+    <p class="footnote">
+      “Allocated before profiling started” is a fixed figure: what malloc had in use when the recording began. The runtime itself (libcoreclr.so) is normally the largest module.
+    </p>`;
+}
+
+/** @param {Scope} scope */
+function loadedModules(scope) {
+  return loaded(
+    load(scope.compared('/modules', { sort: '-resident_bytes', limit: LARGEST_MODULES })),
+    ({ items, total }) => {
+      const rows = items.map((/** @type {any} */ row) => ({
+        label: clipped(row.path, row.name),
+        now: row.resident_bytes,
+        then: row.baseline?.resident_bytes,
+      }));
+      return html`<p class="footnote">Resident size of the largest of <a href=${scope.href('unmanaged')}>${format.plural(total, 'loaded module')}</a></p>
+      ${pairedBars(rows, Boolean(scope.baseline))}`;
+    },
+  );
+}
+
+/** @param {Scope} scope @returns {Query<Api.Unmanaged>} */
+const loadUnmanaged = (scope) => load(scope.compared('/unmanaged', { sort: '-bytes', limit: ALL }));
+
+/** @param {Scope} scope */
+export function unmanagedCard(scope) {
+  const body = loaded(loadUnmanaged(scope), (list) =>
+    list.recording ? moduleBars(scope, list) : [mallocFigures(scope), loadedModules(scope), offer(scope)],
+  );
+  return card('Unmanaged memory by module', body, {
+    kind: 'half',
+    aside: html`<a href=${scope.href('unmanaged')}>Details</a>`,
+  });
+}
+
+/** @param {Scope} scope @param {Api.NativeModule} row */
+function stacksTable(scope, { id, kind }) {
+  if (!id || kind === 'before_profiling')
+    return html`<p class="muted">${explain(kind) ?? 'This module is gone from the current snapshot.'}</p>`;
+  return table({
+    name: 'Unmanaged call stacks',
+    source: scope.api(path`/unmanaged/${id}/stacks`),
+    sort: '-bytes',
+    pageSize: 10,
+    tools: html`<h3>Call stacks of a sample of the live blocks</h3>`,
+    expand: stackOfRow,
+    columns: [
+      textColumn('frames', 'Called from', { fixed: true, sort: false, cell: siteCell }),
+      countColumn('blocks', 'Blocks'),
+      bytesColumn('bytes', 'Size'),
+    ],
+    empty: empty('None of its live blocks is in the sample', 'Let the recording run for longer, then take a snapshot.'),
+  });
+}
+
+/** @param {Scope} scope */
+function allocationsTable(scope) {
+  const changes = [
+    countChangeColumn('change.blocks', 'Blocks change', { width: 124 }),
+    bytesChangeColumn('change.bytes', 'Growth'),
+  ];
+  return table({
+    name: 'Unmanaged memory',
+    source: scope.compared('/unmanaged'),
+    sort: '-bytes',
+    pageSize: 25,
+    inUrl: true,
+    filter: 'Filter allocating modules',
+    key: (row) => row.path ?? row.name,
+    expand: (row) => stacksTable(scope, row),
+    columns: [
+      textColumn('name', 'Module', {
+        fixed: true,
+        width: 320,
+        cell: (row) => clipped(explain(row.kind) ?? row.path ?? row.name, row.name),
+      }),
+      textColumn('path', 'Path', { cell: (row) => row.path && clipped(row.path) }),
+      countColumn('blocks', 'Blocks'),
+      bytesColumn('bytes', 'Live size', { tip: 'Allocated during the recording, and not freed.' }),
+      bytesColumn('mapped_bytes', 'Of which mmap', { width: 124, optional: true }),
+      ...(scope.baseline ? changes : []),
+    ],
+    empty: empty('Nothing was allocated yet', 'Let the recording run for longer, then take a snapshot.'),
+  });
+}
+
+/** @param {Scope} scope */
+function modulesTable(scope) {
+  return table({
+    name: 'Native modules',
+    source: scope.compared('/modules'),
+    sort: '-resident_bytes',
+    pageSize: 25,
+    filter: 'Filter loaded modules',
+    columns: [
+      textColumn('name', 'Loaded module', { fixed: true, width: 320 }),
+      textColumn('path', 'Path'),
+      bytesColumn('mapped_bytes', 'Mapped', { tip: 'The address space that the file takes.' }),
+      bytesColumn('resident_bytes', 'Resident', { tip: explain('resident') }),
+      bytesColumn('private_bytes', 'Private', { tip: explain('private') }),
+      ...(scope.baseline ? [bytesChangeColumn('change.resident_bytes', 'Resident change', { width: 136 })] : []),
+    ],
+    empty: empty('No native module is listed', 'This snapshot lacks them. Press Take snapshot for a new one.'),
+  });
+}
+
+/** @param {Scope} scope */
+export function unmanagedView(scope) {
+  return loaded(
+    loadUnmanaged(scope),
+    ({ recording }) => html`${card('Native allocations', [mallocFigures(scope), recording ? nothing : offer(scope)])}
+    ${recording ? allocationsTable(scope) : nothing} ${modulesTable(scope)}`,
+  );
+}
