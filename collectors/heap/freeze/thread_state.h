@@ -7,7 +7,7 @@
 #define THREAD_STATE_MAX_WORDS 96
 
 struct thread_state {
-	uint32_t tid; /* in the target's own pid namespace; 0 if unknown */
+	uint32_t tid;  /* in the target's own pid namespace; 0 if unknown */
 	char name[16]; /* raw bytes, ending in NUL */
 	bool is_server_gc;
 	bool asleep; /* waiting in futex */

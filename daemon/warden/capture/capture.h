@@ -20,11 +20,13 @@ struct capture_progress {
 
 struct capture_options {
 	struct process_id target;
-	/* An empty regular file, open for writing. It stays the caller's, who syncs it, or discards it on failure. */
+	/* An empty regular file, open for writing. It stays the caller's, who syncs it, or discards it on
+	 * failure. */
 	int output_fd;
-	enum capture_method method; /* CAPTURE_AUTO picks the first that is safe and fits; no other falls back */
-	uint32_t max_pause_ms;	    /* 0 means the default */
-	bool observe_only;	    /* stop nothing, and so read no heap */
+	enum capture_method
+		method;	       /* CAPTURE_AUTO picks the first that is safe and fits; no other falls back */
+	uint32_t max_pause_ms; /* 0 means the default */
+	bool observe_only;     /* stop nothing, and so read no heap */
 	bool wait_out_background_gc; /* stop the target only while no GC of any kind runs */
 
 	/* Optional, and called on the calling thread. Returning false gives up on the capture. */

@@ -1,0 +1,33 @@
+/*
+ * The tracer: the only process that stops a target or injects into it. It serves one image or one copy.
+ *
+ * The supervisor gives it its orders, and the walker (heap/freeze/tracer_client.h) says when to act on them.
+ * Neither has to live or answer for the target to be safe. A pause ends at the budget. An image is dropped
+ * when either socket closes, or when the supervisor stops renewing its lease. And while the tracer holds
+ * anything, a timer stands ready to kill it, which lets the target go.
+ */
+#pragma once
+
+#include "process/helper.h"
+#include "process/status.h"
+
+#define TRACER_LEASE_MS 3000
+
+struct tracer_orders {
+	struct process_id target;
+	struct process_identity identity; /* checked after every stop */
+	bool may_fork;
+	uint64_t budget_ns;	/* for each pause */
+	uint64_t copy_capacity; /* 0 forbids a copy */
+	uint64_t copy_expected;
+};
+
+/* Its descriptors are the supervisor's socket and the walker's. */
+extern const struct helper_entry tracer_helper;
+
+/* The whole life of that process, which must exit afterwards. Returns the exit status. */
+int tracer_serve(int supervisor, int walker);
+
+/* The supervisor's side. A renewal never blocks, and may be lost on a tracer that is busy or gone. */
+struct error *tracer_give_orders(int socket, const struct tracer_orders *orders);
+void tracer_renew_lease(int socket);

@@ -1,0 +1,134 @@
+#include "warden/capture/plan.h"
+
+#include <inttypes.h>
+
+#include "base/buffer.h"
+#include "base/units.h"
+#include "base/unknown.h"
+#include "base/util.h"
+#include "heap/freeze/deadline.h"
+
+/* Somewhat above what `make bench` measures on two modest cores. The tracer enforces the budget regardless.
+ */
+#define FIXED_PAUSE_NS NS_PER_MS
+#define PAUSE_NS_PER_THREAD 40000
+#define FORK_NS_PER_MIB 28000
+#define COPY_NS_PER_MIB 200000
+
+#define COPY_SLACK_BYTES (16 * MIB)
+
+struct candidate {
+	enum capture_method method;
+	uint64_t pause_ns;
+	uint64_t target_bytes, own_bytes, commit_bytes; /* what it may cost, at worst */
+	uint64_t copy_bytes;
+	const char *refusal;
+};
+
+static uint64_t stop_ns(const struct plan_facts *facts)
+{
+	return FIXED_PAUSE_NS + facts->threads * PAUSE_NS_PER_THREAD;
+}
+
+static struct candidate fork_candidate(const struct plan_facts *facts)
+{
+	const char *hidden =
+		"its memory cgroup cannot be seen from here, so an image might not fit its limit";
+	return (struct candidate){
+		.method = CAPTURE_FORK,
+		.pause_ns = stop_ns(facts) + facts->private_bytes / MIB * FORK_NS_PER_MIB,
+		.target_bytes = facts->private_bytes,
+		.own_bytes = facts->needs.walker_bytes,
+		.commit_bytes = facts->writable_bytes + facts->needs.walker_bytes,
+		.refusal = facts->needs.fork_refusal ?: (facts->room.target_is_hidden ? hidden : NULL),
+	};
+}
+
+static struct candidate copy_candidate(const struct plan_facts *facts)
+{
+	const struct heap_needs *needs = &facts->needs;
+	/* The heap goes on growing until the pause. */
+	uint64_t bytes =
+		MAX(needs->heap_bytes, needs->committed_bytes) + needs->heap_bytes / 16 + COPY_SLACK_BYTES;
+	return (struct candidate){
+		.method = CAPTURE_COPY,
+		.pause_ns = stop_ns(facts) + needs->layout_ns + needs->heap_bytes / MIB * COPY_NS_PER_MIB,
+		.own_bytes = bytes + needs->walker_bytes,
+		.commit_bytes = bytes + needs->walker_bytes,
+		.copy_bytes = bytes,
+	};
+}
+
+static bool fits_in_memory(const struct candidate *candidate, const struct room *room, struct buffer *reason)
+{
+	const struct {
+		uint64_t needed, spare;
+		const char *place;
+	} checks[] = {
+		{ candidate->target_bytes, room->target, "the process's cgroup" },
+		{ candidate->own_bytes, room->own, "heapwatch's own cgroup" },
+		{ candidate->target_bytes + candidate->own_bytes, room->shared,
+		  "the host, or a cgroup above both," },
+		{ candidate->commit_bytes, room->commit, "the host's commit limit" },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
+		if (checks[i].needed <= checks[i].spare)
+			continue;
+		buffer_printf(reason, "`%s` may need %s of memory, and %s has %s to spare. ",
+			      capture_method_name(candidate->method), units_size(checks[i].needed).text,
+			      checks[i].place, units_size(checks[i].spare).text);
+		return false;
+	}
+	return true;
+}
+
+static bool is_safe(const struct candidate *candidate, const struct room *room, struct buffer *reason)
+{
+	if (!candidate->refusal)
+		return fits_in_memory(candidate, room, reason);
+	buffer_printf(reason, "`%s` cannot be used on this process: %s. ",
+		      capture_method_name(candidate->method), candidate->refusal);
+	return false;
+}
+
+const char *plan_retry_advice(struct arena *arena, uint64_t estimated_pause_ns)
+{
+	uint64_t step_ms = 100,
+		 suggested_ms = (estimated_pause_ns * 3 / 2 / NS_PER_MS / step_ms + 1) * step_ms;
+	return arena_printf(arena,
+			    "To allow a longer pause, take the snapshot with {\"max_pause_ms\": %" PRIu64
+			    "} or --max-pause %" PRIu64 "ms.",
+			    suggested_ms, suggested_ms);
+}
+
+struct error *plan_choose(const struct plan_facts *facts, struct arena *arena, struct capture_plan *ret)
+{
+	const struct candidate candidates[] = { fork_candidate(facts), copy_candidate(facts) };
+	_cleanup_buffer_ struct buffer reason = { 0 };
+	*ret = (struct capture_plan){ .method = CAPTURE_NONE, .estimated_pause_ns = UNKNOWN };
+
+	for (size_t i = 0; i < ARRAY_SIZE(candidates) && ret->method == CAPTURE_NONE; i++) {
+		const struct candidate *candidate = &candidates[i];
+		if (facts->wanted != CAPTURE_AUTO && facts->wanted != candidate->method)
+			continue;
+		if (!is_safe(candidate, &facts->room, &reason))
+			continue;
+		if (candidate->pause_ns <= facts->budget_ns) {
+			*ret = (struct capture_plan){ candidate->method, candidate->pause_ns,
+						      candidate->copy_bytes, NULL };
+			break;
+		}
+		buffer_printf(&reason, "`%s` would pause it for about %s, and the budget is %s. ",
+			      capture_method_name(candidate->method),
+			      units_duration((double)candidate->pause_ns / NS_PER_MS).text,
+			      units_duration((double)facts->budget_ns / NS_PER_MS).text);
+		ret->estimated_pause_ns = MIN(ret->estimated_pause_ns, candidate->pause_ns);
+	}
+
+	if (ret->method == CAPTURE_NONE && ret->estimated_pause_ns != UNKNOWN)
+		buffer_printf(&reason, "%s ", plan_retry_advice(arena, ret->estimated_pause_ns) ?: "");
+	TRY(buffer_check(&reason));
+	if (reason.size)
+		TRY_ALLOC(ret->reason = arena_strndup(arena, reason.data, reason.size - 1));
+	return NULL;
+}

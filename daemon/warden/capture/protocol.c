@@ -1,0 +1,48 @@
+#include "warden/capture/protocol.h"
+
+static const struct field argument_fields[] = {
+	FIELD_ENUM(struct capture_argument, method, CAPTURE_NONE),
+	FIELD(struct capture_argument, max_pause_ms),
+	FIELD(struct capture_argument, observe_only),
+	FIELD(struct capture_argument, wait_out_background_gc),
+};
+const struct record_type capture_argument_record = RECORD_TYPE(struct capture_argument, argument_fields);
+
+static const struct field news_fields[] = {
+	FIELD_ENUM(struct capture_news, phase, PHASE_COUNT),
+	FIELD_ENUM(struct capture_news, permille, 1001),
+	FIELD(struct capture_news, target_died),
+};
+const struct record_type capture_news_record = RECORD_TYPE(struct capture_news, news_fields);
+
+static const struct field outcome_fields[] = {
+	FIELD(struct capture_outcome, has_heap),
+};
+const struct record_type capture_outcome_record = RECORD_TYPE(struct capture_outcome, outcome_fields);
+
+static const struct field orders_fields[] = {
+	FIELD_RECORD(struct walker_orders, argument, &capture_argument_record),
+	FIELD_RECORD(struct walker_orders, process, &process_description_type),
+	FIELD(struct walker_orders, started_at_ns),
+	FIELD(struct walker_orders, runtime_base),
+	FIELD_NULLABLE(struct walker_orders, heap_refusal),
+};
+const struct record_type walker_orders_record = RECORD_TYPE(struct walker_orders, orders_fields);
+
+/* The limits keep sums of these from overflowing. */
+static const struct field needs_fields[] = {
+	FIELD_ENUM(struct heap_needs, heap_bytes, PLAN_MAX_FIGURE),
+	FIELD_ENUM(struct heap_needs, committed_bytes, PLAN_MAX_FIGURE),
+	FIELD_ENUM(struct heap_needs, walker_bytes, PLAN_MAX_FIGURE),
+	FIELD_ENUM(struct heap_needs, layout_ns, PLAN_MAX_FIGURE),
+	FIELD_NULLABLE(struct heap_needs, fork_refusal),
+};
+const struct record_type heap_needs_record = RECORD_TYPE(struct heap_needs, needs_fields);
+
+static const struct field plan_fields[] = {
+	FIELD_ENUM(struct capture_plan, method, CAPTURE_NONE + 1),
+	FIELD(struct capture_plan, estimated_pause_ns),
+	FIELD(struct capture_plan, copy_bytes),
+	FIELD_NULLABLE(struct capture_plan, reason),
+};
+const struct record_type capture_plan_record = RECORD_TYPE(struct capture_plan, plan_fields);

@@ -1,0 +1,61 @@
+/* The messages of a capture: from the client to the supervisor, and between the supervisor and the walker. */
+#pragma once
+
+#include "base/message.h"
+#include "model/capture.h"
+#include "warden/capture/plan.h"
+#include "warden/request.h"
+
+extern const struct warden_request capture_request;
+
+/* The request's one descriptor is the output file. */
+struct capture_argument {
+	uint32_t method; /* enum capture_method */
+	uint32_t max_pause_ms;
+	bool observe_only;
+	bool wait_out_background_gc;
+};
+
+enum capture_phase {
+	PHASE_REGIONS,
+	PHASE_PREPARING,
+	PHASE_PAUSING,
+	PHASE_WALKING,
+	PHASE_MARKING,
+	PHASE_WRITING,
+	PHASE_COUNT
+};
+
+struct capture_news {
+	uint32_t phase;	   /* enum capture_phase */
+	uint32_t permille; /* of that phase */
+	bool target_died;  /* told here, since a failed request has no result */
+};
+
+struct capture_outcome {
+	bool has_heap;
+};
+
+enum walker_message {
+	/* To the walker, with the target's /proc/PID/maps. The regions' source follows. */
+	WALKER_ORDERS, /* walker_orders */
+	/* From the walker. An answer has the kind of its request. */
+	WALKER_NEWS,	      /* capture_news; no answer */
+	WALKER_LAYOUT_READER, /* gives its socket */
+	WALKER_PLAN, /* takes heap_needs; gives capture_plan, and the socket of a tracer that has its orders
+		      */
+	WALKER_DONE, /* capture_outcome; no answer */
+};
+
+#define WALKER_MESSAGE_LIMIT MIB
+
+struct walker_orders {
+	struct capture_argument argument;
+	struct process_description process;
+	uint64_t started_at_ns;
+	uint64_t runtime_base;
+	const char *heap_refusal; /* why the runtime's layout cannot be read at all, or NULL */
+};
+
+extern const struct record_type capture_argument_record, capture_news_record, capture_outcome_record,
+	walker_orders_record, heap_needs_record, capture_plan_record;
