@@ -1,6 +1,7 @@
 /* The catalogue's rows. They are plain values: copy them freely, and free() a list when done with it. */
 #pragma once
 
+#include "model/process.h"
 #include "store/store.h"
 
 /* How a target ended. Stored as numbers: only append. */
@@ -28,14 +29,15 @@ struct target_entry {
 	uint64_t program_id;  /* changes when the process calls exec */
 	char user[64];
 	char executable[SENTENCE_SIZE];
-	uint32_t kind; /* enum process_kind */
+	uint32_t kind;	  /* enum process_kind */
 	char runtime[64]; /* version, such as "10.0.0" */
 	char container_id[72];
 	char container_name[NAME_SIZE];
 	char pod[NAME_SIZE];
 	char pod_namespace[NAME_SIZE];
 	bool imported;	/* holds imported snapshots, and never ran here */
-	bool requested; /* added through the API, so watched again after a restart whatever the selectors say */
+	bool requested; /* added through the API, so watched again after a restart whatever the selectors say
+			 */
 	int64_t started_at, first_seen_at, ended_at;
 	uint32_t exit_kind; /* enum exit_kind */
 	int32_t exit_status;
@@ -46,6 +48,10 @@ struct target_entry {
 	uint64_t interval_ms;
 	char method[16];
 };
+
+/* Sets the fields that describe the process, and leaves the others. */
+void target_entry_describe(struct target_entry *entry, const struct process_description *process);
+bool target_entry_is_process(const struct target_entry *entry, const struct process_description *process);
 
 /* Stored as numbers: only append. */
 enum snapshot_cause {
@@ -73,7 +79,8 @@ struct worst_finding {
 struct snapshot_entry {
 	char id[ID_SIZE];
 	char target[ID_SIZE];
-	uint64_t number; /* 1, 2, 3... within its target; never reused, and in order whatever the clock does */
+	uint64_t
+		number; /* 1, 2, 3... within its target; never reused, and in order whatever the clock does */
 	char name[NAME_SIZE];
 	uint32_t cause;		      /* enum snapshot_cause */
 	char cause_detail[NAME_SIZE]; /* a sentence, for triggers */
@@ -86,6 +93,7 @@ struct snapshot_entry {
 	char method[16]; /* empty if no heap was captured */
 	double pause_ms, duration_ms;
 	uint64_t live_bytes, live_objects, resident_bytes;
+	bool examined; /* the steps of watch/step.h have run */
 	struct worst_finding worst_finding;
 };
 
@@ -96,6 +104,8 @@ struct error *store_target_get(struct store *store, const char *id, struct targe
 struct error *store_targets(struct store *store, struct target_entry **ret, size_t *count);
 /* Removes the target with its timeline and snapshots. */
 struct error *store_target_delete(struct store *store, const char *id);
+/* Removes the oldest ended targets when there are too many, unless they have a named snapshot. */
+struct error *store_forget_old_targets(struct store *store);
 
 struct error *store_snapshot_get(struct store *store, const char *id, struct snapshot_entry *ret);
 /*
@@ -104,15 +114,19 @@ struct error *store_snapshot_get(struct store *store, const char *id, struct sna
  */
 struct error *store_snapshot_resolve(struct store *store, const char *target, const char *reference,
 				     struct snapshot_entry *ret);
+struct error *store_snapshot_latest_examined(struct store *store, const char *target,
+					     struct snapshot_entry *ret);
 /* A target's snapshots, oldest first. */
 struct error *store_snapshots(struct store *store, const char *target, struct snapshot_entry **ret,
 			      size_t *count);
 uint64_t store_snapshot_count(struct store *store, const char *target);
 
+struct error *store_check_snapshot_name(const char *name);
 /* Retention never removes a named snapshot. NULL or "" takes the name away. */
 struct error *store_snapshot_rename(struct store *store, const char *id, const char *name);
 struct error *store_snapshot_set_finding(struct store *store, const char *id,
 					 const struct worst_finding *finding);
+struct error *store_snapshot_set_examined(struct store *store, const char *id);
 /* Handles that are open go on working. */
 struct error *store_snapshot_delete(struct store *store, const char *id);
 

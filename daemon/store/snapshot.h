@@ -49,7 +49,11 @@ struct derivation {
 struct error *snapshot_derive(struct snapshot *snapshot, struct snapshot *baseline,
 			      const struct derivation *derivation, void *ret);
 
-/* Adds a section that the snapshot does not have yet, durably. `value` is only read. */
+/* The same, but gives NULL rather than compute or wait. */
+struct error *snapshot_peek(struct snapshot *snapshot, struct snapshot *baseline,
+			    const struct derivation *derivation, void *ret);
+
+/* Adds a section, durably; does nothing if the snapshot has it already. `value` is only read. */
 struct error *snapshot_add_section(struct snapshot *snapshot, const struct section_type *type,
 				   const void *value);
 

@@ -15,6 +15,7 @@ struct store;
 
 /* Room for an id such as "s-4k2m9xq0ab" and its terminator. */
 #define ID_SIZE 16
+#define ID_LENGTH 12
 /* Room for a name, and for a sentence, each with its terminator. */
 #define NAME_SIZE 256
 #define SENTENCE_SIZE 512
@@ -38,11 +39,13 @@ struct error *store_open(const struct store_options *options, struct store **ret
 /* Every snapshot handle must have been closed. */
 void store_close(struct store *store);
 
-/* Periodic upkeep: writes buffered samples, thins the timeline, frees an idle cache. Call every second. */
+/* Periodic upkeep: writes buffered samples and frees an idle cache. Call every second. */
 void store_maintain(struct store *store);
 
-/* Why the last write failed, or NULL if it succeeded. */
+/* Why the store cannot write, or NULL if it can. */
 struct error *store_health(struct store *store);
+/* Passes on the outcome of writing a snapshot, and lets store_health() know if the disk is at fault. */
+struct error *store_note_failure(struct store *store, struct error *error);
 
 struct store_usage {
 	uint64_t disk_bytes, max_disk_bytes;

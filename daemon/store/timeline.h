@@ -38,6 +38,9 @@ struct timeline_gc {
 	double pause_ms, longest_pause_ms;
 };
 
+/* `into` may be zeroed. */
+void timeline_gc_merge(struct timeline_gc *into, const struct timeline_gc *gc);
+
 struct timeline {
 	struct timeline_sample *samples; /* both in order of time */
 	struct timeline_gc *gcs;
@@ -65,3 +68,12 @@ struct error *timeline_read(struct store *store, const char *target, const struc
 			    struct timeline *ret);
 void timeline_deinit(struct timeline *timeline);
 #define _cleanup_timeline_ __attribute__((cleanup(timeline_deinit)))
+
+/* The time of the target's last sample, or 0. */
+struct error *timeline_last_time(struct store *store, const char *target, int64_t *ret);
+
+/* Keeps the last hour whole, then the peaks of each 30 seconds for a day, then those of each 10 minutes. */
+struct error *timeline_thin(struct store *store, const char *target);
+
+/* Moves the target's samples, GCs and snapshots in time, to follow a clock that was set. */
+struct error *timeline_shift(struct store *store, const char *target, int64_t by_ms);

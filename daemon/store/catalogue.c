@@ -1,0 +1,271 @@
+#include "store/catalogue.h"
+
+#include <string.h>
+
+#include "store/cache.h"
+#include "store/files.h"
+#include "store/internal.h"
+
+#define SELECT_TARGETS                                                                                       \
+	"SELECT *, (SELECT id FROM targets later WHERE later.previous_run = targets.id) FROM targets "
+#define SELECT_SNAPSHOTS_OF "SELECT * FROM snapshots WHERE target = ?1 "
+
+const char *exit_kind_name(enum exit_kind kind)
+{
+	static const char *const names[] = { NULL,	 "unknown", "exited",	 "signal",
+					     "oom_kill", "exec",    "unobserved" };
+	return kind < ARRAY_SIZE(names) ? names[kind] : "unknown";
+}
+
+const char *snapshot_cause_name(enum snapshot_cause cause)
+{
+	static const char *const names[] = { "manual", "scheduled", "limit",	     "size",
+					     "growth", "leak_hunt", "recording_end", "imported" };
+	return cause < ARRAY_SIZE(names) ? names[cause] : "unknown";
+}
+
+/* Fetches one row. If there is none, the error reads: `missing`, then the query's text in quotes. */
+static struct error *fetch(struct store *store, const struct query *query, const struct row_type *type,
+			   const char *missing, void *ret)
+{
+	LOCK_SCOPE(&store->mutex);
+	struct error *error = database_row(store->database, query, type, ret);
+	if (!error || error->code != ERROR_NOT_FOUND)
+		return error;
+	error_destroy(error);
+	return error_new(ERROR_NOT_FOUND, "%s \"%.100s\"", missing, query->text);
+}
+
+static int64_t fetch_number(struct store *store, const struct query *query)
+{
+	LOCK_SCOPE(&store->mutex);
+	int64_t number = -1;
+	error_destroy(database_number(store->database, query, &number));
+	return number;
+}
+
+static struct error *put_target(struct database *database, const void *target)
+{
+	return database_put(database, &target_table, target);
+}
+
+struct error *store_target_put(struct store *store, const struct target_entry *target)
+{
+	LOCK_SCOPE(&store->mutex);
+	return store_write(store, true, put_target, target);
+}
+
+struct error *store_target_get(struct store *store, const char *id, struct target_entry *ret)
+{
+	return fetch(store, QUERY(SELECT_TARGETS "WHERE id = ?1", id), &linked_target_row,
+		     "there is no target", ret);
+}
+
+struct error *store_targets(struct store *store, struct target_entry **ret, size_t *count)
+{
+	return store_select(store, QUERY(SELECT_TARGETS "ORDER BY rowid"), &linked_target_row, ret, count);
+}
+
+static struct error *delete_target_rows(struct database *database, const void *id)
+{
+	static const char *const statements[] = {
+		"DELETE FROM samples WHERE target = ?1",
+		"DELETE FROM gcs WHERE target = ?1",
+		"DELETE FROM snapshots WHERE target = ?1",
+		"DELETE FROM snapshot_numbers WHERE target = ?1",
+		"UPDATE targets SET previous_run = '' WHERE previous_run = ?1",
+		"DELETE FROM targets WHERE id = ?1",
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(statements); i++)
+		TRY(database_run(database, QUERY(statements[i], id)));
+	return database_script(database, "PRAGMA incremental_vacuum");
+}
+
+/* Files go before rows, so that deleting makes room even on a disk too full for a transaction. */
+static void remove_files(struct store *store, const char *snapshot)
+{
+	files_remove(store, snapshot);
+	cache_forget(store->cache, snapshot);
+}
+
+struct error *catalogue_remove_target(struct store *store, const char *id)
+{
+	struct target_entry target;
+	_cleanup_free_ struct snapshot_entry *snapshots = NULL;
+	size_t count;
+	TRY(store_target_get(store, id, &target));
+	TRY(store_snapshots(store, id, &snapshots, &count));
+	for (size_t i = 0; i < count; i++)
+		remove_files(store, snapshots[i].id);
+
+	LOCK_SCOPE(&store->mutex);
+	error_destroy(timeline_flush(store));
+	return store_write(store, true, delete_target_rows, id);
+}
+
+struct error *store_target_delete(struct store *store, const char *id)
+{
+	LOCK_SCOPE(&store->files_mutex);
+	return catalogue_remove_target(store, id);
+}
+
+struct error *store_snapshot_get(struct store *store, const char *id, struct snapshot_entry *ret)
+{
+	return fetch(store, QUERY("SELECT * FROM snapshots WHERE id = ?1", id), &snapshot_table,
+		     "there is no snapshot", ret);
+}
+
+struct error *store_snapshot_resolve(struct store *store, const char *target, const char *reference,
+				     struct snapshot_entry *ret)
+{
+	static const struct {
+		const char *word, *sql, *missing;
+	} words[] = {
+		{ "latest", SELECT_SNAPSHOTS_OF "ORDER BY number DESC LIMIT 1",
+		  "there is no snapshot yet of target" },
+		{ "first", SELECT_SNAPSHOTS_OF "ORDER BY number LIMIT 1",
+		  "there is no snapshot yet of target" },
+		{ "previous", SELECT_SNAPSHOTS_OF "ORDER BY number DESC LIMIT 1 OFFSET 1",
+		  "there are fewer than two snapshots of target" },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		if (target && strcmp(reference, words[i].word) == 0)
+			return fetch(store, QUERY(words[i].sql, target), &snapshot_table, words[i].missing,
+				     ret);
+	return store_snapshot_get(store, reference, ret);
+}
+
+struct error *store_snapshot_latest_examined(struct store *store, const char *target,
+					     struct snapshot_entry *ret)
+{
+	return fetch(store, QUERY(SELECT_SNAPSHOTS_OF "AND examined ORDER BY number DESC LIMIT 1", target),
+		     &snapshot_table, "no snapshot has been examined of target", ret);
+}
+
+struct error *store_snapshots(struct store *store, const char *target, struct snapshot_entry **ret,
+			      size_t *count)
+{
+	return store_select(store, QUERY(SELECT_SNAPSHOTS_OF "ORDER BY number", target), &snapshot_table, ret,
+			    count);
+}
+
+uint64_t store_snapshot_count(struct store *store, const char *target)
+{
+	int64_t count =
+		fetch_number(store, QUERY("SELECT count(*) FROM snapshots WHERE target = ?1", target));
+	return count < 0 ? UNKNOWN : (uint64_t)count;
+}
+
+struct error *catalogue_next_number(struct store *store, const char *target, uint64_t *ret)
+{
+	LOCK_SCOPE(&store->mutex);
+	int64_t highest;
+	TRY(database_number(store->database,
+			    QUERY("SELECT highest FROM snapshot_numbers WHERE target = ?1", target),
+			    &highest));
+	*ret = (uint64_t)highest + 1;
+	return NULL;
+}
+
+static struct error *put_snapshot(struct database *database, const void *context)
+{
+	const struct snapshot_entry *entry = context;
+	TRY(database_put(database, &snapshot_table, entry));
+	return database_run(database, QUERY("INSERT INTO snapshot_numbers VALUES (?1, ?2) "
+					    "ON CONFLICT (target) DO UPDATE SET highest = max(highest, ?2)",
+					    entry->target, { (int64_t)entry->number }));
+}
+
+struct error *catalogue_put_snapshot(struct store *store, const struct snapshot_entry *entry)
+{
+	LOCK_SCOPE(&store->mutex);
+	return store_write(store, true, put_snapshot, entry);
+}
+
+struct error *store_check_snapshot_name(const char *name)
+{
+	if (name && strlen(name) >= NAME_SIZE)
+		return error_new(ERROR_INVALID, "a snapshot's name may be at most %d bytes long",
+				 NAME_SIZE - 1);
+	return NULL;
+}
+
+struct error *store_snapshot_rename(struct store *store, const char *id, const char *name)
+{
+	TRY(store_check_snapshot_name(name));
+	LOCK_SCOPE(&store->files_mutex);
+	struct snapshot_entry entry;
+	TRY(store_snapshot_get(store, id, &entry));
+	text_copy(entry.name, sizeof(entry.name), name);
+	TRY(files_write_label(store, &entry));
+	return catalogue_put_snapshot(store, &entry);
+}
+
+struct error *store_snapshot_set_finding(struct store *store, const char *id,
+					 const struct worst_finding *finding)
+{
+	LOCK_SCOPE(&store->files_mutex);
+	struct snapshot_entry entry;
+	TRY(store_snapshot_get(store, id, &entry));
+	entry.worst_finding = *finding;
+	return catalogue_put_snapshot(store, &entry);
+}
+
+struct error *store_snapshot_set_examined(struct store *store, const char *id)
+{
+	LOCK_SCOPE(&store->files_mutex);
+	return store_change(store, QUERY("UPDATE snapshots SET examined = 1 WHERE id = ?1", id));
+}
+
+struct error *catalogue_remove_snapshot(struct store *store, const char *id)
+{
+	remove_files(store, id);
+	return store_change(store, QUERY("DELETE FROM snapshots WHERE id = ?1", id));
+}
+
+struct error *store_snapshot_delete(struct store *store, const char *id)
+{
+	LOCK_SCOPE(&store->files_mutex);
+	struct snapshot_entry entry;
+	TRY(store_snapshot_get(store, id, &entry));
+	return catalogue_remove_snapshot(store, entry.id);
+}
+
+struct error *store_suspend(struct store *store, const char *name, bool suspended)
+{
+	return store_change(store, QUERY(suspended ? "INSERT OR IGNORE INTO suspended_names VALUES (?1)"
+						   : "DELETE FROM suspended_names WHERE name = ?1",
+					 name));
+}
+
+bool store_is_suspended(struct store *store, const char *name)
+{
+	/* When the catalogue cannot say, leaving the target alone is the safe answer. */
+	return fetch_number(store, QUERY("SELECT count(*) FROM suspended_names WHERE name = ?1", name)) != 0;
+}
+
+void target_entry_describe(struct target_entry *entry, const struct process_description *process)
+{
+	entry->pid = (int32_t)process->id.pid;
+	entry->start_ticks = process->id.start_ticks;
+	entry->program_id = process->program_id;
+	entry->uid = process->uid;
+	entry->kind = process->kind;
+	entry->started_at = entry->started_at ?: process->started_at_ms;
+	TEXT_SET(entry->name, process->name);
+	TEXT_SET(entry->boot_id, process->boot_id);
+	TEXT_SET(entry->user, process->user);
+	TEXT_SET(entry->executable, process->executable);
+	TEXT_SET(entry->runtime, process->runtime_version);
+	TEXT_SET(entry->container_id, process->container.id);
+	TEXT_SET(entry->container_name, process->container.name);
+	TEXT_SET(entry->pod, process->container.pod);
+	TEXT_SET(entry->pod_namespace, process->container.namespace);
+}
+
+bool target_entry_is_process(const struct target_entry *entry, const struct process_description *process)
+{
+	return (uint32_t)entry->pid == process->id.pid && entry->start_ticks == process->id.start_ticks &&
+	       entry->program_id == process->program_id &&
+	       strcmp(entry->boot_id, process->boot_id ?: "") == 0;
+}

@@ -1,0 +1,158 @@
+#include "store/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "model/graph.h"
+#include "store/cache.h"
+#include "store/internal.h"
+
+struct label {
+	const char *target, *name, *cause_detail;
+	uint64_t number;
+	uint32_t cause;
+};
+
+static const struct field label_fields[] = {
+	FIELD(struct label, target), FIELD(struct label, name),	 FIELD(struct label, cause_detail),
+	FIELD(struct label, number), FIELD(struct label, cause),
+};
+static const struct record_type label_record = RECORD_TYPE(struct label, label_fields);
+static const struct section_type label_section = { .name = "label", .record = &label_record };
+
+struct file_name {
+	char text[ID_SIZE + sizeof(SNAPSHOT_SUFFIX)];
+};
+
+static struct file_name name_of(const char *id, const char *suffix)
+{
+	struct file_name name;
+	snprintf(name.text, sizeof(name.text), "%s%s", id, suffix);
+	return name;
+}
+
+struct error *temporary_create(struct store *store, struct temporary *ret)
+{
+	char id[ID_SIZE];
+	store_new_id('w', id);
+	snprintf(ret->name, sizeof(ret->name), "%s" TEMPORARY_SUFFIX, id);
+	ret->directory_fd = store->snapshots_fd;
+	ret->fd = openat(ret->directory_fd, ret->name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	return ret->fd < 0 ? error_os(errno, "creating a snapshot file") : NULL;
+}
+
+void temporary_deinit(struct temporary *temporary)
+{
+	if (temporary->fd >= 0 && temporary->name[0])
+		unlinkat(temporary->directory_fd, temporary->name, 0);
+	closep(&temporary->fd);
+}
+
+struct error *temporary_sync(const struct temporary *temporary)
+{
+	return fdatasync(temporary->fd) < 0 ? error_os(errno, "syncing a snapshot file") : NULL;
+}
+
+struct error *temporary_install(struct temporary *temporary, const char *id, const char *suffix)
+{
+	if (renameat(temporary->directory_fd, temporary->name, temporary->directory_fd,
+		     name_of(id, suffix).text) < 0)
+		return error_os(errno, "renaming a snapshot file");
+	temporary->name[0] = '\0';
+	return fsync(temporary->directory_fd) < 0 ? error_os(errno, "syncing snapshots/") : NULL;
+}
+
+struct error *files_copy(struct store *store, const struct snapshot_file *from, const struct file_edit *edit,
+			 struct temporary *ret)
+{
+	_cleanup_(snapshot_writer_destroyp) struct snapshot_writer *writer = NULL;
+	TRY(temporary_create(store, ret));
+	TRY(snapshot_writer_create(ret->fd, &writer));
+	for (size_t i = 0; from && i < snapshot_file_section_count(from); i++) {
+		const char *name = snapshot_file_section_name(from, i);
+		if (!edit->drop || strcmp(name, edit->drop->name) != 0)
+			TRY(snapshot_writer_copy(writer, from, name));
+	}
+	if (edit->add && !(from && snapshot_file_has(from, edit->add->name)))
+		TRY(snapshot_writer_add(writer, edit->add, edit->value));
+	return snapshot_writer_finish(writer);
+}
+
+struct error *files_open(struct store *store, const char *id, const char *suffix, int *ret)
+{
+	*ret = openat(store->snapshots_fd, name_of(id, suffix).text, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+	return *ret < 0 ? error_os(errno, "opening snapshots/%s%s", id, suffix) : NULL;
+}
+
+struct error *files_size(int fd, uint64_t *ret)
+{
+	struct stat status;
+	if (fstat(fd, &status) < 0)
+		return error_os(errno, "measuring a snapshot file");
+	*ret = (uint64_t)status.st_size;
+	return NULL;
+}
+
+static struct error *open_parsed(struct store *store, const char *id, const char *suffix,
+				 struct snapshot_file **ret)
+{
+	_cleanup_close_ int fd = -1;
+	TRY(files_open(store, id, suffix, &fd));
+	return snapshot_file_open(fd, ret);
+}
+
+struct error *files_edit(struct store *store, const char *id, const struct file_edit *edit,
+			 uint64_t *ret_bytes)
+{
+	struct snapshot_entry entry;
+	_cleanup_(snapshot_file_destroyp) struct snapshot_file *file = NULL;
+	_cleanup_(temporary_deinit) struct temporary copy = TEMPORARY_NONE;
+	TRY(store_snapshot_get(store, id, &entry));
+	TRY(open_parsed(store, id, SNAPSHOT_SUFFIX, &file));
+	TRY(files_copy(store, file, edit, &copy));
+	TRY(temporary_sync(&copy));
+	TRY(files_size(copy.fd, ret_bytes));
+	TRY(temporary_install(&copy, id, SNAPSHOT_SUFFIX));
+	return store_change(store,
+			    QUERY("UPDATE snapshots SET file_bytes = ?2, has_graph = has_graph AND NOT ?3,"
+				  " graph_dropped = graph_dropped OR ?3 WHERE id = ?1",
+				  id, { (int64_t)*ret_bytes, edit->drop == &graph_section }));
+}
+
+struct error *files_drop_graph(struct store *store, const char *id, uint64_t *ret_bytes)
+{
+	TRY(files_edit(store, id, &(struct file_edit){ .drop = &graph_section }, ret_bytes));
+	cache_forget(store->cache, id);
+	return NULL;
+}
+
+void files_remove(struct store *store, const char *id)
+{
+	unlinkat(store->snapshots_fd, name_of(id, SNAPSHOT_SUFFIX).text, 0);
+	unlinkat(store->snapshots_fd, name_of(id, LABEL_SUFFIX).text, 0);
+}
+
+struct error *files_write_label(struct store *store, const struct snapshot_entry *entry)
+{
+	struct label label = { entry->target, entry->name, entry->cause_detail, entry->number, entry->cause };
+	_cleanup_(temporary_deinit) struct temporary file = TEMPORARY_NONE;
+	TRY(files_copy(store, NULL, &(struct file_edit){ .add = &label_section, .value = &label }, &file));
+	TRY(temporary_sync(&file));
+	return temporary_install(&file, entry->id, LABEL_SUFFIX);
+}
+
+struct error *files_read_label(struct store *store, struct snapshot_entry *entry)
+{
+	_cleanup_(snapshot_file_destroyp) struct snapshot_file *file = NULL;
+	_cleanup_arena_ struct arena arena = { 0 };
+	const void *value;
+	TRY(open_parsed(store, entry->id, LABEL_SUFFIX, &file));
+	TRY(snapshot_file_load(file, &label_section, &arena, &value));
+	const struct label *label = value;
+	TEXT_SET(entry->target, label->target);
+	TEXT_SET(entry->name, label->name);
+	TEXT_SET(entry->cause_detail, label->cause_detail);
+	entry->number = label->number;
+	entry->cause = label->cause;
+	return NULL;
+}

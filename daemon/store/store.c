@@ -1,0 +1,254 @@
+#include "store/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "store/cache.h"
+#include "store/internal.h"
+
+#define CATALOGUE "catalogue.db"
+#define FLUSH_INTERVAL_MS 5000
+#define CACHE_IDLE_MS 60000
+
+void store_new_id(char prefix, char ret[ID_SIZE])
+{
+	unsigned char random[ID_LENGTH];
+	while (getrandom(random, sizeof(random), 0) != sizeof(random))
+		if (errno != EINTR)
+			abort();
+	for (size_t i = 2; i < ID_LENGTH; i++)
+		ret[i] = ID_DIGITS[random[i] % 32];
+	ret[0] = prefix;
+	ret[1] = '-';
+	memset(ret + ID_LENGTH, 0, ID_SIZE - ID_LENGTH);
+}
+
+static struct error *open_directory(struct store *store, const char *path)
+{
+	store->directory_fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (store->directory_fd < 0)
+		return error_os(errno, "opening it");
+	store->lock_fd = openat(store->directory_fd, "lock", O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+	if (store->lock_fd < 0)
+		return error_os(errno, "creating its lock file");
+	if (flock(store->lock_fd, LOCK_EX | LOCK_NB) < 0) {
+		if (errno != EWOULDBLOCK)
+			return error_os(errno, "locking it");
+		return error_new(ERROR_CONFLICT,
+				 "another heapwatch is using it; stop that one, or choose another "
+				 "--state-dir");
+	}
+	if (mkdirat(store->directory_fd, "snapshots", 0700) < 0 && errno != EEXIST)
+		return error_os(errno, "creating snapshots/");
+	store->snapshots_fd = openat(store->directory_fd, "snapshots", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return store->snapshots_fd < 0 ? error_os(errno, "opening snapshots/") : NULL;
+}
+
+static struct error *open_catalogue(struct store *store, const char *directory)
+{
+	_cleanup_free_ char *path = NULL;
+	if (asprintf(&path, "%s/" CATALOGUE, directory) < 0)
+		return error_no_memory();
+	/* SQLite would let everyone read a file that it creates. */
+	int fd = openat(store->directory_fd, CATALOGUE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return error_os(errno, "opening " CATALOGUE);
+	close(fd);
+	TRY(database_open(path, &store->database));
+	return schema_prepare(store->database);
+}
+
+static struct error *open_or_replace_catalogue(struct store *store, const char *directory)
+{
+	struct error *error = open_catalogue(store, directory);
+	if (!error || error->code != ERROR_CORRUPT)
+		return error;
+	error_destroy(error);
+	log_warning("the catalogue in %s is damaged. It is kept as " CATALOGUE
+		    ".damaged, and a new one is built "
+		    "from the snapshot files; the timeline is lost",
+		    store->display_name);
+	database_close(TAKE_PTR(store->database));
+	if (renameat(store->directory_fd, CATALOGUE, store->directory_fd, CATALOGUE ".damaged") < 0)
+		return error_os(errno, "setting the damaged catalogue aside");
+	unlinkat(store->directory_fd, CATALOGUE "-wal", 0);
+	return open_catalogue(store, directory);
+}
+
+static struct error *start(struct store *store, const char *directory)
+{
+	TRY(open_directory(store, directory));
+	TRY(cache_create(store->max_cache_bytes, &store->cache));
+	TRY(open_or_replace_catalogue(store, directory));
+	TRY(recovery_run(store));
+	LOCK_SCOPE(&store->files_mutex);
+	retention_apply(store, NULL);
+	return NULL;
+}
+
+struct error *store_open(const struct store_options *options, struct store **ret)
+{
+	struct store *store = malloc(sizeof(*store));
+	TRY_ALLOC(store);
+	*store = (struct store){
+		.display_name = strdup(options->display_name ?: options->directory),
+		.directory_fd = -1,
+		.lock_fd = -1,
+		.snapshots_fd = -1,
+		.max_disk_bytes = options->max_disk_bytes ?: STORE_DEFAULT_MAX_DISK,
+		.max_cache_bytes = options->max_cache_bytes ?: STORE_DEFAULT_MAX_CACHE,
+		.files_mutex = PTHREAD_MUTEX_INITIALIZER,
+		.mutex = PTHREAD_MUTEX_INITIALIZER,
+	};
+	struct error *error = store->display_name ? start(store, options->directory) : error_no_memory();
+	if (error) {
+		store_close(store);
+		return error_wrap(error, "state directory %s", options->display_name ?: options->directory);
+	}
+	*ret = store;
+	return NULL;
+}
+
+void store_close(struct store *store)
+{
+	if (!store)
+		return;
+	if (store->database)
+		error_destroy(timeline_flush(store));
+	database_close(store->database);
+	cache_destroy(store->cache);
+	vector_deinit(&store->pending_samples);
+	vector_deinit(&store->pending_gcs);
+	error_destroy(store->write_error);
+	closep(&store->snapshots_fd);
+	closep(&store->lock_fd);
+	closep(&store->directory_fd);
+	free(store->display_name);
+	free(store);
+}
+
+static bool is_disk_fault(const struct error *error)
+{
+	int number = error->errnum;
+	return number == ENOSPC || number == EDQUOT || number == EROFS || number == EIO || number == EFBIG;
+}
+
+static void set_health(struct store *store, const struct error *error)
+{
+	if (error && !store->write_error)
+		log_error("cannot write to %s: %s", store->display_name, error->message);
+	if (!error && store->write_error)
+		log_info("writing to %s works again", store->display_name);
+	error_destroy(store->write_error);
+	store->write_error = error ? error_copy(error) : NULL;
+}
+
+struct error *store_write(struct store *store, bool durable,
+			  struct error *(*work)(struct database *database, const void *context),
+			  const void *context)
+{
+	struct error *error = database_transaction(store->database, durable, work, context);
+	if (error && error->code != ERROR_NOT_FOUND)
+		set_health(store, error);
+	return error;
+}
+
+static struct error *run_query(struct database *database, const void *query)
+{
+	return database_run(database, query);
+}
+
+struct error *store_change(struct store *store, const struct query *query)
+{
+	LOCK_SCOPE(&store->mutex);
+	return store_write(store, true, run_query, query);
+}
+
+struct error *store_select(struct store *store, const struct query *query, const struct row_type *type,
+			   void *ret, size_t *count)
+{
+	LOCK_SCOPE(&store->mutex);
+	return database_rows(store->database, query, type, ret, count);
+}
+
+struct error *store_note_failure(struct store *store, struct error *error)
+{
+	if (!error || !is_disk_fault(error))
+		return error;
+	LOCK_SCOPE(&store->mutex);
+	set_health(store, error);
+	_cleanup_error_ struct error *cause = error;
+	return error_new(ERROR_NO_SPACE,
+			 "cannot store the snapshot in %s (%s); free some space there, or lower --max-disk",
+			 store->display_name, cause->message);
+}
+
+struct error *store_health(struct store *store)
+{
+	LOCK_SCOPE(&store->mutex);
+	if (!store->write_error)
+		return NULL;
+	return error_new(ERROR_NO_SPACE, "cannot write to %s: %s", store->display_name,
+			 store->write_error->message);
+}
+
+/* A small write can succeed on a full disk, so the store is well again only once a sizeable one does. */
+static bool disk_takes_writes(struct store *store)
+{
+	_cleanup_close_ int fd =
+		openat(store->snapshots_fd, "probe.tmp", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	unlinkat(store->snapshots_fd, "probe.tmp", 0);
+	return fd >= 0 && posix_fallocate(fd, 0, 1 << 20) == 0;
+}
+
+void store_maintain(struct store *store)
+{
+	cache_expire(store->cache, CACHE_IDLE_MS);
+
+	LOCK_SCOPE(&store->mutex);
+	double now = clock_monotonic_ms();
+	if (now - store->flushed_ms < FLUSH_INTERVAL_MS && !store->write_error)
+		return;
+	store->flushed_ms = now;
+	struct error *error = timeline_flush(store);
+	if (!error && store->write_error && disk_takes_writes(store))
+		set_health(store, NULL);
+	error_destroy(error);
+}
+
+uint64_t store_catalogue_bytes(struct store *store)
+{
+	struct stat main = { 0 }, log = { 0 };
+	fstatat(store->directory_fd, CATALOGUE, &main, 0);
+	fstatat(store->directory_fd, CATALOGUE "-wal", &log, 0);
+	return (uint64_t)(main.st_size + log.st_size);
+}
+
+void store_usage(struct store *store, struct store_usage *ret)
+{
+	static const struct column columns[] = { COLUMN(struct store_usage, snapshots),
+						 COLUMN(struct store_usage, disk_bytes) };
+	static const struct row_type row = { ROW_COLUMNS(struct store_usage, columns) };
+
+	LOCK_SCOPE(&store->mutex);
+	struct error *error =
+		database_row(store->database,
+			     QUERY("SELECT count(*), ifnull(sum(file_bytes), 0) + ?2 FROM snapshots",
+				   .numbers = { (int64_t)store_catalogue_bytes(store) }),
+			     &row, ret);
+	if (error)
+		ret->snapshots = ret->disk_bytes = UNKNOWN;
+	error_destroy(error);
+	ret->max_disk_bytes = store->max_disk_bytes;
+	ret->cache_bytes = cache_bytes(store->cache);
+	ret->max_cache_bytes = store->max_cache_bytes;
+}
