@@ -16,9 +16,14 @@ struct labelled_range {
 	uint64_t label;
 };
 
+/* The index of the first of these ranges, in order of address, that ends after `address`; else `count`. */
+size_t labelled_range_after(const struct labelled_range *ranges, size_t count, uint64_t address);
+/* By address. */
+void labelled_ranges_sort(struct labelled_range *ranges, size_t count);
+
 struct identity {
-	uint64_t recording; /* random; differs for each start of the recording */
-	uint64_t series;    /* goes up each time the recording loses track and begins afresh */
+	uint64_t recording;	   /* random; differs for each start of the recording */
+	uint64_t series;	   /* goes up each time the recording loses track and begins afresh */
 	const char *series_reason; /* why the previous series ended; NULL for the first */
 	const char *failure;	   /* why this snapshot has no ranges, or NULL */
 	/* In order of address, apart from each other, and covering the start of every live object. */

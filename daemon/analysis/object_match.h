@@ -1,0 +1,44 @@
+/*
+ * Which objects of two snapshots are the same, by the `identity` recording. A live object with a match is
+ * Active. One without is Created if it is in the current snapshot, and Deleted if it is in the baseline.
+ */
+#pragma once
+
+#include "model/graph.h"
+#include "model/identity.h"
+
+#define NO_IDENTITY 0
+
+/* A live object's identity, the same in every snapshot of a series; else NO_IDENTITY. `identity` may be NULL.
+ */
+uint64_t object_identity(const struct identity *identity, const struct graph *graph, uint32_t object);
+
+/* NULL if objects can be matched; else ERROR_CONFLICT, saying why not and what to do. Either may be NULL. */
+struct error *object_match_possible(const struct identity *baseline, const struct identity *current);
+
+struct match_input {
+	const struct graph *graph;
+	const struct types *types;
+	const struct identity *identity; /* may be NULL */
+};
+
+struct match_side {
+	uint32_t *other; /* by object: its id in the other snapshot, or NO_OBJECT; always that for garbage */
+	size_t object_count;
+	uint32_t (*unmatched)[GENERATION_COUNT]; /* by type: its live objects that have no match */
+	size_t type_count;
+};
+
+/* It points into neither snapshot. */
+struct object_match {
+	struct match_side baseline, current;
+	struct arena arena;
+};
+
+struct error *object_match_create(const struct match_input *baseline, const struct match_input *current,
+				  struct object_match **ret);
+void object_match_destroy(struct object_match *match);
+
+/* A type's Created objects on the current side, its Deleted ones on the baseline's. GENERATION_COUNT is any.
+ */
+uint64_t object_match_unmatched(const struct match_side *side, uint32_t type, enum generation generation);

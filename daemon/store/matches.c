@@ -1,0 +1,35 @@
+#include "store/matches.h"
+
+static struct error *load_objects(struct snapshot *snapshot, struct match_input *input)
+{
+	TRY(snapshot_section(snapshot, &types_section, &input->types));
+	return snapshot_section(snapshot, &graph_section, &input->graph);
+}
+
+static struct error *compute(struct snapshot *snapshot, struct snapshot *baseline, void **ret, size_t *bytes)
+{
+	struct match_input before, now;
+	TRY(snapshot_optional_section(baseline, &identity_section, &before.identity));
+	TRY(snapshot_optional_section(snapshot, &identity_section, &now.identity));
+	TRY(object_match_possible(before.identity, now.identity));
+	TRY(load_objects(baseline, &before));
+	TRY(load_objects(snapshot, &now));
+
+	struct object_match *match;
+	TRY(object_match_create(&before, &now, &match));
+	*ret = match;
+	*bytes = match->arena.bytes;
+	return NULL;
+}
+
+static void destroy(void *match)
+{
+	object_match_destroy(match);
+}
+
+struct error *snapshot_match_objects(struct snapshot *snapshot, struct snapshot *baseline,
+				     const struct object_match **ret)
+{
+	static const struct derivation matching = { compute, destroy };
+	return snapshot_derive(snapshot, baseline, &matching, ret);
+}
