@@ -20,16 +20,18 @@ struct recording_target {
 	struct warden *warden;
 	const struct process_description *process;
 	const char *id;
+	bool exact_allocations; /* the watch's option */
 };
 
 struct recorder {
 	const char *name;
-	const char *cost; /* a sentence on what it costs the target */
+	const char *cost;	      /* a sentence on what it costs the target */
 	uint64_t default_duration_ms; /* 0: until it is stopped */
+	bool waits_out_background_gc; /* while it runs, a capture waits for a background GC to end */
 
 	/*
-	 * Optional: why it cannot work on this process, without touching it. Sets `remedy` to a static string.
-	 * By default a recorder needs the process's `recordings` capability.
+	 * Optional: why it cannot work on this process, without touching it. Sets `remedy` to a static
+	 * string. By default a recorder needs the process's `recordings` capability.
 	 */
 	struct error *(*unavailable)(const struct process_description *process, const char **remedy);
 
@@ -44,10 +46,11 @@ struct recorder {
 	/* Optional, just before the target is frozen. An error is logged, and the capture goes on. */
 	struct error *(*before_capture)(void *recording);
 	/*
-	 * Optional, once the image is gone. May read the new snapshot and call snapshot_add_section(). An error
-	 * is logged, and the snapshot is kept. `snapshot` is NULL if the capture failed.
+	 * Optional, once the image is gone. May read the new snapshot and call snapshot_add_section(). An
+	 * error is logged, and the snapshot is kept. `snapshot` is NULL if the capture failed.
 	 */
 	struct error *(*after_capture)(void *recording, struct snapshot *snapshot);
 };
 
+REGISTRY(recorders, struct recorder);
 #define RECORDER(name) REGISTER(recorders, name)

@@ -13,7 +13,8 @@
 #include "watch/watch.h"
 
 struct step_input {
-	struct store *store; /* to open earlier snapshots, read the timeline, and store_snapshot_set_finding() */
+	struct store
+		*store; /* to open earlier snapshots, read the timeline, and store_snapshot_set_finding() */
 	struct snapshot *snapshot;
 	const struct target_entry *target;
 	const struct snapshot_entry *history; /* the target's earlier snapshots, oldest first */
@@ -22,10 +23,12 @@ struct step_input {
 
 struct snapshot_step {
 	const char *name;
-	/* May call snapshot_add_section(). An error is logged. */
+	/* May call snapshot_add_section(). After an error, the steps run again when someone asks for their
+	 * result. */
 	struct error *(*run)(const struct step_input *input);
 };
 
+REGISTRY(snapshot_steps, struct snapshot_step);
 #define SNAPSHOT_STEP(name) REGISTER(snapshot_steps, name)
 
 /*

@@ -74,6 +74,8 @@ struct error *watch_target_get(struct watch *watch, const char *reference, struc
 /* Watches a process, .NET or not, or gives the target that it already is. Waits for the warden. */
 struct error *watch_target_add(struct watch *watch, pid_t pid, struct target_info *ret, bool *created);
 
+#define SCHEDULE_MAX_INTERVAL_MS (UINT64_C(366) * 24 * 3600 * 1000)
+
 struct target_change {
 	bool set_interval;
 	uint64_t interval_ms; /* 0 is off; otherwise at least 1,000 */

@@ -11,13 +11,15 @@
 struct warden;
 struct watch;
 
+#define WATCH_MAX_TARGETS 256
+
 /* When to take a snapshot besides the schedule. 0 switches each off. */
 struct trigger_settings {
 	bool limit;	      /* once while `fork` still fits under the limit, and again near it */
 	double limit_share;   /* what counts as near: 0.85 */
 	uint64_t size_bytes;  /* resident memory passed this */
 	double growth_share;  /* resident memory grew by this since the last snapshot: 0.5 is half */
-	uint64_t cooldown_ms; /* the least time between two triggered snapshots of a name: 1 min */
+	uint64_t cooldown_ms; /* the least time between two firings of one trigger for one name: 1 min */
 };
 
 /* What can differ from one target name to another. Start from target_settings_default. */
@@ -52,6 +54,8 @@ struct watch_options {
 	size_t exclude_count;
 	bool from_run; /* the program of `heapwatch run` and its descendants, if they are .NET */
 
+	bool exact_allocations; /* `run` records every allocation of its targets, from their start */
+
 	struct target_settings defaults;
 	const struct named_settings *named; /* the first that matches applies */
 	size_t named_count;
@@ -81,3 +85,13 @@ struct watch_counters {
 };
 
 void watch_counters(struct watch *watch, struct watch_counters *ret);
+
+/* How often targets of one service have ended in one way since the daemon started. */
+struct exit_count {
+	char name[NAME_SIZE], container_name[NAME_SIZE], pod_namespace[NAME_SIZE];
+	uint32_t kind; /* enum exit_kind */
+	uint64_t count;
+};
+
+/* At most 256 of them. free() the list. */
+struct error *watch_exits(struct watch *watch, struct exit_count **ret, size_t *count);

@@ -1,0 +1,274 @@
+#include "watch/job.h"
+
+#include "watch/internal.h"
+
+#define KEEP_FINISHED 256
+#define KEEP_FINISHED_MS (UINT64_C(10) * 60 * 1000)
+
+struct callback {
+	void (*done)(struct job *job, void *context);
+	void *context;
+};
+
+/* Guarded by the mutex of `jobs`. */
+struct job {
+	struct jobs *jobs;
+	struct job_spec spec;
+	size_t references;
+	struct job_status status;
+	struct error *error;
+	uint64_t finished_ms;
+	VECTOR(struct callback) callbacks;
+};
+
+struct jobs {
+	pthread_mutex_t mutex;
+	pthread_cond_t changed;
+	bool stopping;
+	size_t threads;
+	VECTOR(struct job *) known; /* oldest first, each retained */
+};
+
+const char *job_state_name(enum job_state state)
+{
+	static const char *const names[] = { "queued", "running", "succeeded", "failed" };
+	return names[state];
+}
+
+static bool finished(const struct job *job)
+{
+	return job->status.state >= JOB_SUCCEEDED;
+}
+
+struct error *jobs_create(struct jobs **ret)
+{
+	*ret = malloc(sizeof(**ret));
+	TRY_ALLOC(*ret);
+	**ret = (struct jobs){ .mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER };
+	return NULL;
+}
+
+void jobs_stop(struct jobs *jobs)
+{
+	LOCK_SCOPE(&jobs->mutex);
+	jobs->stopping = true;
+	while (jobs->threads > 0)
+		pthread_cond_wait(&jobs->changed, &jobs->mutex);
+}
+
+void jobs_destroy(struct jobs *jobs)
+{
+	if (!jobs)
+		return;
+	vector_for_each(job, &jobs->known)
+		job_release(*job);
+	vector_deinit(&jobs->known);
+	free(jobs);
+}
+
+static struct job *take_expired(struct jobs *jobs)
+{
+	LOCK_SCOPE(&jobs->mutex);
+	vector_for_each(slot, &jobs->known) {
+		struct job *job = *slot;
+		if (!finished(job))
+			continue;
+		if (jobs->known.count <= KEEP_FINISHED + jobs->threads &&
+		    now_ms() - job->finished_ms < KEEP_FINISHED_MS)
+			return NULL;
+		memmove(slot, slot + 1, (size_t)(vector_last(&jobs->known) - slot) * sizeof(struct job *));
+		jobs->known.count--;
+		return job;
+	}
+	return NULL;
+}
+
+void jobs_expire(struct jobs *jobs)
+{
+	for (struct job *job; (job = take_expired(jobs));)
+		job_release(job);
+}
+
+static void finish(struct job *job, struct error *error)
+{
+	pthread_mutex_lock(&job->jobs->mutex);
+	job->error = error;
+	job->status.state = error ? JOB_FAILED : JOB_SUCCEEDED;
+	job->status.phase[0] = '\0';
+	job->status.progress = error ? job->status.progress : 1;
+	job->status.finished_at = clock_wall_ms();
+	job->finished_ms = now_ms();
+	pthread_cond_broadcast(&job->jobs->changed);
+	pthread_mutex_unlock(&job->jobs->mutex);
+
+	/* Nobody adds to the callbacks of a finished job. */
+	vector_for_each(callback, &job->callbacks)
+		callback->done(job, callback->context);
+	vector_deinit(&job->callbacks);
+}
+
+static void *run(void *argument)
+{
+	struct job *job = argument;
+	struct jobs *jobs = job->jobs;
+	pthread_setname_np(pthread_self(), "job");
+	finish(job, job->spec.run(job, job->spec.context));
+	job_release(job);
+	jobs_expire(jobs);
+
+	LOCK_SCOPE(&jobs->mutex);
+	jobs->threads--;
+	pthread_cond_broadcast(&jobs->changed);
+	return NULL;
+}
+
+static struct error *launch(struct jobs *jobs, struct job *job)
+{
+	LOCK_SCOPE(&jobs->mutex);
+	if (jobs->stopping)
+		return watch_stopping_error();
+	if (jobs->threads >= JOBS_MAX_UNFINISHED)
+		return error_new(ERROR_BUSY, "%d jobs are unfinished already; try again when some have ended",
+				 JOBS_MAX_UNFINISHED);
+	TRY_ALLOC(vector_reserve(&jobs->known, jobs->known.count + 1));
+	pthread_t thread;
+	int failure = pthread_create(&thread, NULL, run, job);
+	if (failure)
+		return error_os(failure, "starting a thread");
+	pthread_detach(thread);
+	jobs->known.items[jobs->known.count++] = job;
+	jobs->threads++;
+	job->references += 2; /* the list's and the thread's */
+	return NULL;
+}
+
+struct error *job_start(struct watch *watch, const struct job_spec *spec, struct job **ret)
+{
+	_cleanup_job_ struct job *job = malloc(sizeof(*job));
+	if (!job) {
+		if (spec->destroy)
+			spec->destroy(spec->context);
+		return error_no_memory();
+	}
+	*job = (struct job){
+		.jobs = watch->jobs,
+		.spec = *spec,
+		.references = 1,
+		.status = { .kind = spec->kind,
+			    .state = JOB_RUNNING,
+			    .progress = NAN,
+			    .created_at = clock_wall_ms() },
+	};
+	store_new_id('j', job->status.id);
+	TEXT_SET(job->status.target, spec->target);
+	TRY(launch(watch->jobs, job));
+	if (ret)
+		*ret = TAKE_PTR(job);
+	return NULL;
+}
+
+struct error *job_find(struct watch *watch, const char *id, struct job **ret)
+{
+	LOCK_SCOPE(&watch->jobs->mutex);
+	vector_for_each(job, &watch->jobs->known) {
+		if (strcmp((*job)->status.id, id) == 0) {
+			(*job)->references++;
+			*ret = *job;
+			return NULL;
+		}
+	}
+	return error_new(ERROR_NOT_FOUND,
+			 "there is no job \"%.100s\"; a finished one is kept for ten minutes", id);
+}
+
+struct job *job_retain(struct job *job)
+{
+	LOCK_SCOPE(&job->jobs->mutex);
+	job->references++;
+	return job;
+}
+
+static bool was_last_reference(struct job *job)
+{
+	LOCK_SCOPE(&job->jobs->mutex);
+	return --job->references == 0;
+}
+
+void job_release(struct job *job)
+{
+	if (!job || !was_last_reference(job))
+		return;
+	if (job->spec.destroy)
+		job->spec.destroy(job->spec.context);
+	error_destroy(job->error);
+	free(job);
+}
+
+void job_releasep(struct job **job)
+{
+	job_release(*job);
+}
+
+void job_status(struct job *job, struct job_status *ret)
+{
+	LOCK_SCOPE(&job->jobs->mutex);
+	*ret = job->status;
+}
+
+struct error *job_error(struct job *job)
+{
+	LOCK_SCOPE(&job->jobs->mutex);
+	return job->error ? error_copy(job->error) : NULL;
+}
+
+void *job_context(struct job *job)
+{
+	return job->spec.context;
+}
+
+struct error *job_wait(struct job *job)
+{
+	pthread_mutex_lock(&job->jobs->mutex);
+	while (!finished(job))
+		pthread_cond_wait(&job->jobs->changed, &job->jobs->mutex);
+	pthread_mutex_unlock(&job->jobs->mutex);
+	return job_error(job);
+}
+
+struct error *job_when_done(struct job *job, void (*done)(struct job *job, void *context), void *context)
+{
+	{
+		LOCK_SCOPE(&job->jobs->mutex);
+		if (!finished(job)) {
+			TRY_ALLOC(vector_push(&job->callbacks, (struct callback){ done, context }));
+			return NULL;
+		}
+	}
+	done(job, context);
+	return NULL;
+}
+
+void job_set_progress(struct job *job, const char *phase, double progress)
+{
+	LOCK_SCOPE(&job->jobs->mutex);
+	TEXT_SET(job->status.phase, phase);
+	job->status.progress = progress;
+}
+
+void job_set_queued(struct job *job, bool queued)
+{
+	LOCK_SCOPE(&job->jobs->mutex);
+	job->status.state = queued ? JOB_QUEUED : JOB_RUNNING;
+}
+
+void job_set_result(struct job *job, const char *id)
+{
+	LOCK_SCOPE(&job->jobs->mutex);
+	TEXT_SET(job->status.result, id);
+}
+
+bool job_cancelled(struct job *job)
+{
+	LOCK_SCOPE(&job->jobs->mutex);
+	return job->jobs->stopping;
+}
