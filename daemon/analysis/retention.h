@@ -1,0 +1,20 @@
+/* Sums the dominator tree up by type. */
+#pragma once
+
+#include "analysis/dominators.h"
+#include "model/retention.h"
+
+/* The tree keeps its largest nodes, to this depth; the rest of each parent's children become one node. */
+enum { RETENTION_MAX_NODES = 20000, RETENTION_MAX_DEPTH = 64 };
+
+/* The result points only into `arena`. */
+struct error *retention_compute(const struct graph *graph, const struct types *types,
+				const struct dominators *dominators, struct arena *arena,
+				struct retention *ret);
+
+#define NO_NODE UINT32_MAX
+
+/* The node of `other` that has the same names all the way up as this node of `tree`, or NO_NODE. */
+uint32_t retention_counterpart(const struct retention *tree, uint32_t node, const struct retention *other);
+/* Whether a node that `other` has no counterpart for may lie in one of its RETENTION_REST nodes. */
+bool retention_may_hide(const struct retention *tree, uint32_t node, const struct retention *other);
