@@ -45,5 +45,5 @@ __attribute__((warn_unused_result)) bool vector_grow(void *vector, size_t wanted
 
 /* `item` points at each item in turn. The vector must not grow meanwhile. */
 #define vector_for_each(item, vector)                                                                        \
-	for (__typeof__((vector)->items)(item) = (vector)->items;                                            \
+	for (__typeof__(*(vector)->items) *(item) = (vector)->items;                                         \
 	     (item) && (item) < (vector)->items + (vector)->count; (item)++)
