@@ -24,7 +24,7 @@ baseline:
 limit:
   name: limit
   in: query
-  description: The most rows to give. CSV has no default, and gives up to 1,000,000.
+  description: The most rows to give. CSV gives every row by default, up to 1,000,000.
   schema: { type: integer, minimum: 0, maximum: 10000, default: 100 }
 offset:
   name: offset

@@ -50,7 +50,7 @@ job:
     tags: [Daemon]
     summary: Follow a job
     description: |
-      The 256 most recent jobs are kept until the daemon stops.
+      A finished job is kept for ten minutes, or until 256 later ones have finished.
     parameters:
       - name: id
         in: path

@@ -86,6 +86,7 @@ recording:
         content:
           application/json:
             schema: { $ref: '../schemas/targets.yaml#/Recording' }
+      '202': { $ref: '../responses.yaml#/job' }
       4XX: { $ref: '../responses.yaml#/problem' }
       5XX: { $ref: '../responses.yaml#/problem' }
 

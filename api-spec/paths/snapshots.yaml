@@ -38,7 +38,7 @@ of_target:
             properties:
               name: { type: [string, 'null'], maxLength: 200, description: Retention never deletes a named snapshot. }
               method: { type: string, enum: [auto, fork, copy, events] }
-              max_pause_ms: { type: number, exclusiveMinimum: 0 }
+              max_pause_ms: { type: number, minimum: 1, maximum: 60000 }
               force_gc: { type: boolean, default: false }
     responses:
       '201':

@@ -4,10 +4,6 @@ processes:
     tags: [Targets]
     summary: List the processes that could be watched
     parameters:
-      - name: all
-        in: query
-        description: Include those that are not .NET.
-        schema: { type: boolean, default: false }
       - $ref: '../parameters.yaml#/limit'
       - $ref: '../parameters.yaml#/offset'
       - $ref: '../parameters.yaml#/sort'
@@ -35,7 +31,7 @@ targets:
       - name: state
         in: query
         description: Only targets in this state.
-        schema: { type: string, enum: [running, ended] }
+        schema: { type: string, enum: [running, ended, detached, imported] }
       - $ref: '../parameters.yaml#/limit'
       - $ref: '../parameters.yaml#/offset'
       - $ref: '../parameters.yaml#/sort'
@@ -57,8 +53,6 @@ targets:
     operationId: addTarget
     tags: [Targets]
     summary: Watch a process, .NET or not
-    parameters:
-      - $ref: '../parameters.yaml#/prefer'
     requestBody:
       content:
         application/json:
@@ -79,7 +73,6 @@ targets:
         content:
           application/json:
             schema: { $ref: '../schemas/targets.yaml#/Target' }
-      '202': { $ref: '../responses.yaml#/job' }
       4XX: { $ref: '../responses.yaml#/problem' }
       5XX: { $ref: '../responses.yaml#/problem' }
 
@@ -112,6 +105,7 @@ target:
             additionalProperties: false
             properties:
               interval_seconds: { type: [number, 'null'], description: Null or 0 ends scheduled snapshots. }
+              method: { type: string, enum: [auto, fork, copy, events] }
               suspended: { type: boolean, description: False resumes automatic captures. }
     responses:
       '200':

@@ -6,11 +6,18 @@ Status:
     hostname: { type: string }
     role: { type: string, description: 'What the caller''s token may do: `admin` or `read`.' }
     observe_only: { type: boolean, description: No process is ever stopped. }
+    started_at: { $ref: 'common.yaml#/Time' }
+    disk_bytes: { $ref: 'common.yaml#/Bytes' }
+    max_disk_bytes: { $ref: 'common.yaml#/Bytes' }
 Job:
   type: object
   required: [id, state, phase, progress, result, error]
   properties:
     id: { $ref: 'common.yaml#/Id' }
+    kind: { type: string }
+    target: { $ref: 'common.yaml#/OptionalId' }
+    created_at: { $ref: 'common.yaml#/Time' }
+    finished_at: { $ref: 'common.yaml#/OptionalTime' }
     state: { type: string, description: '`queued`, `running`, `done` or `failed`.' }
     phase: { type: [string, 'null'], description: What it is doing now. }
     progress: { type: [number, 'null'], minimum: 0, maximum: 1 }

@@ -8,7 +8,13 @@ Snapshot:
     number: { type: integer, description: Counts from 1 within the target. }
     name: { $ref: 'common.yaml#/Text' }
     taken_at: { $ref: 'common.yaml#/Time' }
-    cause: { type: string, description: 'What asked for it, such as `schedule`, `request` or `trigger`.' }
+    cause:
+      type: string
+      description: '`manual`, `scheduled`, `limit`, `size`, `growth`, `leak_hunt`, `recording_end` or `imported`.'
+    cause_detail: { $ref: 'common.yaml#/Text' }
+    resident_bytes: { $ref: 'common.yaml#/Bytes' }
+    file_bytes: { $ref: 'common.yaml#/Bytes' }
+    has_graph: { type: boolean, description: 'Retention drops the graph of old snapshots, and with it paths and objects.' }
     live_bytes: { $ref: 'common.yaml#/Bytes' }
     live_objects: { $ref: 'common.yaml#/Count' }
     capture:
@@ -16,6 +22,7 @@ Snapshot:
       required: [method, pause_ms, complete]
       properties:
         method: { $ref: 'common.yaml#/Text', description: '`fork`, `copy` or `events`. Null with no heap part.' }
+        method_reason: { $ref: 'common.yaml#/Text', description: Why not `fork`. }
         pause_ms: { $ref: 'common.yaml#/Real' }
         duration_ms: { $ref: 'common.yaml#/Real' }
         complete: { type: boolean }
@@ -26,7 +33,7 @@ Snapshot:
             required: [name, state, reason]
             properties:
               name: { type: string }
-              state: { type: string, description: '`complete`, `partial` or `missing`.' }
+              state: { type: string, description: '`complete`, `partial`, `missing` or `not_applicable`.' }
               reason: { $ref: 'common.yaml#/Text' }
 Summary:
   allOf:
@@ -35,6 +42,7 @@ Summary:
       required: [stack_only_bytes, finalizer_queue_bytes, garbage_awaiting_finalization_bytes, memory, generations, loh,
         assemblies, malloc, container, gc, breakdown]
       properties:
+        garbage_bytes: { $ref: 'common.yaml#/Bytes' }
         stack_only_bytes: { $ref: 'common.yaml#/Bytes', description: Live only through a word on a stack. }
         finalizer_queue_bytes: { $ref: 'common.yaml#/Bytes' }
         garbage_awaiting_finalization_bytes: { $ref: 'common.yaml#/Bytes' }
@@ -50,6 +58,7 @@ Summary:
           properties:
             count: { $ref: 'common.yaml#/Count' }
             dynamic_count: { $ref: 'common.yaml#/Count' }
+            loader_bytes: { $ref: 'common.yaml#/Bytes' }
             warning: { $ref: 'common.yaml#/Text', description: 'Set when they are many, or growing since the baseline.' }
         malloc:
           type: object
@@ -57,6 +66,8 @@ Summary:
           properties:
             arenas: { $ref: 'common.yaml#/Count' }
             in_use_bytes: { $ref: 'common.yaml#/Bytes' }
+            free_bytes: { $ref: 'common.yaml#/Bytes' }
+            reason: { $ref: 'common.yaml#/Text', description: Why the figures are null or approximate. }
             free_resident_bytes: { $ref: 'common.yaml#/Bytes' }
         container:
           type: object
@@ -68,6 +79,7 @@ Summary:
           properties:
             server: { $ref: 'common.yaml#/Flag' }
             committed_bytes: { $ref: 'common.yaml#/Bytes' }
+            heap_count: { $ref: 'common.yaml#/Count' }
             hard_limit_bytes: { $ref: 'common.yaml#/Bytes' }
         breakdown: { $ref: '#/Breakdown' }
         baseline: { $ref: '#/Summary', description: The baseline's own summary. Only with `baseline`. }
@@ -81,6 +93,8 @@ Memory:
     resident_bytes: { $ref: 'common.yaml#/Bytes' }
     private_bytes: { $ref: 'common.yaml#/Bytes' }
     committed_bytes: { $ref: 'common.yaml#/Bytes' }
+    swap_bytes: { $ref: 'common.yaml#/Bytes' }
+    gc_resident_bytes: { $ref: 'common.yaml#/Bytes', description: Of the GC's object heaps and empty regions. }
     categories:
       type: array
       items:

@@ -23,6 +23,7 @@ Process:
     user: { $ref: 'common.yaml#/Text' }
     runtime: { $ref: '#/Runtime' }
     container: { $ref: '#/Container' }
+    started_at: { $ref: 'common.yaml#/OptionalTime' }
     resident_bytes: { $ref: 'common.yaml#/Bytes' }
     target: { $ref: 'common.yaml#/OptionalId', description: Its target's id while it is watched. }
 Target:
@@ -35,7 +36,7 @@ Target:
     pid: { type: integer }
     name: { type: string, description: 'The entry assembly, or else the program.' }
     command: { $ref: 'common.yaml#/Text' }
-    state: { type: string, description: '`running` or `ended`.' }
+    state: { type: string, description: '`running`, `ended`, `detached` (no longer selected) or `imported`.' }
     runtime: { $ref: '#/Runtime' }
     container: { $ref: '#/Container' }
     started_at: { $ref: 'common.yaml#/OptionalTime' }
@@ -44,11 +45,18 @@ Target:
       type: [object, 'null']
       required: [reason, detail]
       properties:
-        reason: { type: string }
+        reason: { type: string, description: '`exited`, `signal`, `oom_kill`, `exec`, `unobserved` or `unknown`.' }
         detail: { $ref: 'common.yaml#/Text' }
+        status: { type: [integer, 'null'] }
+        signal: { type: [integer, 'null'] }
+        during_capture: { type: boolean }
+    user: { $ref: 'common.yaml#/Text' }
     previous_run: { $ref: 'common.yaml#/OptionalId' }
+    next_run: { $ref: 'common.yaml#/OptionalId' }
     resident_bytes: { $ref: 'common.yaml#/Bytes' }
     limit_bytes: { $ref: 'common.yaml#/Bytes', description: 'The nearer of the GC''s hard limit and the cgroup''s.' }
+    limit_used_bytes: { $ref: 'common.yaml#/Bytes', description: What counts against that limit. }
+    limit_kind: { $ref: 'common.yaml#/Text', description: '`container` or `gc`.' }
     trend:
       type: array
       description: Recent resident sizes, oldest first.
@@ -58,6 +66,11 @@ Target:
       required: [interval_seconds, suspended, reason]
       properties:
         interval_seconds: { type: [number, 'null'], description: Null when there are no scheduled snapshots. }
+        method: { $ref: 'common.yaml#/Text' }
+        max_pause_ms: { $ref: 'common.yaml#/Count' }
+        observe_only: { type: boolean }
+        next_at: { $ref: 'common.yaml#/OptionalTime' }
+        last_error: { $ref: 'common.yaml#/Text', description: Why the latest capture failed. }
         suspended: { type: boolean, description: Automatic captures have stopped until someone resumes them. }
         reason: { $ref: 'common.yaml#/Text' }
     snapshot_count: { type: integer }
@@ -98,16 +111,10 @@ Timeline:
         type: object
         required: [at, resident_bytes, gen0_bytes, gen1_bytes, gen2_bytes, loh_bytes, poh_bytes, working_set_bytes,
           limit_bytes]
+        description: The generations are as the latest GC left them.
         properties:
           at: { $ref: 'common.yaml#/Time' }
-          resident_bytes: { $ref: 'common.yaml#/Bytes' }
-          gen0_bytes: { $ref: 'common.yaml#/Bytes' }
-          gen1_bytes: { $ref: 'common.yaml#/Bytes' }
-          gen2_bytes: { $ref: 'common.yaml#/Bytes' }
-          loh_bytes: { $ref: 'common.yaml#/Bytes' }
-          poh_bytes: { $ref: 'common.yaml#/Bytes' }
-          working_set_bytes: { $ref: 'common.yaml#/Bytes' }
-          limit_bytes: { $ref: 'common.yaml#/Bytes' }
+        additionalProperties: { $ref: 'common.yaml#/Bytes' }
     gcs:
       type: array
       items:
@@ -115,7 +122,10 @@ Timeline:
         required: [at, generation, pause_ms]
         properties:
           at: { $ref: 'common.yaml#/Time' }
-          generation: { type: integer }
+          generation: { type: integer, description: The oldest that was collected. }
+          collections: { type: integer, description: Over 1 where neighbours were merged. }
+          induced: { type: boolean }
+          longest_pause_ms: { $ref: 'common.yaml#/Real' }
           pause_ms: { $ref: 'common.yaml#/Real' }
 ForcedGc:
   type: object
@@ -130,13 +140,15 @@ Recording:
   required: [kind, state, started_at, ends_at, seconds_left, reason]
   properties:
     kind: { type: string, description: '`identity`, `allocations` or `unmanaged`.' }
-    state: { type: string, description: '`off`, `running` or `failed`.' }
+    state: { type: string, description: '`off`, `starting`, `running` or `failed`.' }
     started_at: { $ref: 'common.yaml#/OptionalTime' }
     ends_at: { $ref: 'common.yaml#/OptionalTime' }
     seconds_left: { $ref: 'common.yaml#/Real' }
     reason: { $ref: 'common.yaml#/Text', description: Why it failed or ended. }
+    default_duration_seconds: { $ref: 'common.yaml#/Real', description: Null if it runs until it is stopped. }
+    cost: { $ref: 'common.yaml#/Text', description: What it costs the target. }
 RecordingRequest:
   type: object
   additionalProperties: false
   properties:
-    duration_seconds: { type: number, exclusiveMinimum: 0 }
+    duration_seconds: { type: number, minimum: 1, maximum: 86400 }

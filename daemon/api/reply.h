@@ -18,6 +18,9 @@ struct error *reply_file(struct request *request, const char *content_type, int 
 /* Makes the answer a download. Its name tells the request's target and snapshot, and ends with `suffix`. */
 void reply_as_download(struct request *request, const char *suffix);
 
+/* Sets Location. `path` is absolute, and ends with the slash before `id`. */
+void reply_location(struct request *request, const char *path, const char *id);
+
 /* What a kind of job answers once it has succeeded, both to the request that waits and in GET /jobs/{id}. */
 struct job_result {
 	const char *kind;     /* job_spec.kind */
@@ -25,6 +28,7 @@ struct job_result {
 	struct error *(*describe)(struct watch *watch, struct job *job, json_t **ret);
 };
 
+REGISTRY(job_results, struct job_result);
 #define JOB_RESULT(name) REGISTER(job_results, name)
 
 /* Waits for the job and answers its result, or with `Prefer: respond-async` answers 202 at once. */

@@ -26,6 +26,9 @@ struct snapshot *request_snapshot(const struct request *request);
 /* Likewise for `baseline=`. NULL if that was not given. */
 struct snapshot *request_baseline(const struct request *request);
 
+/* The draft that route.open_upload gave, with the body in it. The request closes it. */
+struct snapshot *request_upload(const struct request *request);
+
 /* Any other {name} of the route's path. */
 const char *request_path_value(const struct request *request, const char *name);
 /* A {name} that value_id() wrote with this prefix, for a number below `count`. Anything else is not found. */
@@ -50,7 +53,8 @@ struct error *query_time(const struct request *request, const char *name, int64_
 
 /* Members of the JSON body, in the same manner. Null counts as absent, except to body_member(). */
 json_t *body_member(const struct request *request, const char *name);
-struct error *body_text(const struct request *request, const char *name, size_t max_bytes, const char **value);
+struct error *body_text(const struct request *request, const char *name, size_t max_bytes,
+			const char **value);
 struct error *body_number(const struct request *request, const char *name, uint64_t min, uint64_t max,
 			  uint64_t *value);
 struct error *body_real(const struct request *request, const char *name, double min, double max,

@@ -8,8 +8,9 @@
  *	ROUTE(modules_route);
  *
  * Before the handler runs, the token has been checked, unknown parameters and body fields have been refused,
- * and {target}, {snapshot} and `baseline=` have been resolved. A path that begins /api/v1/snapshots/{snapshot}
- * is also served under /api/v1/targets/{target}/snapshots/latest, previous and first.
+ * and {target}, {snapshot} and `baseline=` have been resolved. A path that begins
+ * /api/v1/snapshots/{snapshot} is also served under /api/v1/targets/{target}/snapshots/latest, previous and
+ *first.
  */
 #pragma once
 
@@ -31,12 +32,13 @@ struct route {
 	const char *fields;	/* likewise the members of its JSON body */
 	enum route_access access;
 	/*
-	 * Calls one of the reply functions, or returns an error, which becomes a problem document. It may block
-	 * for as long as it needs. With neither, the answer is 204.
+	 * Calls one of the reply functions, or returns an error, which becomes a problem document. It may
+	 * block for as long as it needs. With neither, the answer is 204.
 	 */
 	struct error *(*handle)(struct request *request);
-	/* For a body that is a file: gives the descriptor to write it to, before `handle`, and the size limit. */
-	struct error *(*open_upload)(struct request *request, int *fd, uint64_t *max_bytes);
+	/* For a body that is a snapshot file: gives the draft to write it to, and the limit on its size. */
+	struct error *(*open_upload)(struct request *request, struct snapshot **draft, uint64_t *max_bytes);
 };
 
+REGISTRY(routes, struct route);
 #define ROUTE(name) REGISTER(routes, name)

@@ -1,13 +1,14 @@
 /*
- * Every list of the API is a table of columns, from which sorting, filtering, paging, totals, comparison, JSON
- * and CSV derive. Rows are read in place, so a list of millions costs one pass for a page.
+ * Every list of the API is a table of columns, from which sorting, filtering, paging, totals, comparison,
+ *JSON and CSV derive. Rows are read in place, so a list of millions costs one pass for a page.
  *
  *	static const struct column columns[] = {
  *		{ "name", CELL_TEXT, COLUMN_FILTER | COLUMN_KEY, CELL_AT(struct module, name) },
  *		{ "resident_bytes", CELL_NUMBER, COLUMN_FIGURE | COLUMN_TOTAL, .get = resident_bytes },
  *		{ NULL },
  *	};
- *	static const struct table table = { .name = "modules", .columns = columns, .sort = "-resident_bytes" };
+ *	static const struct table table = { .name = "modules", .columns = columns, .sort = "-resident_bytes"
+ *};
  *
  *	struct listing listing = { .rows = ROWS(modules, count) };
  *	return table_reply(request, &table, &listing);
@@ -15,6 +16,7 @@
 #pragma once
 
 #include "api/request.h"
+#include "base/unknown.h"
 
 /* For route.parameters. */
 #define LIST_PARAMETERS "limit offset sort filter format"
@@ -75,7 +77,8 @@ struct column {
 	const char *prefix; /* for CELL_ID */
 };
 
-/* A member of the row's struct: an integer or bool of any width, a double, a string pointer or a char array. */
+/* A member of the row's struct: an integer or bool of any width, a double, a string pointer or a char array.
+ */
 #define CELL_AT(type, member)                                                                                \
 	.offset = offsetof(type, member), .size = sizeof(((type *)0)->member),                               \
 	.is_array = __builtin_types_compatible_p(__typeof__(((type *)0)->member), char[])
@@ -84,7 +87,8 @@ struct table {
 	const char *name; /* for the name of a CSV file */
 	const struct column *columns;
 	const char *sort; /* the default; NULL keeps the rows' order */
-	/* Optional: adds to a row's JSON what fits no column. A row that is gone comes with the baseline's source. */
+	/* Optional: adds to a row's JSON what fits no column. A row that is gone comes with the baseline's
+	 * source. */
 	struct error *(*extend)(const void *source, size_t row, json_t *item);
 };
 
@@ -94,7 +98,8 @@ struct rows {
 	size_t stride;	    /* the size of the array's elements */
 };
 
-#define ROWS(array, length) ((struct rows){ .source = (array), .count = (length), .stride = sizeof(*(array)) })
+#define ROWS(array, length)                                                                                  \
+	((struct rows){ .source = (array), .count = (length), .stride = sizeof(*(array)) })
 
 struct listing {
 	struct rows rows;
@@ -103,7 +108,8 @@ struct listing {
 
 	bool compared; /* there is a baseline, and these are its rows */
 	struct rows baseline;
-	/* Optional. By default rows pair up by their COLUMN_KEY cells; those with equal keys pair up in order. */
+	/* Optional. By default rows pair up by their COLUMN_KEY cells; those with equal keys pair up in
+	 * order. */
 	const struct row_pair *pairs;
 	size_t pair_count;
 

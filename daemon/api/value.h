@@ -20,6 +20,10 @@ json_t *value_time(int64_t time);
 /* An id within a snapshot, such as "t17"; null for UNKNOWN. */
 json_t *value_id(const char *prefix, uint64_t number);
 
+/* These take over `value`. When memory runs out, now or before, they leave NULL for the container. */
+void value_append(json_t **array, json_t *value);
+void value_set(json_t **object, const char *name, json_t *value);
+
 /* The number of a type's id is its index in the types section, and an object's is its index in the graph. */
 #define TYPE_ID_PREFIX "t"
 #define OBJECT_ID_PREFIX "o"

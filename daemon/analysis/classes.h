@@ -1,0 +1,42 @@
+/*
+ * The class list and its comparison. A class is all the types with one assembly and full name: there are
+ * several when an assembly was loaded or emitted more than once.
+ */
+#pragma once
+
+#include "model/types.h"
+
+#define ALL_GENERATIONS GENERATION_COUNT
+#define NO_CLASS UINT32_MAX
+
+struct class
+{
+	const char *name, *module; /* these point into the types */
+	uint32_t type;		   /* the first of its types, which stands for them all */
+	uint64_t count, bytes;	   /* live */
+};
+
+struct classes {
+	struct class *items; /* by `type` */
+	size_t count;
+	uint32_t *of_type; /* for each type, the index of its class; NO_CLASS if that has nothing live */
+};
+
+/* The classes that have live objects in a generation. */
+struct error *classes_list(const struct types *types, enum generation generation, struct arena *arena,
+			   struct classes *ret);
+
+/* For each type, the type that stands for its class. */
+struct error *classes_representatives(const struct types *types, struct arena *arena, uint32_t **ret);
+
+/* Indexes of classes; NO_CLASS on the side that lacks it. */
+struct class_pair {
+	uint32_t current, baseline;
+};
+
+/* Pair i is the current class i. Those that only the baseline has follow. */
+struct error *classes_compare(const struct classes *current, const struct classes *baseline,
+			      struct arena *arena, struct class_pair **ret, size_t *count);
+
+/* Writes the largest classes by bytes, largest first, and gives their number: at most `limit`. */
+size_t classes_largest(const struct classes *classes, size_t limit, struct class *ret);

@@ -1,0 +1,42 @@
+/* The daemon itself: whether it works, and what the caller may do. */
+#include "api/api.h"
+#include "api/problem.h"
+#include "api/route.h"
+
+static struct error *get_health(struct request *request)
+{
+	_cleanup_error_ struct error *cause = watch_health(request_watch(request));
+
+	if (!cause)
+		return reply_json(request, 200, json_pack("{s:s}", "status", "ok"));
+	problem_refuse(request, PROBLEM_UNHEALTHY, "%s", cause->message);
+	return NULL;
+}
+
+static const struct route health_route = {
+	.method = "GET",
+	.path = "/healthz",
+	.access = ACCESS_PUBLIC,
+	.handle = get_health,
+};
+ROUTE(health_route);
+
+static struct error *get_status(struct request *request)
+{
+	const struct api_options *options = request_api_options(request);
+	const char *role = token_kind_name(request_is_admin(request) ? TOKEN_ADMIN : TOKEN_READ);
+	struct watch_counters counters;
+	struct store_usage usage;
+
+	watch_counters(options->watch, &counters);
+	store_usage(request_store(request), &usage);
+	return reply_json(request, 200,
+			  json_pack("{s:s, s:o, s:s, s:b, s:o, s:o, s:o}", "version", options->version,
+				    "hostname", value_text(options->hostname), "role", role, "observe_only",
+				    options->observe_only, "started_at", value_time(counters.started_at),
+				    "disk_bytes", value_number(usage.disk_bytes), "max_disk_bytes",
+				    value_number(usage.max_disk_bytes)));
+}
+
+static const struct route status_route = { .method = "GET", .path = "/api/v1/status", .handle = get_status };
+ROUTE(status_route);

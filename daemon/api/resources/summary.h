@@ -1,0 +1,19 @@
+/* A snapshot's summary as JSON, and as the terminal report. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/buffer.h"
+#include "store/snapshot.h"
+#include "watch/job.h"
+
+#define SNAPSHOTS_PATH "/api/v1/snapshots"
+
+/* `baseline` may be NULL. Neither function waits for analysis that is still to run on the snapshot. */
+struct error *summary_json(struct snapshot *snapshot, struct snapshot *baseline, json_t **ret);
+struct error *summary_report(struct snapshot *snapshot, struct snapshot *baseline, struct buffer *out);
+
+/* What a list of snapshots says of one, and what its summary begins with. */
+struct error *snapshot_entry_json(const struct snapshot_entry *entry, json_t **ret);
+/* The summary of the snapshot that a job made. */
+struct error *summary_of_job(struct watch *watch, struct job *job, json_t **ret);

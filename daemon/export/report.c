@@ -1,0 +1,193 @@
+#include "export/report.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "analysis/classes.h"
+#include "analysis/verdicts.h"
+#include "base/clock.h"
+#include "export/terminal.h"
+
+#define CLASSES_SHOWN 15
+#define NS_PER_MS 1000000
+
+static void write_heading(struct buffer *out, const char *lead, const struct report_subject *subject)
+{
+	const struct capture *capture = subject->capture;
+	const struct process_description *process = &capture->process;
+	_cleanup_buffer_ struct buffer line = { 0 };
+	char time[CLOCK_TEXT_SIZE];
+
+	buffer_printf(&line, "%s, pid %" PRIu32, process->name, process->id.pid);
+	if (process->runtime_version)
+		buffer_printf(&line, ", .NET %s", process->runtime_version);
+	buffer_printf(&line, ", at %s", clock_format(capture->taken_at_ms, time));
+	if (subject->number)
+		buffer_printf(&line, ", #%" PRIu64, subject->number);
+	if (subject->name && *subject->name)
+		buffer_printf(&line, " \"%s\"", subject->name);
+	terminal_paragraph(out, lead, "%s", buffer_text(&line));
+
+	if (capture->method != CAPTURE_NONE)
+		terminal_paragraph(out, "          ", "Captured by %s in %s; the process paused for %s.",
+				   capture_method_name(capture->method),
+				   units_duration(known_share(capture->duration_ns, NS_PER_MS)).text,
+				   units_duration(known_share(capture->pause_ns, NS_PER_MS)).text);
+	for (size_t i = 0; i < capture->part_count; i++) {
+		const struct capture_part *part = &capture->parts[i];
+		if (part->state == PART_PARTIAL || part->state == PART_MISSING)
+			terminal_paragraph(out, "          ", "The %s part is %s: %s", part->name,
+					   capture_part_state_name(part->state),
+					   part->reason ?: "no reason is known");
+	}
+}
+
+/* The heading of rows that figure_row() writes. */
+static void figure_heading(struct buffer *out, const char *title, const char *unit, bool compared)
+{
+	buffer_puts(out, "\n");
+	terminal_row(out, 0, title, compared ? CELLS("baseline", "now", "change") : CELLS(unit));
+}
+
+/* `then` is NULL without a baseline. */
+static void figure_row(struct buffer *out, int indent, const char *label, uint64_t now, const uint64_t *then,
+		       struct units_text (*unit)(uint64_t))
+{
+	if (then)
+		terminal_row(out, indent, label,
+			     CELLS(unit(*then).text, unit(now).text, terminal_change(now, *then, unit).text));
+	else
+		terminal_row(out, indent, label, CELLS(unit(now).text));
+}
+
+/* The same member of `now` and, if there is one, of `then`. */
+#define FIGURE(indent, label, member, unit)                                                                  \
+	figure_row(out, indent, label, now->member, then ? &then->member : NULL, unit)
+
+static void write_memory(struct buffer *out, const struct memory *now, const struct memory *then)
+{
+	figure_heading(out, "Memory", "resident", then);
+	FIGURE(2, "Process (RSS)", resident_bytes, units_size);
+	for (enum memory_category i = 0; i < CATEGORY_COUNT; i++)
+		if (now->categories[i].resident_bytes || (then && then->categories[i].resident_bytes))
+			FIGURE(4, memory_category_label(i), categories[i].resident_bytes, units_size);
+}
+
+static void write_heap(struct buffer *out, const struct heap *now, const struct heap *then)
+{
+	static const char *const labels[GENERATION_COUNT] = {
+		"Generation 0",	 "Generation 1",   "Generation 2",
+		"Large objects", "Pinned objects", "Frozen objects",
+	};
+	struct loh_assessment loh;
+	char warning[VERDICT_TEXT_SIZE];
+
+	figure_heading(out, "Managed heap", "", then);
+	FIGURE(2, "Live", live_bytes, units_size);
+	for (size_t i = 0; i < GENERATION_COUNT; i++)
+		FIGURE(4, labels[i], generations[i].live_bytes, units_size);
+	FIGURE(2, "Garbage", garbage_bytes, units_size);
+	FIGURE(2, "Holes in the large object heap", loh.fragment_bytes, units_size);
+	FIGURE(2, "Committed by the GC", gc.committed_bytes, units_size);
+	FIGURE(2, "Live objects", live_objects, units_count);
+	FIGURE(2, "Assemblies", assembly_count, units_count);
+	FIGURE(4, "Dynamic", dynamic_assembly_count, units_count);
+
+	loh_assess(now, &loh);
+	if (loh.remedy)
+		terminal_paragraph(out, "  ! ", "%s %s", loh.reason, loh.remedy);
+	assemblies_warning(now, then, warning);
+	if (*warning)
+		terminal_paragraph(out, "  ! ", "%s", warning);
+}
+
+static void write_largest(struct buffer *out, const struct classes *classes)
+{
+	struct class largest[CLASSES_SHOWN];
+	size_t count = classes_largest(classes, CLASSES_SHOWN, largest);
+
+	buffer_printf(out, "\nLargest classes, of %s\n", units_count(classes->count).text);
+	terminal_named_row(out, CELLS("size", "objects"), "class");
+	for (size_t i = 0; i < count; i++)
+		terminal_named_row(
+			out, CELLS(units_size(largest[i].bytes).text, units_count(largest[i].count).text),
+			largest[i].name);
+}
+
+struct class_change {
+	struct class now, then;
+};
+
+static uint64_t distance(const struct class_change *change)
+{
+	return MAX(change->now.bytes, change->then.bytes) - MIN(change->now.bytes, change->then.bytes);
+}
+
+static int compare_changes(const void *a, const void *b)
+{
+	return COMPARE(distance(b), distance(a));
+}
+
+static struct error *write_changes(struct buffer *out, const struct classes *now, const struct classes *then,
+				   struct arena *arena)
+{
+	struct class_pair *pairs;
+	size_t count;
+
+	TRY(classes_compare(now, then, arena, &pairs, &count));
+	struct class_change *changes = arena_new(arena, struct class_change, count);
+	TRY_ALLOC(changes);
+	for (size_t i = 0; i < count; i++) {
+		if (pairs[i].current != NO_CLASS)
+			changes[i].now = now->items[pairs[i].current];
+		if (pairs[i].baseline != NO_CLASS)
+			changes[i].then = then->items[pairs[i].baseline];
+	}
+	qsort(changes, count, sizeof(*changes), compare_changes);
+	if (!count || !distance(changes)) {
+		buffer_puts(out, "\nNo class changed in size.\n");
+		return NULL;
+	}
+
+	buffer_puts(out, "\nClasses that changed most\n");
+	terminal_named_row(out, CELLS("change", "objects", "size now"), "class");
+	for (const struct class_change *row = changes;
+	     row < changes + MIN(count, CLASSES_SHOWN) && distance(row); row++)
+		terminal_named_row(out,
+				   CELLS(terminal_change(row->now.bytes, row->then.bytes, units_size).text,
+					 terminal_change(row->now.count, row->then.count, units_count).text,
+					 units_size(row->now.bytes).text),
+				   row->now.name ?: row->then.name);
+	return NULL;
+}
+
+static struct error *write_classes(struct buffer *out, const struct types *now, const struct types *then)
+{
+	_cleanup_arena_ struct arena arena = { 0 };
+	struct classes current, baseline;
+
+	TRY(classes_list(now, ALL_GENERATIONS, &arena, &current));
+	if (!then) {
+		write_largest(out, &current);
+		return NULL;
+	}
+	TRY(classes_list(then, ALL_GENERATIONS, &arena, &baseline));
+	return write_changes(out, &current, &baseline, &arena);
+}
+
+struct error *report_write(const struct report_subject *current, const struct report_subject *baseline,
+			   struct buffer *out)
+{
+	const struct report_subject *earlier = baseline ?: &(struct report_subject){ 0 };
+
+	write_heading(out, "Snapshot  ", current);
+	if (baseline)
+		write_heading(out, "Baseline  ", baseline);
+	if (current->memory)
+		write_memory(out, current->memory, earlier->memory);
+	if (current->heap)
+		write_heap(out, current->heap, earlier->heap);
+	if (current->types)
+		TRY(write_classes(out, current->types, earlier->types));
+	return buffer_check(out);
+}
