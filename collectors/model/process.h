@@ -73,6 +73,8 @@ struct container_memory {
 	uint64_t page_cache_bytes; /* shared memory included */
 	uint64_t shared_bytes;	   /* tmpfs and shared memory, which cannot be reclaimed without swap */
 	uint64_t kernel_bytes;
+	uint64_t reclaimable_bytes; /* file cache, active or not */
+	uint64_t swap_bytes;
 	uint64_t oom_kills; /* in the process's own cgroup, since that was created */
 };
 

@@ -39,7 +39,17 @@ static const struct {
 	{ " pf", MAPPING_PFN },	      { " gd", MAPPING_GROWS_DOWN },   { " ht", MAPPING_HUGETLB },
 	{ " lo", MAPPING_LOCKED },    { " ac", MAPPING_ACCOUNTED },    { " um", MAPPING_USERFAULT },
 	{ " uw", MAPPING_USERFAULT }, { " ui", MAPPING_USERFAULT },    { " ss", MAPPING_SHADOW_STACK },
+	{ " dd", MAPPING_DONT_DUMP },
 };
+
+/* The one character that the kernel escapes in a path. */
+static void restore_newlines(char *path)
+{
+	while ((path = strstr(path, "\\012"))) {
+		*path++ = '\n';
+		memmove(path, path + 3, strlen(path + 3) + 1);
+	}
+}
 
 /* "start-end perms offset major:minor inode   path" */
 static bool parse_range(char *line, struct mapping *ret)
@@ -63,6 +73,7 @@ static bool parse_range(char *line, struct mapping *ret)
 
 	char *path = line + (at - line) + strspn(at, " ");
 	ret->deleted = scan_cut_deleted(path);
+	restore_newlines(path);
 	ret->path = path;
 	return true;
 }

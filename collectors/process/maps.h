@@ -15,6 +15,7 @@ enum mapping_flag {
 	MAPPING_ACCOUNTED = 1 << 7,    /* ac */
 	MAPPING_USERFAULT = 1 << 8,    /* um, uw or ui */
 	MAPPING_SHADOW_STACK = 1 << 9, /* ss */
+	MAPPING_DONT_DUMP = 1 << 10,   /* dd */
 };
 
 struct mapping {
