@@ -73,7 +73,8 @@ static const struct field memory_fields[] = {
 	FIELD(struct container_memory, limit_bytes),	   FIELD(struct container_memory, usage_bytes),
 	FIELD(struct container_memory, working_set_bytes), FIELD(struct container_memory, anonymous_bytes),
 	FIELD(struct container_memory, page_cache_bytes),  FIELD(struct container_memory, shared_bytes),
-	FIELD(struct container_memory, kernel_bytes),	   FIELD(struct container_memory, oom_kills),
+	FIELD(struct container_memory, kernel_bytes),	   FIELD(struct container_memory, reclaimable_bytes),
+	FIELD(struct container_memory, swap_bytes),	   FIELD(struct container_memory, oom_kills),
 };
 const struct record_type container_memory_type = RECORD_TYPE(struct container_memory, memory_fields);
 

@@ -12,6 +12,7 @@
 
 #include "base/cleanup.h"
 #include "base/io.h"
+#include "base/record.h"
 #include "base/unknown.h"
 #include "base/util.h"
 #include "process/scan.h"
@@ -22,12 +23,12 @@
 
 static const struct cgroup_files {
 	const char *limit, *usage, *events;
-	const char *inactive_file, *anonymous, *page_cache, *shared; /* keys of memory.stat */
+	const char *active_file, *inactive_file, *anonymous, *page_cache, *shared; /* keys of memory.stat */
 } files_by_version[] = {
-	[1] = { "memory.limit_in_bytes", "memory.usage_in_bytes", "memory.oom_control",
+	[1] = { "memory.limit_in_bytes", "memory.usage_in_bytes", "memory.oom_control", "total_active_file ",
 		"total_inactive_file ", "total_rss ", "total_cache ", "total_shmem " },
-	[2] = { "memory.max", "memory.current", "memory.events", "inactive_file ", "anon ", "file ",
-		"shmem " },
+	[2] = { "memory.max", "memory.current", "memory.events", "active_file ", "inactive_file ", "anon ",
+		"file ", "shmem " },
 };
 
 static bool lists_memory(const char *list, size_t length)
@@ -178,6 +179,9 @@ static void read_usage(const struct cgroup *cgroup, int level, const char *stat,
 	ret->kernel_bytes = cgroup->version == 1
 				    ? read_number(level, "memory.kmem.usage_in_bytes", cgroup->borrowed)
 				    : scan_number_field(stat, "kernel ", 1);
+	ret->reclaimable_bytes = known_sum(inactive, scan_number_field(stat, files->active_file, 1));
+	ret->swap_bytes = cgroup->version == 1 ? scan_number_field(stat, "total_swap ", 1)
+					       : read_number(level, "memory.swap.current", cgroup->borrowed);
 	/* Before Linux 5.18, version 2 has no total for the kernel. */
 	if (ret->kernel_bytes == UNKNOWN && usage != UNKNOWN && ret->anonymous_bytes != UNKNOWN &&
 	    ret->page_cache_bytes != UNKNOWN)
@@ -227,8 +231,7 @@ static void consider_level(const struct cgroup *cgroup, size_t length, struct co
 
 void cgroup_read_memory(const struct cgroup *cgroup, struct container_memory *ret)
 {
-	*ret = (struct container_memory){ UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN,
-					  UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
+	record_init_unknown(&container_memory_type, ret);
 	if (!cgroup->version)
 		return;
 	for (size_t length = strlen(cgroup->path);;) {
