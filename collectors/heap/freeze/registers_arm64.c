@@ -8,6 +8,8 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
+#include "base/util.h"
+
 #define INSTRUCTION_SVC 0xd4000001u
 
 /* The kernel has already stepped back to the instruction of a call that it means to issue again. */
@@ -40,7 +42,7 @@ void registers_describe(pid_t tid, const struct user_regs_struct *registers, str
 	if (state->asleep || ptrace(PTRACE_GETREGSET, tid, NT_PRFPREG, &set) < 0)
 		return;
 	memcpy(state->words + state->word_count, vector.vregs, sizeof(vector.vregs));
-	state->word_count += sizeof(vector.vregs) / sizeof(uint64_t);
+	state->word_count += 2 * ARRAY_SIZE(vector.vregs);
 }
 
 #endif

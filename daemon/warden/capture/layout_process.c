@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
@@ -16,7 +15,6 @@
 
 #define LIBRARY_NAME "libmscordaccore.so"
 #define MAX_LIBRARY_BYTES (64 * MIB)
-#define MAX_DATA_BYTES (2 * GIB)
 
 static struct error *copy_and_seal(const void *context, int *ret)
 {
@@ -65,37 +63,11 @@ static void preload_dependencies(void)
 		(void)dlopen(names[i], RTLD_LAZY | RTLD_GLOBAL);
 }
 
-static struct error *limit_resources(void)
-{
-	if (setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 }) < 0)
-		return error_os(errno, "turning off core dumps");
-#ifndef __SANITIZE_ADDRESS__ /* whose shadow memory counts as data */
-	struct rlimit data;
-	if (getrlimit(RLIMIT_DATA, &data) == 0 && data.rlim_max > MAX_DATA_BYTES &&
-	    setrlimit(RLIMIT_DATA, &(struct rlimit){ MAX_DATA_BYTES, MAX_DATA_BYTES }) < 0)
-		return error_os(errno, "limiting the layout reader's memory");
-#endif
-	return NULL;
-}
-
-/* The library must not write into our log. */
-static struct error *silence(void)
-{
-	_cleanup_close_ int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-	if (nothing < 0 || dup2(nothing, STDOUT_FILENO) < 0 || dup2(nothing, STDERR_FILENO) < 0)
-		return error_os(errno, "opening /dev/null");
-	return NULL;
-}
-
 static int layout_main(void)
 {
 	const int library = HELPER_FD(1);
 	preload_dependencies();
-	_cleanup_error_ struct error *error =
-		limit_resources()
-			?: silence()
-			?: parser_process_confine(
-				   (struct confine_options){ .profile = CONFINE_PARSER, .library_fd = &library });
+	_cleanup_error_ struct error *error = parser_process_confine((struct confine_options){ .profile = CONFINE_PARSER, .library_fd = &library });
 	if (!error)
 		return layout_reader_serve(HELPER_FD(0), CONFINE_LIBRARY_PATH);
 	error_destroy(message_send_error(HELPER_FD(0), error));

@@ -1,0 +1,170 @@
+/*
+ * A process that notices whatever a capture might do to it. It prints "ready ADDRESS", the address of two counters
+ * that a busy thread keeps within one of each other, and then answers each line.
+ *
+ * Arguments:  blocked   threads wait in the system calls that a stop breaks, and count each EINTR
+ *             churn     threads start and end all the time
+ * Commands:   status    signals=N sigchld=N eintr=N children=N damaged=N, after the busy thread has made progress
+ *             roll      wakes every sleeper, which checks its signal mask and stack; answers "ok"
+ *             exec      starts itself afresh
+ */
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define SLEEPERS 3
+#define LONG_SECONDS 1000
+
+static atomic_ulong signals, sigchld, eintr, damaged;
+static sem_t wake[SLEEPERS], awake;
+static volatile uint64_t counters[1 << 17]; /* the first and the last are the two */
+
+static void count_signal(int signal)
+{
+	atomic_fetch_add(signal == SIGCHLD ? &sigchld : &signals, 1);
+}
+
+static void *count_up(void *unused)
+{
+	for (;;) {
+		for (int i = 0; i < 20000; i++) {
+			counters[0]++;
+			counters[sizeof(counters) / sizeof(counters[0]) - 1]++;
+		}
+		usleep(200);
+	}
+	return unused;
+}
+
+static void *sleep_and_check(void *semaphore)
+{
+	sigset_t mask, now;
+	char alternate[1 << 16];
+	stack_t stack = { alternate, 0, sizeof(alternate) };
+	sigemptyset(&mask);
+	sigaddset(&mask, SIGUSR2);
+	pthread_sigmask(SIG_SETMASK, &mask, NULL);
+	sigaltstack(&stack, NULL);
+	for (;;) {
+		if (sem_wait(semaphore) < 0)
+			continue;
+		pthread_sigmask(SIG_SETMASK, NULL, &now);
+		sigaltstack(NULL, &stack);
+		damaged += !sigismember(&now, SIGUSR2) || sigismember(&now, SIGRTMIN) || stack.ss_sp != alternate;
+		sem_post(&awake);
+	}
+	return NULL;
+}
+
+static long block_in(intptr_t call, int poller, int socket)
+{
+	struct epoll_event event;
+	sigset_t set;
+	sigemptyset(&set);
+	sigaddset(&set, SIGUSR1);
+	switch (call) {
+	case 0:
+		return epoll_wait(poller, &event, 1, LONG_SECONDS * 1000);
+	case 1:
+		return epoll_pwait(poller, &event, 1, -1, &set);
+	case 2:
+		return sigtimedwait(&set, NULL, &(struct timespec){ LONG_SECONDS, 0 });
+	case 3:
+		return recv(socket, &event, 1, 0);
+	case 4:
+		return read(socket, &event, 1);
+	case 5:
+		return poll(&(struct pollfd){ socket, POLLIN, 0 }, 1, LONG_SECONDS * 1000);
+	default:
+		return nanosleep(&(struct timespec){ LONG_SECONDS, 0 }, NULL);
+	}
+}
+#define BLOCKING_CALLS 7
+
+static void *block(void *call)
+{
+	int poller = epoll_create1(EPOLL_CLOEXEC), pair[2];
+	socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair);
+	setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ LONG_SECONDS, 0 }, sizeof(struct timeval));
+	for (;;) {
+		long result = block_in((intptr_t)call, poller, pair[0]);
+		atomic_fetch_add(result < 0 && errno == EINTR ? &eintr : &damaged, 1);
+	}
+	return NULL;
+}
+
+static pthread_t start(void *(*body)(void *), void *argument)
+{
+	pthread_t thread;
+	if (pthread_create(&thread, NULL, body, argument))
+		_exit(1);
+	return thread;
+}
+
+static void *do_nothing(void *unused)
+{
+	return unused;
+}
+
+static void *churn(void *unused)
+{
+	for (;;)
+		pthread_join(start(do_nothing, NULL), NULL);
+	return unused;
+}
+
+static void answer(const char *line, char **argv)
+{
+	if (!strcmp(line, "exec\n"))
+		execv("/proc/self/exe", argv);
+	if (!strcmp(line, "roll\n")) {
+		for (int i = 0; i < SLEEPERS; i++) {
+			sem_post(&wake[i]);
+			while (sem_wait(&awake) < 0)
+				continue;
+		}
+		puts("ok");
+		return;
+	}
+	for (uint64_t before = counters[0]; counters[0] == before;)
+		usleep(100);
+	int children = waitpid(-1, NULL, WNOHANG) >= 0 || errno != ECHILD;
+	printf("signals=%lu sigchld=%lu eintr=%lu children=%d damaged=%lu\n", signals, sigchld, eintr, children, damaged);
+}
+
+int main(int argc, char **argv)
+{
+	/* Where Yama allows tracing only from above, the test's tracer is a sibling. */
+	prctl(PR_SET_PTRACER, getppid());
+	struct sigaction counting = { .sa_handler = count_signal, .sa_flags = SA_RESTART };
+	sigaction(SIGRTMIN, &counting, NULL);
+	sigaction(SIGCHLD, &counting, NULL);
+	sem_init(&awake, 0, 0);
+	for (int i = 0; i < SLEEPERS; i++) {
+		sem_init(&wake[i], 0, 0);
+		start(sleep_and_check, &wake[i]);
+	}
+	start(count_up, NULL);
+	for (int i = 1; i < argc; i++) {
+		for (intptr_t call = 0; !strcmp(argv[i], "blocked") && call < BLOCKING_CALLS; call++)
+			start(block, (void *)call);
+		if (!strcmp(argv[i], "churn"))
+			start(churn, NULL);
+	}
+	setvbuf(stdout, NULL, _IOLBF, 0);
+	printf("ready %p\n", (void *)counters);
+	for (char line[64]; fgets(line, sizeof(line), stdin);)
+		answer(line, argv);
+	return 0;
+}
