@@ -13,6 +13,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/util.h"
 #include "process/threads.h"
 #include "support/test.h"
 #include "support/tracer_rig.h"

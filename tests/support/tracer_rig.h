@@ -1,6 +1,7 @@
 /* A tracer of a test's own, set on tests/targets/native/witness.c. */
 #pragma once
 
+#include "base/util.h"
 #include "heap/freeze/tracer.h"
 #include "heap/freeze/tracer_client.h"
 #include "support/target.h"

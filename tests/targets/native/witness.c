@@ -139,7 +139,7 @@ static void answer(const char *line, char **argv)
 	}
 	for (uint64_t before = counters[0]; counters[0] == before;)
 		usleep(100);
-	int children = waitpid(-1, NULL, WNOHANG) >= 0 || errno != ECHILD;
+	int children = waitid(P_ALL, 0, &(siginfo_t){ 0 }, WEXITED | WNOHANG) >= 0 || errno != ECHILD;
 	printf("signals=%lu sigchld=%lu eintr=%lu children=%d damaged=%lu\n", signals, sigchld, eintr, children, damaged);
 }
 
