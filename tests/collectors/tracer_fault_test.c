@@ -1,6 +1,6 @@
 /*
- * Kills or stops the tracer before and after each of its ptrace calls, while real-time signals rain on the target.
- * The product has no hook for this: the test program supplies its own ptrace().
+ * Kills or stops the tracer before and after each of its ptrace calls, while real-time signals rain on the
+ * target. The product has no hook for this: the test program supplies its own ptrace().
  */
 #include <dlfcn.h>
 #include <signal.h>
@@ -68,7 +68,8 @@ static _Noreturn void send_signals(struct rain *rain, pid_t pid, const pid_t *ti
 {
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	for (size_t turn = 0; !rain->over; turn = (turn + 1) % (count + 1)) {
-		int result = turn == count ? sigqueue(pid, SIGRTMIN, (union sigval){ 0 }) : tgkill(pid, tids[turn], SIGRTMIN);
+		int result = turn == count ? sigqueue(pid, SIGRTMIN, (union sigval){ 0 })
+					   : tgkill(pid, tids[turn], SIGRTMIN);
 		rain->sent += result == 0;
 		usleep(20);
 	}
@@ -82,7 +83,8 @@ static struct rain *start_rain(pid_t target)
 	size_t count;
 	assert_ok(process_open(target, 0, &process));
 	assert_ok(process_list_tids(&process, &tids, &count));
-	struct rain *rain = mmap(NULL, sizeof(*rain), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	struct rain *rain =
+		mmap(NULL, sizeof(*rain), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	assert_true(rain != MAP_FAILED);
 	pid_t sender = fork();
 	assert_true(sender >= 0);
@@ -127,7 +129,8 @@ static int fail_at_every_step(struct rig *rig, int signal)
 	fault_signal = signal;
 	struct rain *rain = start_rain(rig->target.pid);
 	for (; !whole; steps += capture_with_fault(rig, steps, &whole)) {
-		/* Each step starts clean, so that the steps spent on an earlier zombie do not hide the later ones. */
+		/* Each step starts clean, so that the steps spent on an earlier zombie do not hide the later
+		 * ones. */
 		for (bool ignored; rig_count_children(rig, 0);)
 			capture_with_fault(rig, 0, &ignored);
 	}
@@ -165,8 +168,10 @@ static void a_copy_survives_both_at_every_step(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_setup_teardown(a_fork_survives_a_kill_at_every_step, rig_create, rig_destroy),
-		cmocka_unit_test_setup_teardown(a_fork_survives_a_stop_at_every_step, rig_create, rig_destroy),
+		cmocka_unit_test_setup_teardown(a_fork_survives_a_kill_at_every_step, rig_create,
+						rig_destroy),
+		cmocka_unit_test_setup_teardown(a_fork_survives_a_stop_at_every_step, rig_create,
+						rig_destroy),
 		cmocka_unit_test_setup_teardown(a_copy_survives_both_at_every_step, rig_create, rig_destroy),
 	};
 	alarm(900);

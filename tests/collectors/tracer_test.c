@@ -211,7 +211,8 @@ static void a_walker_gets_no_more_than_the_orders_allow(void **state)
 	assert_error(rig_fork(rig), ERROR_INVALID, "out of turn");
 	rig_end_tracer(rig);
 
-	const struct heap_range too_much = { rig->counters, rig->counters + 2 * MIB }, unmapped = { 4096, 8192 };
+	const struct heap_range too_much = { rig->counters, rig->counters + 2 * MIB },
+				unmapped = { 4096, 8192 };
 	stop_target(rig);
 	assert_error(tracer_copy(&rig->tracer, &too_much, 1), ERROR_INCONSISTENT, "outgrew");
 	rig_end_tracer(rig);

@@ -50,8 +50,9 @@ void rig_start_tracer(struct rig *rig)
 	close(control[1]);
 	close(requests[1]);
 	rig->supervisor = control[0];
-	rig->tracer =
-		(struct tracer_client){ .socket = requests[0], .budget_ns = rig->orders.budget_ns, .tally = &rig->pauses };
+	rig->tracer = (struct tracer_client){ .socket = requests[0],
+					      .budget_ns = rig->orders.budget_ns,
+					      .tally = &rig->pauses };
 }
 
 int rig_end_tracer(struct rig *rig)
@@ -68,7 +69,8 @@ static struct error *check_counters(const struct rig *rig, const struct memory_r
 {
 	uint64_t first, last;
 	TRY(memory_read(memory, rig->counters, &first, sizeof(first), "a counter"));
-	TRY(memory_read(memory, rig->counters + COUNTERS_BYTES - sizeof(last), &last, sizeof(last), "a counter"));
+	TRY(memory_read(memory, rig->counters + COUNTERS_BYTES - sizeof(last), &last, sizeof(last),
+			"a counter"));
 	assert_in_range(first - last, 0, 1);
 	return NULL;
 }
@@ -119,8 +121,8 @@ size_t rig_count_children(const struct rig *rig, char state)
 		struct process_stat stat;
 		_cleanup_buffer_ struct buffer text = { 0 };
 		snprintf(path, sizeof(path), "/proc/%d/stat", pids[i]);
-		_cleanup_error_ struct error *gone =
-			io_read_file(AT_FDCWD, path, MIB, &text) ?: process_parse_stat(buffer_text(&text), &stat);
+		_cleanup_error_ struct error *gone = io_read_file(AT_FDCWD, path, MIB, &text)
+							     ?: process_parse_stat(buffer_text(&text), &stat);
 		children += !gone && stat.parent_pid == rig->target.pid && (!state || stat.state == state);
 	}
 	return children;

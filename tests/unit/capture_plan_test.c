@@ -15,14 +15,15 @@ static struct plan_facts roomy(uint64_t heap_bytes)
 	return (struct plan_facts){
 		.budget_ns = 500 * NS_PER_MS,
 		.needs = { heap_bytes, heap_bytes, heap_bytes / 3, 5 * NS_PER_MS, NULL },
-		.room = { UNKNOWN, UNKNOWN, 64 * GIB, UNKNOWN, false, NULL },
+		.room = { UNKNOWN, UNKNOWN, 64 * GIB, UNKNOWN, NULL },
 		.threads = 20,
 		.private_bytes = heap_bytes + 50 * MIB,
 		.writable_bytes = heap_bytes + 200 * MIB,
 	};
 }
 
-static struct capture_plan expect(const struct plan_facts *facts, enum capture_method method, const char *reason)
+static struct capture_plan expect(const struct plan_facts *facts, enum capture_method method,
+				  const char *reason)
 {
 	struct capture_plan plan;
 	assert_ok(plan_choose(facts, &arena, &plan));
@@ -53,10 +54,7 @@ static void copy_stands_in_when_fork_is_unsafe(void **state)
 	facts.room.target = GIB;
 	expect(&facts, CAPTURE_COPY, "the process's cgroup has 1.00 GiB to spare");
 	facts = roomy(GIB);
-	facts.room.target_is_hidden = true;
-	expect(&facts, CAPTURE_COPY, "cannot be seen");
-	facts = roomy(GIB);
-	facts.room.task_shortage = "its cgroup is near its limit";
+	facts.room.fork_refusal = "its cgroup is near its limit";
 	expect(&facts, CAPTURE_COPY, "near its limit");
 	facts.wanted = CAPTURE_FORK;
 	expect(&facts, CAPTURE_NONE, "near its limit");
@@ -88,7 +86,8 @@ static void no_plan_exceeds_a_limit(void **state)
 	uint64_t random = 1, chosen[CAPTURE_NONE + 1] = { 0 };
 	for (int i = 0; i < 5000; i++) {
 		struct plan_facts facts = roomy(test_random_below(&random, 4 * GIB));
-		uint64_t *places[] = { &facts.room.target, &facts.room.own, &facts.room.shared, &facts.room.commit };
+		uint64_t *places[] = { &facts.room.target, &facts.room.own, &facts.room.shared,
+				       &facts.room.commit };
 		for (size_t j = 0; j < ARRAY_SIZE(places); j++)
 			*places[j] = test_random_below(&random, 8 * GIB);
 		facts.budget_ns = test_random_below(&random, 800 * NS_PER_MS);

@@ -41,7 +41,8 @@ static struct sock_filter random_step(uint64_t *random, uint32_t steps_after)
 		STEP(BPF_ALU | BPF_NEG, 0),
 		STEP(BPF_JMP | BPF_JA, small % reach),
 		BPF_JUMP(BPF_JMP | tests[test_random_below(random, ARRAY_SIZE(tests))] | source, small,
-			 (uint8_t)test_random_below(random, reach), (uint8_t)test_random_below(random, reach)),
+			 (uint8_t)test_random_below(random, reach),
+			 (uint8_t)test_random_below(random, reach)),
 	};
 	return choices[test_random_below(random, ARRAY_SIZE(choices))];
 }
@@ -61,7 +62,8 @@ static void make_program(uint64_t *random, struct sock_filter program[PROGRAM_ST
 	program[length++] = STEP(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM);
 }
 
-/* In a child, since a filter stays for good. Exits with the number of calls allowed, or above that on a fault. */
+/* In a child, since a filter stays for good. Exits with the number of calls allowed, or above that on a
+ * fault. */
 static _Noreturn void compare_with_kernel(struct sock_filter *program, uint64_t random)
 {
 	struct sock_fprog filter = { PROGRAM_STEPS, program };
@@ -73,7 +75,8 @@ static _Noreturn void compare_with_kernel(struct sock_filter *program, uint64_t 
 		__u64 *arguments = question.call.args;
 		for (size_t j = 0; j < 4; j++)
 			arguments[j] = test_random(&random) & 0x700000007;
-		bool by_kernel = syscall(PROBE_CALL, arguments[0], arguments[1], arguments[2], arguments[3]) >= 0;
+		bool by_kernel =
+			syscall(PROBE_CALL, arguments[0], arguments[1], arguments[2], arguments[3]) >= 0;
 		if (by_kernel != seccomp_filter_allows(program, PROGRAM_STEPS, &question))
 			_exit(QUESTIONS + 2);
 		allowed += by_kernel;
@@ -104,11 +107,12 @@ static void random_filters_agree_with_the_kernel(void **state)
 static void only_allow_and_log_let_a_call_through(void **state)
 {
 	(void)state;
-	const uint32_t actions[] = { SECCOMP_RET_ALLOW,	      SECCOMP_RET_LOG,	       SECCOMP_RET_KILL_PROCESS,
-				     SECCOMP_RET_KILL_THREAD, SECCOMP_RET_TRAP,	       SECCOMP_RET_ERRNO,
+	const uint32_t actions[] = { SECCOMP_RET_ALLOW,	      SECCOMP_RET_LOG,	     SECCOMP_RET_KILL_PROCESS,
+				     SECCOMP_RET_KILL_THREAD, SECCOMP_RET_TRAP,	     SECCOMP_RET_ERRNO,
 				     SECCOMP_RET_TRACE,	      SECCOMP_RET_USER_NOTIF };
 	for (size_t i = 0; i < ARRAY_SIZE(actions); i++) {
-		struct sock_filter program[] = { STEP(BPF_LD | BPF_IMM, actions[i]), STEP(BPF_RET | BPF_A, 0) };
+		struct sock_filter program[] = { STEP(BPF_LD | BPF_IMM, actions[i]),
+						 STEP(BPF_RET | BPF_A, 0) };
 		assert_int_equal(seccomp_filter_allows(program, 2, &(struct seccomp_question){ 0 }), i < 2);
 	}
 }

@@ -67,7 +67,8 @@ static int layout_main(void)
 {
 	const int library = HELPER_FD(1);
 	preload_dependencies();
-	_cleanup_error_ struct error *error = parser_process_confine((struct confine_options){ .profile = CONFINE_PARSER, .library_fd = &library });
+	_cleanup_error_ struct error *error = parser_process_confine(
+		(struct confine_options){ .profile = CONFINE_PARSER, .library_fd = &library });
 	if (!error)
 		return layout_reader_serve(HELPER_FD(0), CONFINE_LIBRARY_PATH);
 	error_destroy(message_send_error(HELPER_FD(0), error));

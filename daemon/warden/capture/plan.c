@@ -32,15 +32,13 @@ static uint64_t stop_ns(const struct plan_facts *facts)
 
 static struct candidate fork_candidate(const struct plan_facts *facts)
 {
-	const char *hidden =
-		"its memory cgroup cannot be seen from here, so an image might not fit its limit";
 	return (struct candidate){
 		.method = CAPTURE_FORK,
 		.pause_ns = stop_ns(facts) + facts->private_bytes / MIB * FORK_NS_PER_MIB,
 		.target_bytes = facts->private_bytes,
 		.own_bytes = facts->needs.walker_bytes,
 		.commit_bytes = facts->writable_bytes + facts->needs.walker_bytes,
-		.refusal = facts->needs.fork_refusal ?: (facts->room.target_is_hidden ? hidden : NULL),
+		.refusal = facts->needs.fork_refusal ?: facts->room.fork_refusal,
 	};
 }
 

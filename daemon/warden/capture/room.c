@@ -1,13 +1,19 @@
 #include "warden/capture/room.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/io.h"
 #include "base/units.h"
 #include "base/unknown.h"
 #include "base/util.h"
+#include "process/scan.h"
 
 #define HOST_RESERVE_BYTES (64 * MIB)
+#define TASK_RESERVE 8
+#define TASKS_MOUNT "/sys/fs/cgroup/pids"
 
 /* For what the target itself allocates during a capture. */
 static uint64_t cgroup_reserve(const struct headroom *headroom)
@@ -43,6 +49,61 @@ void room_common_cgroup(const struct cgroup *a, const struct cgroup *b, struct c
 	ret->path[common] = '\0';
 }
 
+/* Version 1 keeps that limit in a hierarchy of its own. */
+static struct error *locate_task_limit(struct room_watch *watch, const struct process *target)
+{
+	watch->tasks =
+		watch->target.version == 2 && !watch->target.borrowed ? watch->target : (struct cgroup){ 0 };
+	if (watch->target.version != 1)
+		return NULL;
+	_cleanup_buffer_ struct buffer memberships = { 0 };
+	TRY(process_read_entry(target, "cgroup", &memberships));
+	const char *key = ":pids:", *path = strstr(buffer_text(&memberships), key);
+	if (!path)
+		return NULL;
+	path += strlen(key);
+	watch->tasks = (struct cgroup){ .version = 1, .root_length = strlen(TASKS_MOUNT) };
+	snprintf(watch->tasks.path, sizeof(watch->tasks.path), TASKS_MOUNT "%.*s", (int)strcspn(path, "\n"),
+		 path);
+	return NULL;
+}
+
+static uint64_t read_task_figure(const struct cgroup *cgroup, size_t length, const char *name)
+{
+	char path[sizeof(cgroup->path) + 16];
+	_cleanup_buffer_ struct buffer text = { 0 };
+	snprintf(path, sizeof(path), "%.*s/%s", (int)length, cgroup->path, name);
+	_cleanup_error_ struct error *unreadable = io_read_file(AT_FDCWD, path, KIB, &text);
+	const char *digits = buffer_text(&text);
+	uint64_t figure;
+	return !unreadable && scan_decimal(&digits, &figure) ? figure : UNKNOWN;
+}
+
+/* An image counts as a task, and must not be why the target cannot start a thread. */
+static bool is_short_of_tasks(const struct cgroup *cgroup)
+{
+	for (size_t length = strlen(cgroup->path); cgroup->version && length >= cgroup->root_length;
+	     length--) {
+		if (!ends_a_name(cgroup->path[length]))
+			continue;
+		uint64_t limit = read_task_figure(cgroup, length, "pids.max");
+		if (is_known(limit) &&
+		    subtract_or_zero(limit, read_task_figure(cgroup, length, "pids.current")) < TASK_RESERVE)
+			return true;
+		if (!length)
+			break;
+	}
+	return false;
+}
+
+static const char *find_fork_refusal(const struct room_watch *watch)
+{
+	if (watch->target.hidden)
+		return "its memory cgroup cannot be seen from here, so an image might not fit its limit";
+	return is_short_of_tasks(&watch->tasks) ? "its cgroup is near its limit on the number of tasks"
+						: NULL;
+}
+
 struct error *room_watch_init(struct room_watch *watch, const struct process *target)
 {
 	_cleanup_process_ struct process self = PROCESS_INIT;
@@ -50,7 +111,7 @@ struct error *room_watch_init(struct room_watch *watch, const struct process *ta
 	TRY(cgroup_locate(&self, &watch->own));
 	TRY(cgroup_locate(target, &watch->target));
 	room_common_cgroup(&watch->own, &watch->target, &watch->shared);
-	return NULL;
+	return locate_task_limit(watch, target);
 }
 
 struct error *room_measure(const struct room_watch *watch, struct room *ret)
@@ -67,7 +128,7 @@ struct error *room_measure(const struct room_watch *watch, struct room *ret)
 		.commit = shared.commit_bytes == UNKNOWN
 				  ? UNKNOWN
 				  : subtract_or_zero(shared.commit_bytes, HOST_RESERVE_BYTES),
-		.target_is_hidden = watch->target.hidden,
+		.fork_refusal = find_fork_refusal(watch),
 	};
 	return NULL;
 }

@@ -1,12 +1,12 @@
 /*
- * A process that notices whatever a capture might do to it. It prints "ready ADDRESS", the address of two counters
- * that a busy thread keeps within one of each other, and then answers each line.
+ * A process that notices whatever a capture might do to it. It prints "ready ADDRESS", the address of two
+ * counters that a busy thread keeps within one of each other, and then answers each line.
  *
  * Arguments:  blocked   threads wait in the system calls that a stop breaks, and count each EINTR
  *             churn     threads start and end all the time
- * Commands:   status    signals=N sigchld=N eintr=N children=N damaged=N, after the busy thread has made progress
- *             roll      wakes every sleeper, which checks its signal mask and stack; answers "ok"
- *             exec      starts itself afresh
+ * Commands:   status    signals=N sigchld=N eintr=N children=N damaged=N, after the busy thread has made
+ * progress roll      wakes every sleeper, which checks its signal mask and stack; answers "ok" exec starts
+ * itself afresh
  */
 #include <errno.h>
 #include <poll.h>
@@ -61,7 +61,8 @@ static void *sleep_and_check(void *semaphore)
 			continue;
 		pthread_sigmask(SIG_SETMASK, NULL, &now);
 		sigaltstack(NULL, &stack);
-		damaged += !sigismember(&now, SIGUSR2) || sigismember(&now, SIGRTMIN) || stack.ss_sp != alternate;
+		damaged += !sigismember(&now, SIGUSR2) || sigismember(&now, SIGRTMIN) ||
+			   stack.ss_sp != alternate;
 		sem_post(&awake);
 	}
 	return NULL;
@@ -96,7 +97,8 @@ static void *block(void *call)
 {
 	int poller = epoll_create1(EPOLL_CLOEXEC), pair[2];
 	socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair);
-	setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ LONG_SECONDS, 0 }, sizeof(struct timeval));
+	setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ LONG_SECONDS, 0 },
+		   sizeof(struct timeval));
 	for (;;) {
 		long result = block_in((intptr_t)call, poller, pair[0]);
 		atomic_fetch_add(result < 0 && errno == EINTR ? &eintr : &damaged, 1);
@@ -140,7 +142,8 @@ static void answer(const char *line, char **argv)
 	for (uint64_t before = counters[0]; counters[0] == before;)
 		usleep(100);
 	int children = waitid(P_ALL, 0, &(siginfo_t){ 0 }, WEXITED | WNOHANG) >= 0 || errno != ECHILD;
-	printf("signals=%lu sigchld=%lu eintr=%lu children=%d damaged=%lu\n", signals, sigchld, eintr, children, damaged);
+	printf("signals=%lu sigchld=%lu eintr=%lu children=%d damaged=%lu\n", signals, sigchld, eintr,
+	       children, damaged);
 }
 
 int main(int argc, char **argv)
