@@ -1,6 +1,8 @@
 /* Each command lives in a file of its own, and registers itself with REGISTER(commands, ...). */
 #pragma once
 
+#include <jansson.h>
+
 #include "base/registry.h"
 #include "cli/settings.h"
 
@@ -25,3 +27,5 @@ void help_print_command(const struct command *command, FILE *out);
 
 /* Writes all of `text` to standard output. */
 struct error *command_print(const struct buffer *text);
+/* NULL stands for a value that memory did not suffice for. */
+struct error *command_print_json(const json_t *value);

@@ -118,6 +118,7 @@ static struct error *start_watching(struct daemon *daemon, bool from_run)
 		.excludes = settings->excludes.items,
 		.exclude_count = settings->excludes.count,
 		.from_run = from_run,
+		.exact_allocations = from_run && settings->exact_allocations,
 		.defaults = settings->target,
 		.named = settings->named,
 		.named_count = settings->named_count,

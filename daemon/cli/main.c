@@ -1,7 +1,6 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "base/io.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/command.h"
@@ -26,12 +25,6 @@ static int fail(struct error *error, const struct command *command, int status)
 			command ? " " : "");
 	error_destroy(error);
 	return status;
-}
-
-struct error *command_print(const struct buffer *text)
-{
-	TRY(buffer_check(text));
-	return error_wrap(io_write_all(STDOUT_FILENO, buffer_text(text), text->size), "writing the output");
 }
 
 static struct error *check_operands(const struct command *command, char **operands)

@@ -95,6 +95,9 @@ static struct error *run(const struct settings *settings, char **program, int *s
 		*status = EXIT_USAGE;
 		return error_new(ERROR_INVALID, "--exact-allocations cannot be used with --observe-only");
 	}
+	/* The runtime then waits, before any managed code runs, until the recording has begun. */
+	if (settings->exact_allocations)
+		environment[0] = "DOTNET_DefaultDiagnosticPortSuspend=1";
 	TRY(daemon_start(&daemon, settings, program, environment));
 
 	struct error *error = warden_run_start(daemon.warden, &pid);

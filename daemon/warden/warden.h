@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/cleanup.h"
 #include "base/error.h"
 #include "model/process.h"
 #include "process/confine.h"
@@ -30,6 +31,7 @@ struct warden_options {
 struct error *warden_start(const struct warden_options *options, struct warden **ret);
 /* Ends the warden and its workers, and waits for that. No call may be under way. Accepts NULL. */
 void warden_destroy(struct warden *warden);
+DEFINE_CLEANUP(struct warden *, warden_destroy)
 bool warden_is_alive(const struct warden *warden);
 
 struct warden_call {

@@ -1,0 +1,153 @@
+#include "cli/scratch.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "api/resources/summary.h"
+#include "base/io.h"
+#include "cli/command.h"
+#include "cli/state.h"
+#include "process/child.h"
+
+#define NO_DISK_LIMIT (1024 * GIB)
+
+struct scratch {
+	char *directory;
+	const char *output;
+	char *partial_output; /* renamed to `output`, so that a failure leaves an older file as it was */
+};
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position)
+{
+	(void)status, (void)kind, (void)position;
+	remove(path);
+	return 0;
+}
+
+static void scratch_remove(struct scratch *scratch)
+{
+	if (scratch->directory)
+		nftw(scratch->directory, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+	if (scratch->partial_output)
+		unlink(scratch->partial_output);
+	free(TAKE_PTR(scratch->directory));
+	free(TAKE_PTR(scratch->partial_output));
+}
+
+static struct error *make_directory(struct scratch *scratch, int *ret)
+{
+	/* /tmp is often memory, which the target may be short of. */
+	const char *parent = getenv("TMPDIR") ?: access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+	_cleanup_free_ char *path = NULL;
+
+	TRY_ALLOC(asprintf(&path, "%s/heapwatch-XXXXXX", parent) >= 0);
+	if (!mkdtemp(path))
+		return error_os(errno, "cannot make a temporary directory in %s (TMPDIR chooses where)",
+				parent);
+	scratch->directory = TAKE_PTR(path);
+	*ret = open(scratch->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return *ret < 0 ? error_os(errno, "opening %s", scratch->directory) : NULL;
+}
+
+static struct error *open_output(struct scratch *scratch, int *ret)
+{
+	_cleanup_free_ char *partial = NULL;
+	struct stat existing;
+
+	if (stat(scratch->output, &existing) == 0 && !S_ISREG(existing.st_mode)) {
+		*ret = open(scratch->output, O_WRONLY | O_CLOEXEC);
+	} else {
+		TRY_ALLOC(asprintf(&partial, "%s.%d.partial", scratch->output, getpid()) >= 0);
+		*ret = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	}
+	if (*ret < 0)
+		return error_os(errno, "cannot write %s", scratch->output);
+	scratch->partial_output = TAKE_PTR(partial);
+	return NULL;
+}
+
+static _Noreturn void await_child(struct scratch *scratch, pid_t child, const sigset_t *signals)
+{
+	int status = 0, interruption = 0;
+
+	while (waitpid(child, &status, WNOHANG) == 0) {
+		int number = sigwaitinfo(signals, NULL);
+
+		if (number > 0 && number != SIGCHLD) {
+			interruption = number;
+			kill(child, SIGKILL);
+		}
+	}
+	if (!status && scratch->partial_output && rename(scratch->partial_output, scratch->output) < 0) {
+		fprintf(stderr, "heapwatch: cannot write %s: %m\n", scratch->output);
+		status = W_EXITCODE(EXIT_FAILURE, 0);
+	}
+	scratch_remove(scratch);
+	if (WIFSIGNALED(status) && !interruption && WTERMSIG(status) != SIGPIPE)
+		fprintf(stderr, "heapwatch: its process %s\n",
+			child_describe_status(status, (char[64]){ 0 }));
+	_exit(WIFEXITED(status) ? WEXITSTATUS(status)
+				: EXIT_SIGNAL_BASE + (interruption ?: WTERMSIG(status)));
+}
+
+struct error *scratch_begin(const char *output, int *ret_directory_fd, int *ret_output_fd)
+{
+	_cleanup_(scratch_remove) struct scratch scratch = { .output = output };
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	sigaddset(&signals, SIGHUP);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	*ret_output_fd = -1;
+	TRY(make_directory(&scratch, ret_directory_fd));
+	if (output)
+		TRY(open_output(&scratch, ret_output_fd));
+
+	pid_t parent = getpid(), child = fork();
+	if (child < 0)
+		return error_os(errno, "starting a process");
+	if (child)
+		await_child(&scratch, child, &signals);
+	child_die_with(parent);
+	free(TAKE_PTR(scratch.directory));
+	free(TAKE_PTR(scratch.partial_output));
+	return NULL;
+}
+
+struct error *scratch_open_store(int *directory_fd, struct confine_user user, struct store **ret)
+{
+	static const char name[] = "the temporary directory";
+
+	TRY(state_enter_as_server(directory_fd, name, user));
+	return store_open(&(struct store_options){ .directory = ".",
+						   .display_name = name,
+						   .max_disk_bytes = NO_DISK_LIMIT },
+			  ret);
+}
+
+struct error *scratch_copy(int from, int to)
+{
+	char block[65536];
+	ssize_t size;
+
+	while ((size = TEMP_FAILURE_RETRY(read(from, block, sizeof(block)))) > 0)
+		TRY(io_write_all(to, block, (size_t)size));
+	return size < 0 ? error_os(errno, "reading it") : NULL;
+}
+
+struct error *scratch_print(struct snapshot *snapshot, struct snapshot *baseline, bool json)
+{
+	_cleanup_buffer_ struct buffer report = { 0 };
+	json_auto_t *summary = NULL;
+
+	if (json)
+		return summary_json(snapshot, baseline, &summary) ?: command_print_json(summary);
+	return summary_report(snapshot, baseline, &report) ?: command_print(&report);
+}

@@ -1,0 +1,112 @@
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/scratch.h"
+#include "warden/warden.h"
+#include "watch/actions.h"
+#include "watch/step.h"
+#include "watch/targets.h"
+
+#define PROGRESS_INTERVAL_MS 50
+#define CLEAR_LINE "\r\033[K"
+
+DEFINE_CLEANUP(struct watch *, watch_destroy)
+
+static void show_progress(struct job *job)
+{
+	struct job_status status;
+
+	for (job_status(job, &status); !status.finished_at; job_status(job, &status)) {
+		fprintf(stderr, CLEAR_LINE "%3.0f%% %s", isnan(status.progress) ? 0 : status.progress * 100,
+			status.phase);
+		clock_sleep_ms(PROGRESS_INTERVAL_MS);
+	}
+	fputs(CLEAR_LINE, stderr);
+}
+
+static struct error *take(struct watch *watch, const char *pid, bool force_gc, struct snapshot **ret)
+{
+	_cleanup_job_ struct job *job = NULL;
+	struct target_info target;
+	struct job_status status;
+
+	TRY(watch_target_get(watch, pid, &target));
+	TRY(watch_take_snapshot(watch, target.entry.id, &(struct snapshot_request){ .force_gc = force_gc },
+				&job));
+	if (isatty(STDERR_FILENO))
+		show_progress(job);
+	TRY(job_wait(job));
+	job_status(job, &status);
+	log_failure(watch_await_steps(watch, status.result), "examining the snapshot");
+	return snapshot_open(watch_store(watch), status.result, ret);
+}
+
+static struct error *save(struct snapshot *snapshot, int output_fd)
+{
+	_cleanup_close_ int fd = -1;
+	uint64_t bytes;
+
+	TRY(snapshot_export(snapshot, &fd, &bytes));
+	TRY(scratch_copy(fd, output_fd));
+	return fsync(output_fd) < 0 && errno != EINVAL ? error_os(errno, "syncing it") : NULL;
+}
+
+static struct error *watch_one(const struct settings *settings, pid_t *pid, struct store *store,
+			       struct warden *warden, struct watch **ret)
+{
+	struct watch_options options = {
+		.store = store, .warden = warden, .pids = pid, .pid_count = 1, .defaults = settings->target
+	};
+
+	options.defaults.interval_ms = 0;
+	options.defaults.triggers = (struct trigger_settings){ 0 };
+	return watch_create(&options, ret);
+}
+
+static struct error *take_snapshot(const struct settings *settings, char **operands, int *status)
+{
+	struct warden_options options = { .observe_only = settings->target.observe_only };
+	_cleanup_close_ int directory_fd = -1;
+	_cleanup_close_ int output_fd = -1;
+	_cleanup_(warden_destroyp) struct warden *warden = NULL;
+	_cleanup_(store_closep) struct store *store = NULL;
+	_cleanup_(watch_destroyp) struct watch *watch = NULL;
+	_cleanup_snapshot_ struct snapshot *snapshot = NULL;
+	uint64_t number;
+
+	*status = EXIT_USAGE;
+	TRY(error_wrap(units_parse_number(operands[0], 1, INT32_MAX - 1, &number), "PID"));
+	*status = 0;
+	pid_t pid = (pid_t)number;
+	if (!settings->verbose)
+		log_set_level(LOG_LEVEL_ERROR);
+	TRY(confine_find_user(settings->user, &options.server_user));
+	TRY(scratch_begin(settings->output, &directory_fd, &output_fd));
+	TRY(warden_start(&options, &warden));
+	TRY(scratch_open_store(&directory_fd, options.server_user, &store));
+	TRY(watch_one(settings, &pid, store, warden, &watch));
+	TRY(take(watch, operands[0], settings->force_gc, &snapshot));
+	if (settings->output)
+		TRY(error_wrap(save(snapshot, output_fd), "writing %s", settings->output));
+	return scratch_print(snapshot, NULL, settings->json);
+}
+
+static const struct command snapshot_command = {
+	.name = "snapshot",
+	.rank = 2,
+	.operands = "PID",
+	.min_operands = 1,
+	.max_operands = 1,
+	.groups = FOR_SNAPSHOT,
+	.summary = "take one snapshot and print a report, with no daemon",
+	.description =
+		"Takes one snapshot of a process, and prints its findings, the account of its memory and its "
+		"largest classes. It needs no daemon. If the heap cannot be read, the report says why, and "
+		"gives the rest.",
+	.examples = "  sudo heapwatch snapshot 4121\n"
+		    "  sudo heapwatch snapshot 4121 --max-pause 2s --output before.heapwatch\n"
+		    "  sudo heapwatch snapshot 4121 --json | jq .live_bytes\n",
+	.run = take_snapshot,
+};
+REGISTER(commands, snapshot_command);
