@@ -20,3 +20,6 @@ vendor:
 	echo 'export function load(text: string): unknown;' >web/vendor/js-yaml/js-yaml.d.ts
 	install -Dm644 -t web/vendor/inter \
 		$(addprefix node_modules/@fontsource-variable/inter/,files/inter-latin-wght-normal.woff2 LICENSE)
+
+screenshot: all target-Shop
+	node tests/browser/screenshot.mjs

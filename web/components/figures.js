@@ -23,9 +23,9 @@ export function delta(value, unit = format.bytes) {
   return html`<span class=${direction} data-tip=${exact}>${format.signed(value, unit)}</span>`;
 }
 
-/** A word with its explanation from the glossary. @param {string} key */
-export function term(key, label = labelOf(key)) {
-  const tip = explain(key);
+/** A word with its explanation from the glossary. @param {string} key @param {string} [label] @param {Api.Text} [remark] */
+export function term(key, label = labelOf(key), remark) {
+  const tip = [explain(key), remark].filter(Boolean).join('\n');
   return tip ? html`<span class="term" tabindex="0" data-tip=${tip}>${label}</span>` : label;
 }
 
@@ -41,8 +41,12 @@ export const badge = (text, kind = '', tip) =>
   html`<span class="badge ${kind}" data-tip=${tip ?? nothing}>${text}</span>`;
 
 /** Text that may be cut short, and is whole in its tooltip. @param {string | null | undefined} text */
-export const clipped = (text, shown = text) =>
+export const clipped = (text, shown = /** @type {unknown} */ (text)) =>
   text == null ? unknown() : html`<span data-tip=${text}>${shown}</span>`;
+
+/** A type's name with its namespaces muted. @param {string} name */
+export const typeName = (name) =>
+  name.split(format.NAMESPACE).map((part, i) => (i % 2 ? html`<span class="muted">${part}</span>` : part));
 
 /** @param {Figure} share from 0 to 1 @param {string} key a category */
 export function bar(share, key) {

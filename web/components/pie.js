@@ -56,7 +56,7 @@ export function pie(slices, { caption, compared, gesture = 'click' }) {
         <tr>
           <td></td>
           <th class="number">Size</th>
-          <th class="number">Share</th>
+          <th class="number share">Share</th>
           ${compared ? html`<th class="number">Change</th>` : nothing}
         </tr>
       </thead>
@@ -65,7 +65,7 @@ export function pie(slices, { caption, compared, gesture = 'click' }) {
           ({ key, bytes, href, change }) => html`<tr>
             <th scope="row">${swatch(key)}<a href=${href} data-tip=${explain(key) ?? nothing}>${labelOf(key)}</a></th>
             <td class="number">${size(bytes)}</td>
-            <td class="number muted">${format.percent(format.share(bytes, total))}</td>
+            <td class="number muted share">${format.percent(format.share(bytes, total))}</td>
             ${compared ? html`<td class="number">${delta(change)}</td>` : nothing}
           </tr>`,
         )}

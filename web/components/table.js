@@ -16,7 +16,7 @@ import { Widget } from './widget.js';
 const ROW_HEIGHT = 28; // as in styles/table.css
 const BLOCK_ROWS = 500;
 const CHILD_ROWS = 50;
-const FLEXIBLE_WIDTH = 170;
+const FLEXIBLE_WIDTH = 150;
 
 /**
  * @typedef {import('./columns.js').Column} Column
@@ -27,6 +27,7 @@ const FLEXIBLE_WIDTH = 170;
  * @property {Column[]} columns
  * @property {string} sort the order at first
  * @property {unknown} empty what to show when the list has no rows
+ * @property {'roomy' | 'tight'} [kind]
  * @property {number} [pageSize]
  * @property {boolean} [scrolls] one long scroll in place of pages; only the rows in view are drawn
  * @property {boolean} [inUrl] keeps the order, filter and page in the address; for a view's main table
@@ -154,7 +155,8 @@ class Table extends Widget {
   /** @param {Column} column */
   #header({ field, label, detail, tip, width, numeric = false, sort: by = field }) {
     const { sort } = this.#state;
-    const order = sort === by ? 'ascending' : sort === `-${by}` ? 'descending' : null;
+    const borrowed = by !== field && this.props.columns.some((other) => other.field === by);
+    const order = borrowed ? null : sort === by ? 'ascending' : sort === `-${by}` ? 'descending' : null;
     const text = html`<span>${label}${detail ? html`<small>${detail}</small>` : nothing}</span>`;
     return html`<th scope="col" class=${numeric ? 'number' : ''} aria-sort=${order ?? nothing} .style=${width ? `width: ${width}px` : ''}>
       ${
@@ -283,4 +285,4 @@ function spanningRow(columns, content, kind = '') {
 }
 
 /** @param {TableProps} props */
-export const table = (props) => html`<hw-table .props=${props}></hw-table>`;
+export const table = (props) => html`<hw-table class=${props.kind ?? ''} .props=${props}></hw-table>`;

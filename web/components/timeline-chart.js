@@ -33,7 +33,7 @@ function datasets(series) {
   };
   return [
     dataset('Resident', series.resident, 'var(--text)', {}),
-    dataset('Working set', series.workingSet, 'var(--muted)', { borderDash: [2, 2] }),
+    dataset('Counted against the limit', series.limitUsed, 'var(--muted)', { borderDash: [2, 2] }),
     dataset('Limit', series.limit, 'var(--critical)', { borderDash: [5, 4] }),
     ...series.heaps.map(({ name, points }, i) =>
       dataset(labelOf(name), points, colourOf(name), { borderWidth: 0, fill: i ? '-1' : 'origin' }),
@@ -236,7 +236,10 @@ class TimelineChart extends Widget {
     return [
       ...points.slice(0, 1).map(({ x }) => format.time(x)),
       ...points.map(({ label, bytes }) => `${label}: ${format.bytes(bytes)}`),
-      ...collections.map(({ generation, pause_ms }) => `Gen ${generation} GC, paused ${format.milliseconds(pause_ms)}`),
+      ...collections.map(
+        ({ generation, collections: count, pause_ms }) =>
+          `${count > 1 ? `${count} GCs up to gen ${generation}` : `Gen ${generation} GC`}, paused ${format.milliseconds(pause_ms)}`,
+      ),
     ].join('\n');
   }
 

@@ -93,9 +93,11 @@ export function words(word) {
   return word ? word[0].toUpperCase() + word.slice(1).replaceAll('_', ' ') : UNKNOWN;
 }
 
+export const NAMESPACE = /((?:[\p{L}\p{N}_]+\.)+)(?=[\p{L}_<])/gu;
+
 /** A type's name without namespaces, its type arguments' included. @param {string} name */
 export function shortType(name) {
-  return name.replace(/(?:[\p{L}\p{N}_]+\.)+(?=[\p{L}_<])/gu, '');
+  return name.replace(NAMESPACE, '');
 }
 
 /** @param {string} path */

@@ -30,7 +30,8 @@ const GLOSSARY = {
   committed: 'Address space that may be used. It takes no RAM until it is touched.',
   private: 'Belongs to this process alone.',
   memory_usage: 'All regions shown, shared memory included. Reserved space counts only while it is shown.',
-  working_set: 'The container’s charge less inactive file cache. The OOM killer acts when this meets the limit.',
+  limit_used:
+    'What counts against the limit: the container’s charge less inactive file cache, or the GC’s committed bytes.',
   limit: 'The nearer of the container’s memory limit and the GC’s hard limit.',
   gc: 'A garbage collection. The taller the tick, the older the generation.',
   pause: 'How long the snapshot stopped the process.',

@@ -48,6 +48,6 @@ export function containerName({ container }) {
   return [container.namespace, container.pod, container.name ?? container.id?.slice(0, 12)].filter(Boolean).join('/');
 }
 
-/** Whether a snapshot holds a part, such as what a recording gathered. @param {Api.Snapshot} snapshot @param {string} name */
-export const hasPart = ({ capture }, name) =>
-  Boolean(capture.parts?.some((part) => part.name === name && part.state !== 'missing'));
+/** @param {Pick<Api.Snapshot, 'capture'>} snapshot */
+export const lackingParts = ({ capture }) =>
+  capture.parts?.filter(({ state }) => state === 'partial' || state === 'missing') ?? [];

@@ -19,7 +19,7 @@ export function timelineSeries({ samples }) {
     name,
     points: line(name).map((point, i) => ({ ...point, y: point.y === null ? null : (floors[i] += point.y) })),
   }));
-  const [resident, workingSet, limit] = ['resident', 'working_set', 'limit'].map(line);
+  const [resident, limitUsed, limit] = ['resident', 'limit_used', 'limit'].map(line);
   const peak = Math.max(0, ...floors, ...resident.map((point) => point.y ?? 0));
   const limitBytes = limit.findLast((point) => point.y !== null)?.y ?? null;
   const limitInView = limitBytes !== null && limitBytes <= peak * DISTANT_LIMIT;
@@ -28,7 +28,7 @@ export function timelineSeries({ samples }) {
     resident,
     limitBytes,
     limitInView,
-    workingSet: limitInView ? workingSet : [],
+    limitUsed: limitInView ? limitUsed : [],
     limit: limitInView ? limit : [],
   };
 }

@@ -42,9 +42,12 @@ declare namespace Api {
     ended_at: Text;
     exit: { reason: string; detail: Text } | null;
     previous_run: Text;
+    next_run: Text;
+    user: Text;
+    limit_used_bytes: Figure;
     limit_bytes: Figure;
     trend: Figure[];
-    schedule: { interval_seconds: Figure; suspended: boolean; reason: Text };
+    schedule: { interval_seconds: Figure; suspended: boolean; reason: Text; last_error: Text };
     snapshot_count: number;
     latest_snapshot: { id: string; name: Text; taken_at: string; live_bytes: Figure } | null;
     worst_finding: { severity: string; title: string } | null;
@@ -55,13 +58,15 @@ declare namespace Api {
     from: string;
     to: string;
     samples: ({ at: string } & Record<`${string}_bytes`, Figure>)[];
-    gcs: { at: string; generation: number; pause_ms: Figure }[];
+    gcs: { at: string; generation: number; collections: number; pause_ms: Figure }[];
   }
 
   interface Recording {
     kind: string;
     state: string;
     seconds_left: Figure;
+    default_duration_seconds: Figure;
+    cost: Text;
     reason: Text;
   }
 
@@ -72,10 +77,13 @@ declare namespace Api {
     name: Text;
     taken_at: string;
     cause: string;
+    cause_detail: Text;
+    has_graph: boolean;
     live_bytes: Figure;
     live_objects: Figure;
     capture: {
       method: Text;
+      method_reason?: Text;
       pause_ms: Figure;
       duration_ms?: Figure;
       complete: boolean;
@@ -101,7 +109,7 @@ declare namespace Api {
       remedy: Text;
     };
     assemblies: { count: Figure; dynamic_count: Figure; warning: Text };
-    malloc: { arenas: Figure; in_use_bytes: Figure; free_resident_bytes: Figure };
+    malloc: { arenas: Figure; in_use_bytes: Figure; free_resident_bytes: Figure; reason: Text };
     breakdown: { total_bytes: number; basis: string; slices: { name: string; bytes: Figure }[] } | null;
     baseline?: Summary;
   }
@@ -127,8 +135,16 @@ declare namespace Api {
     offset_bytes: number;
   }
 
+  interface RegionTotal {
+    size_bytes: Figure;
+    resident_bytes: Figure;
+    change?: Record<string, Figure>;
+  }
+
   interface RegionList extends List<unknown> {
-    categories: { category: string; size_bytes: Figure; resident_bytes: Figure; change?: Record<string, Figure> }[];
+    usage: RegionTotal;
+    private: RegionTotal;
+    categories: (RegionTotal & { category: string })[];
   }
 
   interface AccountPart {
@@ -239,6 +255,7 @@ declare namespace Api {
   }
 
   interface Profile {
+    recording: boolean;
     mode: string;
     lost_events?: Figure;
   }

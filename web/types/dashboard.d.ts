@@ -44,7 +44,8 @@ interface Scope extends TargetScope {
 
 /** A page of a target. One with a label has a tab; a detail is named TAB/DETAIL. */
 type View = { name: string; label?: string } & (
-  { needs: 'target'; draw(scope: TargetScope): unknown } | { needs: 'snapshot' | 'heap'; draw(scope: Scope): unknown }
+  | { needs: 'target'; draw(scope: TargetScope): unknown }
+  | { needs: 'snapshot' | 'heap' | 'graph'; draw(scope: Scope): unknown }
 );
 
 /** Set by vendor/chart.js. */

@@ -49,21 +49,24 @@ function capabilities({ capabilities: rows }) {
 /** @param {TargetScope} scope */
 export function processView(scope) {
   const { target, status } = scope;
-  const previous =
-    target.previous_run &&
-    html`<a href=${formatRoute(['targets', target.previous_run, 'summary'])}>Open the run before this one</a>`;
+  const run = (/** @type {Api.Text} */ id) => id && html`<a href=${formatRoute(['targets', id, 'summary'])}>Open</a>`;
   /** @type {[unknown, unknown][]} */
   const pairs = [
     ['State', html`${stateBadge(target)} ${target.exit?.detail}`],
     ['Process ID', target.pid],
     ['Command', target.command && html`<code>${target.command}</code>`],
+    ['User', target.user],
     ['Runtime', runtimeName(target)],
     ['Container', containerName(target)],
     ['Started', format.time(target.started_at)],
     ['Ended', target.ended_at && format.time(target.ended_at)],
     [term('resident'), size(target.resident_bytes)],
-    [term('limit'), target.limit_bytes && size(target.limit_bytes)],
-    ['Previous run', previous],
+    [
+      term('limit'),
+      target.limit_bytes && html`${size(target.limit_bytes)}, of which ${size(target.limit_used_bytes)} is used`,
+    ],
+    ['Previous run', run(target.previous_run)],
+    ['Next run', run(target.next_run)],
     ['Snapshots', schedulePicker(scope)],
   ];
   const remove = button('Stop watching…', () => forget(target), { blocked: readOnly(status) });

@@ -1,8 +1,8 @@
-import { bytesColumn, countColumn, numberColumn, textColumn, timeColumn, wordColumn } from '../components/columns.js';
+import { bytesColumn, countColumn, numberColumn, textColumn, timeColumn } from '../components/columns.js';
 import { button } from '../components/controls.js';
 import { ask, field } from '../components/dialog.js';
 import { empty } from '../components/feedback.js';
-import { badge } from '../components/figures.js';
+import { badge, clipped } from '../components/figures.js';
 import { html } from '../components/lit.js';
 import { table } from '../components/table.js';
 import * as format from '../lib/format.js';
@@ -60,9 +60,13 @@ export function snapshotsView(scope) {
     columns: [
       textColumn('number', 'Snapshot', { fixed: true, cell: link }),
       timeColumn('taken_at', 'Taken'),
-      wordColumn('cause', 'Cause', { width: 130 }),
+      textColumn('cause', 'Cause', {
+        width: 120,
+        cell: (row) => clipped(row.cause_detail ?? '', format.words(row.cause)),
+      }),
       bytesColumn('live_bytes', 'Live size', { tip: explain('live') }),
       countColumn('live_objects', 'Live objects', { tip: explain('live') }),
+      bytesColumn('file_bytes', 'On disk', { optional: true }),
       textColumn('capture.method', 'Method', { width: 80 }),
       numberColumn('capture.pause_ms', 'Pause', {
         tip: explain('pause'),

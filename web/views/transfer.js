@@ -1,7 +1,7 @@
 // Snapshots out of heapwatch and into it.
 import { button, menu, menuItem } from '../components/controls.js';
 import { html } from '../components/lit.js';
-import { hasPart, snapshotName } from '../lib/selection.js';
+import { snapshotName } from '../lib/selection.js';
 import { formatRoute, path, withParams } from '../lib/url.js';
 import { change, download } from '../state/api.js';
 import { navigate } from '../state/router.js';
@@ -36,7 +36,7 @@ const EXPORTS = [
     detail: 'The allocation profile.',
     params: { format: 'pprof', profile: 'allocations' },
     extension: 'allocations.pb.gz',
-    offered: (one) => hasPart(one, 'allocations'),
+    offered: (one) => one.live_bytes != null,
   },
 ];
 

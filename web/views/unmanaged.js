@@ -1,7 +1,7 @@
 // Unmanaged memory by module: the Summary's card, and the view behind it.
 import { stackOfRow } from '../components/call-stack.js';
 import { bytesChangeColumn, bytesColumn, countChangeColumn, countColumn, textColumn } from '../components/columns.js';
-import { empty, loaded, notes } from '../components/feedback.js';
+import { empty, loaded, notes, notice } from '../components/feedback.js';
 import { amount, card, clipped, pairedBars, size, stat } from '../components/figures.js';
 import { html, nothing } from '../components/lit.js';
 import { table } from '../components/table.js';
@@ -19,7 +19,7 @@ const ALL = 10_000;
 function mallocFigures({ current: { malloc } }) {
   return html`<div class="stats">
     ${stat('malloc, in use', size(malloc.in_use_bytes))}${stat('Freed, held by malloc', size(malloc.free_resident_bytes))}${stat('Arenas', amount(malloc.arenas))}
-  </div>`;
+  </div>${malloc.reason && notice('info', malloc.reason)}`;
 }
 
 /** @param {Scope} scope */

@@ -7,7 +7,7 @@ import { html, nothing } from '../../components/lit.js';
 import { table } from '../../components/table.js';
 import * as format from '../../lib/format.js';
 import { explain } from '../../lib/glossary.js';
-import { hasPart, snapshotName } from '../../lib/selection.js';
+import { snapshotName } from '../../lib/selection.js';
 import { load } from '../../state/api.js';
 import { setParams } from '../../state/router.js';
 import { recordButton } from '../recordings.js';
@@ -16,6 +16,9 @@ import { modeBadge } from './sites.js';
 
 /** The level beneath each. @type {Record<string, string | undefined>} */
 const NEXT_LEVEL = { module: 'function', function: 'line', line: 'instruction' };
+
+/** Which allocations the address asks for. @param {Scope} scope */
+const chosenOf = ({ params }) => ({ live: params.live, my_code: params.my_code, type: params.of_type });
 
 /** A figure, and its share of the run. @param {'inclusive' | 'exclusive'} kind @param {'count' | 'bytes'} measure */
 function figureColumns(kind, measure) {
@@ -85,17 +88,11 @@ function filters({ params, baseline, current }, profile) {
   </div>`;
 }
 
-/** @param {Scope} scope */
-export function allocationsView(scope) {
+/** @param {Scope} scope @param {Api.Profile & Api.List<unknown>} profile */
+function profileView(scope, profile) {
   const { params } = scope;
-  if (!hasPart(scope.current, 'allocations')) {
-    return empty(
-      'This snapshot has no allocation profile',
-      'Record allocations, let the process work, and take a snapshot. It needs no restart.',
-      recordButton(scope, 'allocations'),
-    );
-  }
-  const chosen = { live: params.live, my_code: params.my_code, type: params.of_type };
+
+  const chosen = chosenOf(scope);
   const rows = (/** @type {Params} */ which) => scope.compared('/allocations', { ...chosen, ...which });
   const top = params.level === 'function' ? 'function' : 'module';
   const levels = segmented(
@@ -107,9 +104,7 @@ export function allocationsView(scope) {
     top,
     (level) => setParams({ level, page: null }),
   );
-  return loaded(
-    load(rows({ limit: 0 })),
-    (profile) => html`${filters(scope, profile)} ${flameCard(scope, chosen)}
+  return html`${filters(scope, profile)} ${flameCard(scope, chosen)}
     ${table({
       name: 'Allocations',
       source: rows({ level: top }),
@@ -122,6 +117,15 @@ export function allocationsView(scope) {
       key: (row) => row.id,
       children: (row) => (row.has_children ? rows({ level: NEXT_LEVEL[row.level], parent: row.id }) : null),
       empty: empty('No allocations match', 'Clear the filters above, or choose an earlier baseline.'),
-    })}`,
+    })}`;
+}
+
+/** @param {Scope} scope */
+export function allocationsView(scope) {
+  const advice = 'Record allocations, let the process work, and take a snapshot. It needs no restart.';
+  return loaded(load(scope.compared('/allocations', { ...chosenOf(scope), limit: 0 })), (profile) =>
+    profile.recording
+      ? profileView(scope, profile)
+      : empty('This snapshot has no allocation profile', advice, recordButton(scope, 'allocations')),
   );
 }

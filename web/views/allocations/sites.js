@@ -6,8 +6,8 @@ import { badge, card } from '../../components/figures.js';
 import { html, nothing } from '../../components/lit.js';
 import { table } from '../../components/table.js';
 import { explain } from '../../lib/glossary.js';
-import { hasPart } from '../../lib/selection.js';
 import { tellingFrame } from '../../lib/stack-text.js';
+import { load } from '../../state/api.js';
 import { recordButton } from '../recordings.js';
 
 /** @param {Partial<Api.Profile>} profile */
@@ -25,7 +25,7 @@ export function siteCell({ frames }) {
 /** @param {Scope} scope @param {string} type the class's path in the API */
 export function sitesCard(scope, type) {
   const title = 'Where it was allocated';
-  if (!hasPart(scope.current, 'allocations')) {
+  if (load(scope.api(`${type}/allocations`, { limit: 0 })).data?.recording === false) {
     const advice = html`<span class="muted">Known for objects that are allocated during an allocations recording.</span><div class="end">${recordButton(scope, 'allocations')}</div>`;
     return card(title, nothing, { aside: advice });
   }

@@ -1,21 +1,32 @@
 // One chart from the container's charge down to its parts.
+import { segmented } from '../../components/controls.js';
 import { loaded, notes } from '../../components/feedback.js';
 import { card, delta, size, swatch } from '../../components/figures.js';
 import { html, nothing } from '../../components/lit.js';
 import * as format from '../../lib/format.js';
 import { colourOf } from '../../lib/palette.js';
 import { load } from '../../state/api.js';
+import { setParams } from '../../state/router.js';
 
 /** @type {Record<string, string>} */
-const GROUPS = { managed: '.NET', native: 'Native', container: 'Rest of the container', unexplained: 'Unexplained' };
+const GROUPS = { managed: '.NET', native: 'Native', container: 'Rest of the container', unexplained: 'Not attributed' };
+
+/** The category of regions that each part lies in. @type {Record<string, string>} */
+const CATEGORIES = {
+  stacks: 'stack',
+  images: 'image',
+  mapped_files: 'mapped_file',
+  shared_memory: 'shareable',
+  profiler_heap: 'profiler_heap',
+  other_mappings: 'other',
+};
 
 /** The view behind a part, where there is one. @param {Scope} scope @param {Api.AccountPart} part */
 function partHref({ href }, { name, group }) {
-  if (name.startsWith('live')) return href('classes');
-  if (group === 'managed') return href('memory', { category: 'managed_heap' });
+  if (name === 'live_objects') return href('classes');
   if (name.startsWith('malloc')) return href('unmanaged');
-  const key = ['stack', 'image', 'mapped_file', 'shareable', 'other'].find((category) => name.startsWith(category));
-  return key && group === 'native' ? href('memory', { category: key }) : null;
+  const category = group === 'managed' ? 'managed_heap' : CATEGORIES[name];
+  return category ? href('memory', { category }) : null;
 }
 
 /** @param {Api.AccountPart[]} parts */
@@ -61,7 +72,7 @@ function chart(scope, account) {
     ? html` Pages mapped twice (${size(account.mapped_twice_bytes)}) count once.`
     : nothing;
   return html`<p>
-      ${account.basis === 'container' ? 'The container is charged' : 'The process has in RAM'} <b>${size(account.total_bytes)}</b>${limit}.<span class="muted">${twice}</span>
+      ${account.basis === 'container' ? 'The container is charged' : 'The process uses'} <b>${size(account.total_bytes)}</b>${limit}.<span class="muted">${twice}</span>
     </p>
     ${segments(groups.flatMap(({ parts }) => parts))}
     <div class="columns">${groups.map(({ group, parts }) => groupTable(scope, group, parts))}</div>
@@ -69,8 +80,22 @@ function chart(scope, account) {
 }
 
 /** @param {Scope} scope */
-export const accountCard = (scope) =>
-  card(
-    'Where the memory went',
-    loaded(load(scope.compared('/account')), (account) => chart(scope, account)),
+export function accountCard(scope) {
+  const basis = scope.params.basis ?? '';
+  const query = load(scope.compared('/account', { basis }));
+  const bases = segmented(
+    'Account for',
+    [
+      ['', 'Container'],
+      ['process', 'This process'],
+    ],
+    basis,
+    (value) => setParams({ basis: value }),
   );
+  const aside = basis || query.data?.basis !== 'process' ? html`<div class="end">${bases}</div>` : nothing;
+  return card(
+    'Where the memory went',
+    loaded(query, (account) => chart(scope, account)),
+    { aside },
+  );
+}

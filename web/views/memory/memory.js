@@ -38,6 +38,10 @@ const SWITCHES = [
 /** @type {Record<string, string>} */
 const STATUS_KINDS = { new: 'critical', grown: 'warning', shrunk: 'good', gone: 'good' };
 
+/** @param {{status?: string}} row */
+const statusBadge = ({ status = '' }) =>
+  STATUS_KINDS[status] ? badge(format.words(status), STATUS_KINDS[status]) : nothing;
+
 /** @param {Scope} scope */
 function regionColumns({ baseline, params }) {
   const group = (/** @type {any} */ row) =>
@@ -46,27 +50,25 @@ function regionColumns({ baseline, params }) {
       : nothing;
   const protect = (/** @type {any} */ row) =>
     html`<code><span class="muted">${row.permissions?.slice(0, 3)}</span> ${row.protect && clipped(row.protect)}</code>`;
-  const status = (/** @type {any} */ row) =>
-    row.status in STATUS_KINDS ? badge(format.words(row.status), STATUS_KINDS[row.status]) : nothing;
   return [
-    addressColumn('base_address', 'Base Address', { fixed: true }),
-    addressColumn('allocation_base', 'Allocation Base', { tip: explain('allocation_base'), cell: group }),
+    addressColumn('base_address', 'Base Address', { fixed: true, width: 118 }),
+    addressColumn('allocation_base', 'Allocation Base', { tip: explain('allocation_base'), cell: group, width: 110 }),
     ...(params.group_by ? [countColumn('region_count', 'Regions', { width: 76 })] : []),
-    bytesColumn('size_bytes', 'Size', { width: 88 }),
-    bytesColumn('resident_bytes', 'Resident', { width: 88, tip: explain('resident') }),
+    bytesColumn('size_bytes', 'Size', { width: 78 }),
+    bytesColumn('resident_bytes', 'Resident', { width: 80, tip: explain('resident') }),
     ...(baseline
       ? [
           bytesChangeColumn('change.size_bytes', 'Size change', { optional: true }),
           bytesChangeColumn('change.resident_bytes', 'Change', {
-            width: 92,
+            width: 88,
             tip: 'Resident now, less resident in the baseline.',
           }),
-          textColumn('status', 'Status', { width: 74, cell: status }),
+          textColumn('status', 'Status', { width: 80, optional: true, cell: statusBadge }),
         ]
       : []),
-    textColumn('protect', 'Protect', { width: 176, cell: protect }),
-    wordColumn('state', 'State', { width: 88 }),
-    wordColumn('type', 'Type', { width: 70, cell: (row) => row.type && format.words(row.type) }),
+    textColumn('protect', 'Protect', { width: 156, cell: protect }),
+    wordColumn('state', 'State', { width: 80 }),
+    wordColumn('type', 'Type', { width: 64, cell: (row) => row.type && format.words(row.type) }),
     textColumn('category', 'Category', {
       width: 128,
       optional: true,
@@ -76,14 +78,14 @@ function regionColumns({ baseline, params }) {
   ];
 }
 
-/** @param {{category: Api.Text, comment: Api.Text}} row */
-function commentCell({ category: key, comment }) {
+/** @param {{category: Api.Text, comment: Api.Text, status?: string}} row */
+function commentCell({ category: key, comment, status }) {
   const text = comment || (key ? labelOf(key) : '');
-  return html`${key && swatch(key)}${clipped(text, text.startsWith('/') ? format.fileName(text) : text)}`;
+  return html`${key && swatch(key)}${statusBadge({ status })} ${clipped(text, text.startsWith('/') ? format.fileName(text) : text)}`;
 }
 
 /** @param {Scope} scope @param {Api.RegionList} list */
-function categories({ params, baseline }, { totals, categories: rows }) {
+function categories({ params, baseline }, { usage, private: own, categories: rows }) {
   const measure = params.measure === 'size' ? 'size_bytes' : 'resident_bytes';
   const slices = rows.map((row) => ({
     key: row.category,
@@ -93,8 +95,8 @@ function categories({ params, baseline }, { totals, categories: rows }) {
     href: hrefWith({ category: params.category === row.category ? null : row.category }),
   }));
   return html`<div class="stats">
-      ${stat(term('memory_usage', 'Memory Usage'), size(totals?.usage_bytes), html`${size(totals?.resident_bytes)} resident`)}
-      ${stat(term('private'), size(totals?.private_bytes), html`${size(totals?.private_resident_bytes)} resident`)}
+      ${stat(term('memory_usage', 'Memory Usage'), size(usage.size_bytes), html`${size(usage.resident_bytes)} resident`)}
+      ${stat(term('private'), size(own.size_bytes), html`${size(own.resident_bytes)} resident`)}
     </div>
     ${pie(slices, { caption: measure === 'size_bytes' ? 'in size' : 'resident', compared: Boolean(baseline), gesture: 'dblclick' })}
     <p class="footnote">Double-click a slice, or press its name, to list its regions.</p>`;
@@ -139,6 +141,7 @@ export function memoryView(scope) {
       )}
       ${table({
         name: 'Regions',
+        kind: 'tight',
         source: withParams(regions, { category: params.category, allocation_base: params.allocation_base }),
         columns: regionColumns(scope),
         sort: '-resident_bytes',

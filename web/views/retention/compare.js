@@ -57,7 +57,10 @@ export function compareView(scope) {
   );
   return html`${table({
     name: 'Comparison',
-    source: scope.compared('/types', byMethod ? { group_by: 'method' } : { retained: true }),
+    source: scope.compared(
+      '/types',
+      byMethod ? { group_by: 'method' } : { retained: (scope.current.has_graph && baseline.has_graph) || null },
+    ),
     columns: columns(scope, baseline, byMethod),
     sort: '-change.bytes',
     pageSize: 25,

@@ -31,14 +31,14 @@ const showSpan = (span) => navigate(hrefWith({ span, from: null, to: null }));
 
 /** The key to the chart, with the last figures in view. @param {Api.Timeline} data */
 function legend(data) {
-  const { heaps, resident, limitBytes, limitInView, workingSet } = timelineSeries(data);
+  const { heaps, resident, limitBytes, limitInView, limitUsed } = timelineSeries(data);
   const known = heaps.filter(({ points }) => points.some(({ y }) => y !== null));
   const line = (/** @type {string} */ key, /** @type {string} */ label) =>
     html`<span><span class="mark ${key}"></span>${term(key, label)}</span>`;
   return html`<div class="legend">
     ${line('resident', `Resident ${format.bytes(resident.at(-1)?.bytes)}`)}
     ${limitBytes === null ? nothing : line('limit', `Limit ${format.bytes(limitBytes)}${limitInView ? '' : ' (above the chart)'}`)}
-    ${workingSet.some(({ y }) => y !== null) ? line('working_set', 'Working set') : nothing}
+    ${limitUsed.some(({ y }) => y !== null) ? line('limit_used', 'Used of it') : nothing}
     ${known.toSorted((a, b) => a.name.localeCompare(b.name)).map(({ name }) => html`<span>${swatch(name)}${term(name)}</span>`)}
     ${known.length ? line('gc', 'GC') : nothing}
   </div>`;
