@@ -9,9 +9,10 @@ static const struct field figures_fields[] = {
 static const struct record_type figures_record = RECORD_TYPE(struct memory_figures, figures_fields);
 
 static const struct field malloc_fields[] = {
-	FIELD(struct malloc_figures, arenas),	    FIELD(struct malloc_figures, in_use_bytes),
-	FIELD(struct malloc_figures, free_bytes),   FIELD(struct malloc_figures, free_resident_bytes),
-	FIELD(struct malloc_figures, mapped_bytes), FIELD_NULLABLE(struct malloc_figures, reason),
+	FIELD(struct malloc_figures, arenas),	       FIELD(struct malloc_figures, in_use_bytes),
+	FIELD(struct malloc_figures, free_bytes),      FIELD(struct malloc_figures, free_resident_bytes),
+	FIELD(struct malloc_figures, mapped_bytes),    FIELD(struct malloc_figures, trimmable_bytes),
+	FIELD_NULLABLE(struct malloc_figures, reason),
 };
 static const struct record_type malloc_record = RECORD_TYPE(struct malloc_figures, malloc_fields);
 

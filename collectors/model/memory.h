@@ -50,14 +50,16 @@ struct memory_figures {
 	uint64_t repeated_bytes;  /* of the resident ones: a page's second and later mappings */
 };
 
-/* glibc's malloc. The figures are UNKNOWN, and `reason` says why, for another allocator or an unknown layout. */
+/* glibc's malloc. The figures are UNKNOWN, and `reason` says why, for another allocator or an unknown layout.
+ */
 struct malloc_figures {
 	uint64_t arenas;
 	uint64_t in_use_bytes; /* mallinfo2's uordblks + hblkhd */
 	uint64_t free_bytes;   /* fordblks */
 	uint64_t free_resident_bytes;
-	uint64_t mapped_bytes; /* hblkhd: large blocks, each a mapping of its own */
-	const char *reason;    /* also set when the figures are known but approximate */
+	uint64_t trimmable_bytes; /* of those, the whole pages, which malloc_trim() could give back */
+	uint64_t mapped_bytes;	  /* hblkhd: large blocks, each a mapping of its own */
+	const char *reason;	  /* also set when the figures are known but approximate */
 };
 
 struct memory {

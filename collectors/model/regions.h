@@ -16,7 +16,8 @@ enum region_type { REGION_PRIVATE, REGION_MAPPED, REGION_IMAGE, REGION_TYPE_COUN
 /* A run of pages with one protection and one use. A mapping of the kernel's may hold several. */
 struct region {
 	uint64_t start, size_bytes;
-	uint64_t allocation_base; /* where the thing that it is part of begins: an image, a stack, an arena... */
+	uint64_t allocation_base; /* where the thing that it is part of begins: an image, a stack, an arena...
+				   */
 	uint64_t resident_bytes;
 	uint64_t private_bytes; /* see struct memory */
 	uint8_t access;		/* enum region_access */

@@ -43,7 +43,8 @@ static struct error *validate(const void *value)
 		for (size_t depth = 0; depth < stack->frame_count; depth++)
 			valid = valid && stack->frames[depth] < unmanaged->frame_count;
 		if (!valid)
-			return error_new(ERROR_CORRUPT, "unmanaged stack %zu names a missing module or frame", i);
+			return error_new(ERROR_CORRUPT, "unmanaged stack %zu names a missing module or frame",
+					 i);
 	}
 	return NULL;
 }
@@ -54,11 +55,13 @@ REGISTER(section_types, unmanaged_section);
 static const struct field symbols_fields[] = { FIELD_STRINGS(struct unmanaged_symbols, names, count) };
 static const struct record_type symbols_record = RECORD_TYPE(struct unmanaged_symbols, symbols_fields);
 
-const struct section_type unmanaged_symbols_section = { .name = "unmanaged_symbols", .record = &symbols_record };
+const struct section_type unmanaged_symbols_section = { .name = "unmanaged_symbols",
+							.record = &symbols_record };
 REGISTER(section_types, unmanaged_symbols_section);
 
 const char *unmanaged_kind_name(enum unmanaged_kind kind)
 {
-	static const char *const names[UNMANAGED_KIND_COUNT] = { "module", "managed_code", "before_profiling" };
+	static const char *const names[UNMANAGED_KIND_COUNT] = { "module", "managed_code",
+								 "before_profiling" };
 	return names[kind];
 }

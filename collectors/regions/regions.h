@@ -1,6 +1,6 @@
 /*
- * The region pass: what every page of a process is used for. It stops nothing, needs no symbols, and makes no page
- * of the target resident. Its only system calls are pread and one ioctl on the source's descriptors.
+ * The region pass: what every page of a process is used for. It stops nothing, needs no symbols, and makes no
+ * page of the target resident. Its only system calls are pread and one ioctl on the source's descriptors.
  *
  *   privileged    regions_source_gather, regions_source_send         (regions/source.h)
  *   confined      regions_source_receive, regions_scan_create        before the heap image is cloned

@@ -55,7 +55,8 @@ static struct error *scan_runs(int pagemap, uint64_t *start, uint64_t end, struc
 		if (count < 0 || request.walk_end <= *start)
 			break;
 		for (int i = 0; i < count; i++)
-			TRY_ALLOC(add_run(residency, runs[i].start, runs[i].end, runs[i].categories & SCAN_FILE));
+			TRY_ALLOC(add_run(residency, runs[i].start, runs[i].end,
+					  runs[i].categories & SCAN_FILE));
 		*start = request.walk_end;
 	}
 	return NULL;
@@ -63,7 +64,8 @@ static struct error *scan_runs(int pagemap, uint64_t *start, uint64_t end, struc
 
 static bool is_resident(const struct regions_source *source, uint64_t entry)
 {
-	return (entry & PAGEMAP_PRESENT) && (!source->zero_frame || (entry & PAGEMAP_FRAME) != source->zero_frame);
+	return (entry & PAGEMAP_PRESENT) &&
+	       (!source->zero_frame || (entry & PAGEMAP_FRAME) != source->zero_frame);
 }
 
 static struct error *read_entries(const struct regions_source *source, uint64_t start, uint64_t end,
@@ -88,7 +90,8 @@ static struct error *read_mapping(const struct regions_source *source, const str
 	uint64_t start = mapping->start, size = mapping->end - start;
 	if (!mapping->resident_bytes)
 		return NULL;
-	if (mapping->resident_bytes == size && (!mapping->anonymous_bytes || mapping->anonymous_bytes == size)) {
+	if (mapping->resident_bytes == size &&
+	    (!mapping->anonymous_bytes || mapping->anonymous_bytes == size)) {
 		TRY_ALLOC(add_run(residency, start, mapping->end, !mapping->anonymous_bytes));
 		return NULL;
 	}
@@ -128,7 +131,8 @@ static bool list_extents(const struct maps *maps, const span_set *file, extent_v
 	for (const struct mapping *mapping = maps->items; mapping < maps->items + maps->count; mapping++) {
 		const struct span *span;
 		for (uint64_t at = mapping->start;
-		     mapping->inode && at < mapping->end && (span = spans_from(file, at)) && span->start < mapping->end;
+		     mapping->inode && at < mapping->end && (span = spans_from(file, at)) &&
+		     span->start < mapping->end;
 		     at = span->end) {
 			uint64_t start = MAX(at, span->start);
 			struct extent extent = { mapping->device, mapping->inode,
@@ -161,7 +165,8 @@ static struct error *find_repeats(const struct maps *maps, struct residency *res
 	vector_sort(&extents, compare_addresses);
 	vector_for_each(extent, &extents)
 		if (extent->size)
-			TRY_ALLOC(spans_append(&residency->repeated, extent->address, extent->address + extent->size));
+			TRY_ALLOC(spans_append(&residency->repeated, extent->address,
+					       extent->address + extent->size));
 	return NULL;
 }
 

@@ -17,14 +17,14 @@ enum { SOURCE_MESSAGE = 0x52454753 };
 #define MAX_SOURCE_BYTES GIB
 
 static const struct field mapping_fields[] = {
-	FIELD(struct mapping, start),		FIELD(struct mapping, end),
-	FIELD(struct mapping, offset),		FIELD(struct mapping, inode),
-	FIELD(struct mapping, device),		FIELD(struct mapping, readable),
-	FIELD(struct mapping, writable),	FIELD(struct mapping, executable),
-	FIELD(struct mapping, shared),		FIELD(struct mapping, deleted),
-	FIELD(struct mapping, path),		FIELD(struct mapping, flags),
-	FIELD(struct mapping, resident_bytes),	FIELD(struct mapping, anonymous_bytes),
-	FIELD(struct mapping, swap_bytes),	FIELD(struct mapping, hugetlb_bytes),
+	FIELD(struct mapping, start),	       FIELD(struct mapping, end),
+	FIELD(struct mapping, offset),	       FIELD(struct mapping, inode),
+	FIELD(struct mapping, device),	       FIELD(struct mapping, readable),
+	FIELD(struct mapping, writable),       FIELD(struct mapping, executable),
+	FIELD(struct mapping, shared),	       FIELD(struct mapping, deleted),
+	FIELD(struct mapping, path),	       FIELD(struct mapping, flags),
+	FIELD(struct mapping, resident_bytes), FIELD(struct mapping, anonymous_bytes),
+	FIELD(struct mapping, swap_bytes),     FIELD(struct mapping, hugetlb_bytes),
 };
 static const struct record_type mapping_record = RECORD_TYPE(struct mapping, mapping_fields);
 
@@ -159,7 +159,8 @@ struct error *regions_source_gather(const struct process *process, struct region
 	source->stack_limit_bytes = read_stack_limit(process);
 	source->zero_frame = find_zero_frame(source->page_size);
 
-	/* Last, and together, so that they describe nearly the same moment as the pages that are read next. */
+	/* Last, and together, so that they describe nearly the same moment as the pages that are read next.
+	 */
 	TRY(maps_read(process, MAPS_USAGE, &source->maps));
 	gather_container(process, &source->container);
 	*ret = TAKE_PTR(source);

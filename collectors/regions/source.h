@@ -1,6 +1,6 @@
 /*
- * What only privilege can learn of an address space. Gathering it reads /proc alone: no memory of the target, and
- * none of its files. The rest of the pass (regions/regions.h) needs only this, and runs confined.
+ * What only privilege can learn of an address space. Gathering it reads /proc alone: no memory of the target,
+ * and none of its files. The rest of the pass (regions/regions.h) needs only this, and runs confined.
  */
 #pragma once
 

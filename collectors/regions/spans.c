@@ -20,15 +20,7 @@ bool spans_append(span_set *spans, uint64_t start, uint64_t end)
 
 const struct span *spans_from(const span_set *spans, uint64_t address)
 {
-	size_t low = 0, high = spans->count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (spans->items[middle].end > address)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low < spans->count ? &spans->items[low] : NULL;
+	return FIRST_ENDING_ABOVE(spans->items, spans->count, address);
 }
 
 bool spans_contain(const span_set *spans, uint64_t address)

@@ -5,6 +5,20 @@
 
 #include "base/vector.h"
 
+/* Of ascending ranges that each have an `end`, the first that ends above `address`, or NULL. */
+#define FIRST_ENDING_ABOVE(ranges, count, address)                                                           \
+	({                                                                                                   \
+		size_t low = 0;                                                                              \
+		for (size_t high = (count); low < high;) {                                                   \
+			size_t middle = low + (high - low) / 2;                                              \
+			if ((ranges)[middle].end > (address))                                                \
+				high = middle;                                                               \
+			else                                                                                 \
+				low = middle + 1;                                                            \
+		}                                                                                            \
+		low < (count) ? &(ranges)[low] : NULL;                                                       \
+	})
+
 struct span {
 	uint64_t start, end;
 	uint64_t bytes_before; /* in all earlier spans */

@@ -1,0 +1,221 @@
+#include "unmanaged/reader.h"
+
+#include "base/cleanup.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "base/util.h"
+
+enum { LEDGER_ALIGNMENT = 64, MAX_DATA_BYTES = 64 << 10 };
+
+/* No real count comes near this, and sums of such cannot overflow. */
+#define MAX_COUNT (INT64_C(1) << 48)
+
+struct reading {
+	const struct ledger *ledger;
+	const struct maps *maps;
+	struct arena *arena;
+	struct ledger_tables tables;
+	struct ledger_module modules[LEDGER_MODULES];
+	uint32_t module_count;
+	const char *paths[LEDGER_MODULES];
+	uint32_t rows[LEDGER_MODULES]; /* of the result */
+};
+
+static bool is_tracker(const struct mapping *mapping)
+{
+	return text_starts_with(mapping_file_name(mapping), LEDGER_LIBRARY_STEM);
+}
+
+static bool read_all(const struct memory_reader *memory, uint64_t address, void *out, size_t size)
+{
+	return memory->read(memory, address, out, size) == size;
+}
+
+const struct mapping *ledger_library(const struct maps *maps)
+{
+	for (size_t i = 0; i < maps->count; i++)
+		if (is_tracker(&maps->items[i]))
+			return &maps->items[i];
+	return NULL;
+}
+
+bool ledger_find(const struct maps *maps, const struct memory_reader *memory, struct ledger *ret)
+{
+	const struct mapping *mapping = ledger_library(maps);
+	for (; mapping && mapping < maps->items + maps->count && is_tracker(mapping); mapping++) {
+		if (!mapping->writable || mapping->shared || mapping->end - mapping->start > MAX_DATA_BYTES)
+			continue;
+		for (uint64_t at = mapping->start; at < mapping->end; at += LEDGER_ALIGNMENT)
+			if (read_all(memory, at, ret, sizeof(*ret)) && ret->magic == LEDGER_MAGIC &&
+			    ret->self == at)
+				return true;
+	}
+	return false;
+}
+
+bool ledger_is_recording(const struct ledger *ledger)
+{
+	return ledger->state == LEDGER_RECORDING && !ledger->stop_requested;
+}
+
+bool ledger_read_shards(const struct ledger *ledger, const struct memory_reader *memory,
+			struct ledger_shard ret[LEDGER_SHARDS])
+{
+	return read_all(memory, ledger->tables + offsetof(struct ledger_tables, shards), ret,
+			LEDGER_SHARDS * sizeof(*ret));
+}
+
+static uint64_t checked(int64_t count)
+{
+	return count > 0 && count < MAX_COUNT ? (uint64_t)count : 0;
+}
+
+/* The kernel's path where the library is still mapped, since the loader's may be relative or, for the
+ * program, "". */
+static const char *path_of(struct reading *reading, struct ledger_module *module)
+{
+	const struct mapping *mapping = maps_find(reading->maps, module->start);
+	if ((module->flags & LEDGER_MODULE_LOADED) && mapping && mapping->path[0])
+		return mapping->path;
+	module->path[LEDGER_PATH_BYTES - 1] = '\0';
+	return arena_strdup(reading->arena, module->path);
+}
+
+static struct unmanaged_row row_of(const struct reading *reading, uint32_t module)
+{
+	const struct ledger_count *mapped = &reading->tables.mapped[module];
+	struct unmanaged_row row = {
+		.kind = module == LEDGER_ROW_MANAGED ? UNMANAGED_MANAGED_CODE : UNMANAGED_MODULE,
+		.name = module == LEDGER_ROW_MANAGED ? "Allocated by managed code" : "Unknown code",
+		.path = reading->paths[module],
+		.loaded = module < LEDGER_FIRST_LIBRARY ||
+			  (reading->modules[module].flags & LEDGER_MODULE_LOADED),
+		.bytes = checked(mapped->bytes),
+		.blocks = checked(mapped->blocks),
+		.mapped_bytes = checked(mapped->bytes),
+	};
+	if (row.path)
+		row.name = text_base_name(row.path);
+	for (size_t shard = 0; shard < LEDGER_SHARDS; shard++) {
+		row.bytes += checked(reading->tables.allocated[shard][module].bytes);
+		row.blocks += checked(reading->tables.allocated[shard][module].blocks);
+	}
+	return row;
+}
+
+/* Every module that has allocated during the recording has a row, even if it has freed it all. */
+static struct error *read_rows(struct reading *reading, struct unmanaged *unmanaged)
+{
+	TRY_ALLOC(unmanaged->rows =
+			  arena_new(reading->arena, struct unmanaged_row, reading->module_count + 1));
+	unmanaged->rows[unmanaged->row_count++] = (struct unmanaged_row){
+		.kind = UNMANAGED_BEFORE_PROFILING,
+		.name = "Allocated before profiling started",
+		.loaded = true,
+		.bytes = reading->ledger->before_bytes < MAX_COUNT ? reading->ledger->before_bytes : UNKNOWN,
+		.blocks = UNKNOWN,
+		.mapped_bytes = UNKNOWN,
+	};
+	bool has_managed_code = false;
+	for (uint32_t i = LEDGER_FIRST_LIBRARY; i < reading->module_count; i++) {
+		TRY_ALLOC(reading->paths[i] = path_of(reading, &reading->modules[i]));
+		has_managed_code |= reading->modules[i].flags & LEDGER_MODULE_RUNTIME;
+	}
+	for (uint32_t i = 0; i < reading->module_count; i++) {
+		struct unmanaged_row row = row_of(reading, i);
+		const struct ledger_module *module = &reading->modules[i];
+		bool active = i == LEDGER_ROW_MANAGED
+				      ? has_managed_code
+				      : module->samples && !(module->flags & LEDGER_MODULE_MANAGED);
+		reading->rows[i] = row.blocks || active ? (uint32_t)unmanaged->row_count : UINT32_MAX;
+		if (row.blocks || active)
+			unmanaged->rows[unmanaged->row_count++] = row;
+	}
+	return NULL;
+}
+
+typedef VECTOR(struct unmanaged_frame) frame_vector;
+
+static struct error *read_frames(const struct reading *reading, const struct ledger_stack *from,
+				 struct map *known, frame_vector *frames, struct unmanaged_stack *stack)
+{
+	TRY_ALLOC(stack->frames = arena_new(reading->arena, uint32_t, LEDGER_FRAMES));
+	for (size_t i = 0; i < MIN(from->depth, LEDGER_FRAMES); i++) {
+		uint64_t row = LEDGER_FRAME_ROW(from->frames[i]);
+		if (row == LEDGER_ROW_UNKNOWN || row >= reading->module_count)
+			continue;
+		uint64_t *number = map_slot(known, from->frames[i]); /* its index, plus one */
+		TRY_ALLOC(number);
+		if (!*number) {
+			struct unmanaged_frame frame = { reading->paths[row],
+							 LEDGER_FRAME_ADDRESS(from->frames[i]) };
+			TRY_ALLOC(vector_push(frames, frame));
+			*number = frames->count;
+		}
+		stack->frames[stack->frame_count++] = (uint32_t)(*number - 1);
+	}
+	return NULL;
+}
+
+static struct error *read_stacks(const struct reading *reading, struct unmanaged *unmanaged)
+{
+	_cleanup_map_ struct map known = { 0 };
+	_cleanup_vector_ frame_vector frames = { 0 };
+	TRY_ALLOC(unmanaged->stacks = arena_new(reading->arena, struct unmanaged_stack, LEDGER_STACKS));
+	for (const struct ledger_stack *from = reading->tables.stacks;
+	     from < reading->tables.stacks + LEDGER_STACKS; from++) {
+		if (!checked(from->live.blocks) || from->module >= reading->module_count ||
+		    reading->rows[from->module] >= unmanaged->row_count)
+			continue;
+		struct unmanaged_stack *stack = &unmanaged->stacks[unmanaged->stack_count++];
+		stack->row = reading->rows[from->module];
+		stack->bytes = checked(from->live.bytes);
+		stack->blocks = checked(from->live.blocks);
+		TRY(read_frames(reading, from, &known, &frames, stack));
+	}
+	unmanaged->frame_count = frames.count;
+	TRY_ALLOC(unmanaged->frames = vector_to_arena(&frames, reading->arena));
+	return NULL;
+}
+
+static struct error *explain_partial(const struct ledger *ledger, struct arena *arena, const char **ret)
+{
+	if (ledger->partial & LEDGER_PARTIAL_CAP)
+		TRY_ALLOC(*ret = arena_printf(
+				  arena,
+				  "The figures are partial: the tracker's table reached its cap of %s, and "
+				  "the blocks that did not fit are not counted.",
+				  units_size(ledger->cap_bytes).text));
+	else if (ledger->partial & LEDGER_PARTIAL_FORK)
+		*ret = "The figures are partial: some blocks that this process inherited were lost as it was "
+		       "forked.";
+	else if (ledger->partial)
+		*ret = "The figures are partial: some imports could not be made writable, and are not "
+		       "tracked.";
+	return NULL;
+}
+
+struct error *ledger_read(const struct ledger *ledger, const struct maps *maps,
+			  const struct memory_reader *memory, struct arena *arena, struct unmanaged **ret)
+{
+	_cleanup_free_ struct reading *reading = calloc(1, sizeof(*reading));
+	struct unmanaged *unmanaged = arena_new(arena, struct unmanaged, 1);
+	TRY_ALLOC(reading && unmanaged);
+	reading->ledger = ledger;
+	reading->maps = maps;
+	reading->arena = arena;
+	reading->module_count = MIN(ledger->module_count, LEDGER_MODULES);
+
+	*ret = NULL;
+	if (!read_all(memory, ledger->tables, &reading->tables, sizeof(reading->tables)) ||
+	    !read_all(memory, ledger->modules, reading->modules,
+		      reading->module_count * sizeof(*reading->modules)))
+		return NULL;
+	unmanaged->started_at_ms = (int64_t)(ledger->started_ns / 1000000);
+	TRY(explain_partial(ledger, arena, &unmanaged->partial));
+	TRY(read_rows(reading, unmanaged));
+	TRY(read_stacks(reading, unmanaged));
+	*ret = unmanaged;
+	return NULL;
+}
