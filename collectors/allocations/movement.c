@@ -236,7 +236,7 @@ struct error *movement_event(struct movement *movement, const struct nettrace_ev
 struct error *movement_follow(struct movement *movement, struct labelled_range range)
 {
 	TRY(check_range(range.address, range.length));
-	TRY(check_count(movement, movement->map.count + 1));
+	TRY(check_count(movement, movement->map.count + 1 + range.length / RANGE_BLOCK_BYTES));
 	return range_map_set(&movement->map, &range, 1);
 }
 

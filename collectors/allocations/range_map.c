@@ -6,8 +6,6 @@
 #include "base/cleanup.h"
 #include "base/util.h"
 
-#define BLOCK_BYTES (UINT64_C(1) << 20)
-
 static uint64_t end_of(const struct labelled_range *range)
 {
 	return range->address + range->length;
@@ -55,7 +53,7 @@ static size_t block_after(const struct range_map *map, uint64_t address)
 	size_t low = 0, high = map->blocks.count;
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
-		if (map->blocks.items[middle].base + BLOCK_BYTES <= address)
+		if (map->blocks.items[middle].base + RANGE_BLOCK_BYTES <= address)
 			low = middle + 1;
 		else
 			high = middle;
@@ -84,7 +82,7 @@ static struct error *edit_block(struct range_block *block, const struct labelled
 				bool erase)
 {
 	struct range_list *old = &block->ranges;
-	uint64_t position = block->base, end = block->base + BLOCK_BYTES;
+	uint64_t position = block->base, end = block->base + RANGE_BLOCK_BYTES;
 	bool appending = old->count == 0 || end_of(&old->items[old->count - 1]) <= edits[0].address;
 	_cleanup_(range_list_deinit) struct range_list rewritten = { 0 };
 
@@ -109,7 +107,7 @@ static struct error *edit_block(struct range_block *block, const struct labelled
 
 static struct error *insert_block(struct range_map *map, size_t index, uint64_t address)
 {
-	struct range_block block = { .base = address & ~(BLOCK_BYTES - 1) };
+	struct range_block block = { .base = address & ~(RANGE_BLOCK_BYTES - 1) };
 	TRY_ALLOC(vector_push(&map->blocks, block));
 	struct range_block *slot = &map->blocks.items[index];
 	memmove(slot + 1, slot, (map->blocks.count - 1 - index) * sizeof(*slot));
@@ -154,7 +152,7 @@ static struct error *edit_map(struct range_map *map, const struct labelled_range
 		map->count += block->ranges.count;
 		if (error)
 			return error;
-		done = block->base + BLOCK_BYTES;
+		done = block->base + RANGE_BLOCK_BYTES;
 	}
 	return NULL;
 }

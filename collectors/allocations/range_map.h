@@ -11,6 +11,8 @@
 #include "model/identity.h"
 
 #define RANGE_MAP_END (UINT64_C(1) << 57)
+/* A range is split where it crosses a multiple of this. */
+#define RANGE_BLOCK_BYTES (UINT64_C(1) << 20)
 
 struct range_list {
 	struct labelled_range *items;

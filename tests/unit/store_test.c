@@ -1,0 +1,203 @@
+/* The catalogue and the snapshot files: through restarts, damage and imports. */
+#include "support/test.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/io.h"
+#include "model/graph.h"
+#include "model/identity.h"
+#include "store/database.h"
+#include "support/stored.h"
+
+#define MANUAL ((struct snapshot_label){ 0 })
+
+static const char *path_in(const struct stored *stored, const char *id, const char *name)
+{
+	static char path[512];
+	snprintf(path, sizeof(path), "%s/%s%s%s", stored->path, id ? "snapshots/" : "", id ?: "", name);
+	return path;
+}
+
+static void overwrite(const char *path, off_t offset, size_t size)
+{
+	_cleanup_close_ int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	for (size_t i = 0; i < size; i++)
+		assert_int_equal(pwrite(fd, "\xa5", 1, offset + (off_t)i), 1);
+}
+
+static struct error *load_graph(struct store *store, const char *id)
+{
+	_cleanup_snapshot_ struct snapshot *snapshot = NULL;
+	const struct graph *graph;
+	TRY(snapshot_open(store, id, &snapshot));
+	return snapshot_section(snapshot, &graph_section, &graph);
+}
+
+static void keeps_snapshots_in_order_across_restarts(void **state)
+{
+	struct stored *stored = *state;
+	struct target_entry target = stored_add_target(stored, "shop");
+	struct snapshot_entry added[3], found;
+	assert_error(store_snapshot_resolve(stored->store, target.id, "latest", &found), ERROR_NOT_FOUND, "yet");
+	for (uint32_t i = 0; i < 3; i++)
+		added[i] = stored_add_snapshot(stored, &target, MANUAL, 10 + i);
+	assert_ok(store_snapshot_rename(stored->store, added[1].id, "après '; DROP"));
+	stored_reopen(stored);
+
+	const char *words[] = { "first", "previous", "latest" };
+	for (uint32_t i = 0; i < 3; i++) {
+		assert_ok(store_snapshot_resolve(stored->store, target.id, words[i], &found));
+		assert_string_equal(found.id, added[i].id);
+		assert_string_equal(found.name, i == 1 ? "après '; DROP" : "");
+		assert_int_equal(found.live_objects, 10 + i);
+		assert_true(found.pause_ms == 2.5 && found.resident_bytes == UINT64_MAX);
+	}
+	assert_ok(store_snapshot_delete(stored->store, added[2].id));
+	assert_int_equal(stored_add_snapshot(stored, &target, MANUAL, 1).number, 4);
+	assert_ok(store_target_delete(stored->store, target.id));
+	stored_reopen(stored);
+	assert_error(store_snapshot_get(stored->store, added[0].id, &found), ERROR_NOT_FOUND, added[0].id);
+}
+
+static void an_open_handle_outlives_its_snapshot(void **state)
+{
+	struct stored *stored = *state;
+	struct target_entry target = stored_add_target(stored, "shop");
+	struct snapshot_entry entry = stored_add_snapshot(stored, &target, MANUAL, 77);
+	struct snapshot *snapshot;
+	const struct graph *graph;
+	assert_ok(snapshot_open(stored->store, entry.id, &snapshot));
+	assert_ok(store_snapshot_delete(stored->store, entry.id));
+	assert_ok(snapshot_section(snapshot, &graph_section, &graph));
+	assert_int_equal(graph->object_count, 77);
+	snapshot_close(snapshot);
+}
+
+static void adds_a_section_once(void **state)
+{
+	struct stored *stored = *state;
+	struct target_entry target = stored_add_target(stored, "shop");
+	struct snapshot_entry entry = stored_add_snapshot(stored, &target, MANUAL, 5);
+	struct snapshot *snapshot;
+	const struct identity *identity;
+	assert_ok(snapshot_open(stored->store, entry.id, &snapshot));
+	assert_error(snapshot_section(snapshot, &identity_section, &identity), ERROR_CONFLICT, "no identity");
+	assert_ok(snapshot_add_section(snapshot, &identity_section, &(struct identity){ .series = 7 }));
+	assert_ok(snapshot_add_section(snapshot, &identity_section, &(struct identity){ .series = 8 }));
+	snapshot_close(snapshot);
+	stored_reopen(stored);
+
+	assert_ok(snapshot_open(stored->store, entry.id, &snapshot));
+	assert_ok(snapshot_section(snapshot, &identity_section, &identity));
+	assert_int_equal(identity->series, 7);
+	assert_true(snapshot_entry(snapshot)->file_bytes > entry.file_bytes);
+	snapshot_close(snapshot);
+	assert_ok(load_graph(stored->store, entry.id));
+}
+
+static void rebuilds_a_damaged_catalogue(void **state)
+{
+	struct stored *stored = *state;
+	struct target_entry target = stored_add_target(stored, "shop"), rebuilt;
+	stored_add_snapshot(stored, &target, MANUAL, 5);
+	struct snapshot_entry entry = stored_add_snapshot(stored, &target, (struct snapshot_label){ .cause = CAUSE_LIMIT }, 6);
+	assert_ok(store_snapshot_rename(stored->store, entry.id, "before the kill"));
+
+	/* The header, then every page of a table. */
+	for (off_t offset = 0; offset <= 8192; offset += 8192) {
+		stored_close(stored);
+		overwrite(path_in(stored, NULL, "catalogue.db"), offset, 16384);
+		stored_reopen(stored);
+		assert_int_equal(unlink(path_in(stored, NULL, "catalogue.db.damaged")), 0);
+		assert_ok(store_target_get(stored->store, target.id, &rebuilt));
+		assert_string_equal(rebuilt.name, "shop");
+		assert_int_equal(store_snapshot_count(stored->store, target.id), 2);
+		assert_ok(store_snapshot_resolve(stored->store, target.id, "latest", &entry));
+		assert_string_equal(entry.name, "before the kill");
+		assert_true(entry.number == 2 && entry.cause == CAUSE_LIMIT && entry.live_objects == 6);
+	}
+}
+
+static void a_damaged_file_costs_only_itself(void **state)
+{
+	struct stored *stored = *state;
+	struct target_entry target = stored_add_target(stored, "shop");
+	struct snapshot_entry entries[5];
+	for (size_t i = 0; i < 5; i++)
+		entries[i] = stored_add_snapshot(stored, &target, MANUAL, 1000);
+	stored_close(stored);
+	overwrite(path_in(stored, entries[0].id, ".heapwatch"), (off_t)entries[0].file_bytes - 500, 4);
+	assert_int_equal(truncate(path_in(stored, entries[1].id, ".heapwatch"), 1000), 0);
+	overwrite(path_in(stored, entries[2].id, ".heapwatch"), 12, 1); /* the format's version */
+	assert_int_equal(unlink(path_in(stored, entries[3].id, ".heapwatch")), 0);
+	overwrite(path_in(stored, "w-left-by-a-crash", ".tmp"), 0, 10);
+	stored_reopen(stored);
+
+	assert_error(load_graph(stored->store, entries[0].id), ERROR_CORRUPT, "is damaged");
+	assert_error(load_graph(stored->store, entries[1].id), ERROR_CORRUPT, "snapshot #2");
+	assert_error(load_graph(stored->store, entries[2].id), ERROR_UNSUPPORTED, "format");
+	assert_error(load_graph(stored->store, entries[3].id), ERROR_NOT_FOUND, "no snapshot");
+	assert_ok(load_graph(stored->store, entries[4].id));
+	assert_int_equal(access(path_in(stored, "w-left-by-a-crash", ".tmp"), F_OK), -1);
+	assert_ok(store_snapshot_delete(stored->store, entries[1].id));
+}
+
+static void leaves_a_newer_catalogue_and_a_busy_directory_alone(void **state)
+{
+	struct stored *stored = *state;
+	struct store *second;
+	assert_error(store_open(&stored->options, &second), ERROR_CONFLICT, "another heapwatch");
+	stored_add_target(stored, "still works");
+	stored_close(stored);
+
+	struct database *database;
+	assert_ok(database_open(path_in(stored, NULL, "catalogue.db"), &database));
+	assert_ok(database_script(database, "PRAGMA user_version = 2"));
+	database_close(database);
+	assert_error(store_open(&stored->options, &second), ERROR_UNSUPPORTED, "newer heapwatch");
+	assert_int_equal(access(path_in(stored, NULL, "catalogue.db.damaged"), F_OK), -1);
+}
+
+static struct error *import(struct store *store, const struct buffer *file, size_t size, struct snapshot_entry *ret)
+{
+	_cleanup_snapshot_ struct snapshot *draft = NULL;
+	TRY(snapshot_draft(store, &draft));
+	TRY(io_write_all(snapshot_draft_fd(draft), file->data, size));
+	TRY(snapshot_import(draft, "from elsewhere"));
+	*ret = *snapshot_entry(draft);
+	return NULL;
+}
+
+static void imports_under_a_target_of_their_own(void **state)
+{
+	struct stored *stored = *state;
+	struct target_entry target = stored_add_target(stored, "shop"), imported;
+	struct snapshot_entry entry = stored_add_snapshot(stored, &target, MANUAL, 9), first = { 0 }, second = { 0 };
+	struct buffer file = { 0 };
+	assert_ok(io_read_file(AT_FDCWD, path_in(stored, entry.id, ".heapwatch"), MIB, &file));
+	assert_error(import(stored->store, &file, file.size - 1, &first), ERROR_INVALID, "cannot import");
+	assert_ok(import(stored->store, &file, file.size, &first));
+	assert_ok(import(stored->store, &file, file.size, &second));
+	buffer_deinit(&file);
+
+	assert_string_not_equal(first.target, target.id);
+	assert_string_equal(second.target, first.target);
+	assert_true(second.number == 2 && second.live_objects == 9);
+	assert_ok(store_target_get(stored->store, first.target, &imported));
+	assert_true(imported.imported && imported.pid == target.pid);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		STORED_TEST(keeps_snapshots_in_order_across_restarts),
+		STORED_TEST(an_open_handle_outlives_its_snapshot),
+		STORED_TEST(adds_a_section_once),
+		STORED_TEST(rebuilds_a_damaged_catalogue),
+		STORED_TEST(a_damaged_file_costs_only_itself),
+		STORED_TEST(leaves_a_newer_catalogue_and_a_busy_directory_alone),
+		STORED_TEST(imports_under_a_target_of_their_own),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
