@@ -63,15 +63,18 @@ static struct error *limit_ended_targets(struct store *store)
 struct error *store_forget_old_targets(struct store *store)
 {
 	LOCK_SCOPE(&store->files_mutex);
-	return limit_ended_targets(store);
+	TRY(limit_ended_targets(store));
+	retention_apply(store, NULL);
+	return NULL;
 }
 
 static uint64_t excess_bytes(struct store *store)
 {
 	struct store_usage usage;
 	store_usage(store, &usage);
-	bool over = usage.disk_bytes != UNKNOWN && usage.disk_bytes > usage.max_disk_bytes;
-	return over ? usage.disk_bytes - usage.max_disk_bytes : 0;
+	/* The catalogue grows between two snapshots, and even while it records what was evicted. */
+	uint64_t headroom = MIN(usage.max_disk_bytes / 16, 8 * MIB);
+	return subtract_or_zero(known_or(usage.disk_bytes, 0), usage.max_disk_bytes - headroom);
 }
 
 /* Carries out an eviction, and keeps the list in step. A file that cannot be rewritten goes whole. */

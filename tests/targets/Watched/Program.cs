@@ -1,0 +1,30 @@
+// A plain process to watch. It prints "ready PID", then answers each line with "ok":
+//   grow MEGABYTES   keeps that much more in Watched.Program.hoard, and collects
+//   collect          one full GC
+//   exit STATUS
+using System;
+using System.Collections.Generic;
+
+namespace Watched;
+
+static class Program
+{
+    static readonly List<byte[]> hoard = new();
+
+    static int Main()
+    {
+        Console.WriteLine($"ready {Environment.ProcessId}");
+        while (Console.ReadLine()?.Split(' ') is string[] words)
+        {
+            if (words[0] == "exit") return int.Parse(words[1]);
+            for (int i = 0; words[0] == "grow" && i < int.Parse(words[1]); i++)
+            {
+                hoard.Add(new byte[1 << 20]);
+                Array.Fill(hoard[^1], (byte)1);
+            }
+            GC.Collect();
+            Console.WriteLine("ok");
+        }
+        return 0;
+    }
+}
