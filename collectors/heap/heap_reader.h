@@ -32,6 +32,15 @@ struct heap_reader_host {
 	struct error *(*start_layout_reader)(void *context, int *ret_channel);
 	/* Optional. Called about every 16 MB of the walk; an error ends the walk. */
 	struct error *(*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
+	/*
+	 * What the GC's hard limit and LOH threshold derive from, besides the program's own settings:
+	 * the contents of /proc/PID/environ, which must outlive the reader, and the memory that the
+	 * target may use. Without an environment the hard limit is unknown.
+	 */
+	const char *environment;
+	size_t environment_size;
+	uint64_t container_limit_bytes; /* UNKNOWN or 0 if there is none */
+	uint64_t host_total_bytes;
 };
 
 /* A half-open range of target addresses. */
@@ -58,8 +67,8 @@ struct heap_gc_state {
  * `memory_fd` is the live target's /proc/PID/mem, read-only; it is duplicated. `runtime_base` is
  * the lowest address of libcoreclr.so. ERROR_UNSUPPORTED means that there is no usable DAC.
  */
-struct error *heap_reader_create(const struct heap_reader_host *host, int memory_fd,
-				 uint64_t runtime_base, struct heap_reader **ret);
+struct error *heap_reader_create(const struct heap_reader_host *host, int memory_fd, uint64_t runtime_base,
+				 struct heap_reader **ret);
 void heap_reader_destroy(struct heap_reader *reader);
 
 /* Surveys the running target. Afterwards heap_reader_ranges() gives approximate ranges. */
@@ -82,13 +91,12 @@ struct error *heap_reader_set_memory(struct heap_reader *reader, int memory_fd);
  * contexts, handles, the finalizer queue and stacks. `mappings` are the target's readable mappings
  * in address order, which bound the stacks. Nothing passed is kept.
  */
-struct error *heap_reader_read_layout(struct heap_reader *reader,
-				      const struct thread_state *threads, size_t thread_count,
-				      const struct heap_range *mappings, size_t mapping_count);
+struct error *heap_reader_read_layout(struct heap_reader *reader, const struct thread_state *threads,
+				      size_t thread_count, const struct heap_range *mappings,
+				      size_t mapping_count);
 
 /* The heap bytes that the walk reads, sorted and disjoint. Valid until the next read_layout. */
-void heap_reader_ranges(const struct heap_reader *reader, const struct heap_range **ret,
-			size_t *ret_count);
+void heap_reader_ranges(const struct heap_reader *reader, const struct heap_range **ret, size_t *ret_count);
 
 /*
  * Walks every object and gathers names, fields and assemblies. `heap` need only serve the ranges

@@ -10,6 +10,7 @@ static const struct record_type assembly_record = RECORD_TYPE(struct assembly, a
 static const struct field context_fields[] = {
 	FIELD(struct load_context, name),
 	FIELD(struct load_context, object),
+	FIELD(struct load_context, loader_allocator),
 	FIELD(struct load_context, collectible),
 	FIELD(struct load_context, unloading),
 	FIELD_COLUMN(struct load_context, assemblies, assembly_count),
@@ -30,7 +31,8 @@ static struct error *validate_assemblies(const void *value)
 		const struct load_context *context = &all->load_contexts[i];
 		for (size_t j = 0; j < context->assembly_count; j++) {
 			if (context->assemblies[j] >= all->assembly_count)
-				return error_new(ERROR_CORRUPT, "load context %zu lists an unknown assembly", i);
+				return error_new(ERROR_CORRUPT, "load context %zu lists an unknown assembly",
+						 i);
 		}
 	}
 	return NULL;

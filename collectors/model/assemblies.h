@@ -14,8 +14,10 @@ struct assembly {
 struct load_context {
 	const char *name; /* its type's name, if it was given none */
 	uint32_t object;  /* in the graph section, which checks nothing here */
+	uint32_t
+		loader_allocator; /* likewise, the object that keeps a collectible one loaded; or NO_OBJECT */
 	bool collectible;
-	bool unloading; /* it was told to unload */
+	bool unloading;	      /* it was told to unload */
 	uint32_t *assemblies; /* indexes */
 	size_t assembly_count;
 	uint64_t loader_bytes; /* UNKNOWN unless it is collectible and has loaded something */

@@ -1,7 +1,7 @@
 #include "model/graph.h"
 
 const char *const root_kind_names[ROOT_KIND_COUNT] = {
-	"static", "thread_static", "strong_handle", "pinned_handle", "finalizer_queue", "stack",
+	"static", "thread_static", "strong_handle", "pinned_handle", "frozen", "finalizer_queue", "stack",
 };
 
 static const struct field root_fields[] = {

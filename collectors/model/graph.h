@@ -14,7 +14,7 @@
 /* The first kind of root, in this order, that reaches an object. */
 enum object_state {
 	OBJECT_GARBAGE,
-	OBJECT_ROOTED,	  /* statics and handles */
+	OBJECT_ROOTED,	   /* statics, handles and frozen objects */
 	OBJECT_FINALIZING, /* the finalizer queue */
 	OBJECT_ON_STACK,   /* a word in a stack or a register, which may be stale */
 	OBJECT_STATE_MASK = 3,
@@ -34,19 +34,22 @@ enum root_kind {
 	ROOT_THREAD_STATIC,
 	ROOT_STRONG_HANDLE,
 	ROOT_PINNED_HANDLE,
+	ROOT_FROZEN, /* a literal or the like, which the GC never frees; listed only where nothing above
+			reaches it */
 	ROOT_FINALIZER_QUEUE,
 	ROOT_STACK, /* listed only where no other kind reaches the object */
 	ROOT_KIND_COUNT
 };
 
-/* "static", "thread_static", "strong_handle", "pinned_handle", "finalizer_queue", "stack" */
+/* "static", "thread_static", "strong_handle", "pinned_handle", "frozen", "finalizer_queue", "stack" */
 extern const char *const root_kind_names[ROOT_KIND_COUNT];
 
 struct root {
 	uint32_t object;
 	uint32_t kind;	 /* enum root_kind */
 	uint32_t thread; /* of a thread static or a stack, its id as the target sees it; else 0 */
-	/* "Shop.Cache.orders", or a stack's thread name. NULL for handles, and for storage that has no name. */
+	/* "Shop.Cache.orders", or a stack's thread name. NULL for handles, and for storage that has no name.
+	 */
 	const char *name;
 };
 
@@ -117,8 +120,8 @@ enum generation graph_generation(const struct graph *graph, uint32_t object);
 /* One past a segment's last object. */
 static inline uint32_t graph_segment_end(const struct graph *graph, const struct graph_segment *segment)
 {
-	return segment + 1 < graph->segments + graph->segment_count ? segment[1].first_object :
-								      (uint32_t)graph->object_count;
+	return segment + 1 < graph->segments + graph->segment_count ? segment[1].first_object
+								    : (uint32_t)graph->object_count;
 }
 
 /* The object whose bytes include `address`, or NO_OBJECT. */

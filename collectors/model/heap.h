@@ -1,4 +1,5 @@
-/* The managed heap in figures. Small, so that it can be loaded for every summary. Any uint64_t may be UNKNOWN. */
+/* The managed heap in figures. Small, so that it can be loaded for every summary. Any uint64_t may be
+ * UNKNOWN. */
 #pragma once
 
 #include "model/section.h"
@@ -30,8 +31,8 @@ struct loh_totals {
 
 struct gc_facts {
 	bool server, regions;
-	bool background_gc; /* one was running */
-	uint32_t heap_count; /* 0 if unknown */
+	bool background_gc;	  /* one was running */
+	uint32_t heap_count;	  /* 0 if unknown */
 	uint64_t committed_bytes; /* regions in use, empty ones and bookkeeping */
 	uint64_t free_region_bytes;
 	uint64_t hard_limit_bytes; /* UNKNOWN also when there is none */
@@ -40,7 +41,8 @@ struct gc_facts {
 struct heap {
 	uint64_t live_bytes, live_objects;
 	uint64_t garbage_bytes, garbage_objects;
-	/* Parts of the live bytes: what only stacks and registers reach; what only the finalizer queue does. */
+	/* Parts of the live bytes: what only stacks and registers reach; what only the finalizer queue does.
+	 */
 	uint64_t stack_only_bytes, finalizer_queue_bytes;
 	uint64_t finalizer_queue_objects; /* the queue's length */
 	/* Part of the garbage: what the next GC will keep, for a finalizer to see. */

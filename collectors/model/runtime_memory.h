@@ -25,10 +25,10 @@ enum runtime_range_kind {
 
 /* start <= used_end <= committed_end <= end. Where the runtime does not tell, the middle two equal `end`. */
 struct runtime_range {
-	uint64_t start;		/* may lie inside a page */
-	uint64_t used_end;	/* of a generation, where its objects end */
+	uint64_t start;	   /* may lie inside a page */
+	uint64_t used_end; /* of a generation, where its objects end */
 	uint64_t committed_end;
-	uint64_t end; /* of the reservation */
+	uint64_t end;  /* of the reservation */
 	uint32_t kind; /* enum runtime_range_kind */
 	uint32_t heap; /* which of a server GC's heaps; else 0 */
 };

@@ -26,8 +26,8 @@ static struct error *send_question(struct layout_client *client, enum layout_que
 	TRY(io_wait(client->channel, POLLOUT, ANSWER_TIMEOUT_MS));
 	struct layout_request attach = { .runtime_base = client->runtime_base };
 	bool attaching = question == LAYOUT_ATTACH;
-	return message_send_fds(client->channel, question, &layout_request_record, attaching ? &attach : request,
-				&client->memory_fd, attaching);
+	return message_send_fds(client->channel, question, &layout_request_record,
+				attaching ? &attach : request, &client->memory_fd, attaching);
 }
 
 static struct error *exchange(struct layout_client *client, enum layout_question question,
@@ -61,8 +61,10 @@ struct error *layout_ask(struct layout_client *client, enum layout_question ques
 {
 	for (int attempt = 1;; attempt++) {
 		if (client->restarts > MAX_RESTARTS)
-			return error_new(ERROR_UNSUPPORTED, "the runtime's data access library keeps failing");
-		struct error *err = ask_once(client, question, request ? request : &no_request, arena, answer);
+			return error_new(ERROR_UNSUPPORTED,
+					 "the runtime's data access library keeps failing");
+		struct error *err =
+			ask_once(client, question, request ? request : &no_request, arena, answer);
 		if (!err || !reader_is_lost(err))
 			return err;
 		closep(&client->channel);

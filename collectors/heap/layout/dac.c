@@ -60,9 +60,11 @@ static int32_t target_read(struct dac *dac, uint64_t address, void *out, uint32_
 
 /* ICLRDataTarget. The rest writes, or concerns threads' registers, which we scan ourselves. */
 static void *const target_methods[] = {
-	target_query,	   target_count_reference, target_count_reference, target_machine, target_pointer_size,
-	target_image_base, target_read,		   target_refuse,	   target_refuse,  target_refuse,
-	target_refuse,	   target_refuse,	   target_refuse,	   target_refuse,
+	target_query,	target_count_reference, target_count_reference,
+	target_machine, target_pointer_size,	target_image_base,
+	target_read,	target_refuse,		target_refuse,
+	target_refuse,	target_refuse,		target_refuse,
+	target_refuse,	target_refuse,
 };
 
 void *com_query(void *object, const struct com_guid *interface)
@@ -79,7 +81,8 @@ struct error *dac_load(struct dac *dac, const char *library_path)
 
 	void *library = dlopen(library_path, RTLD_NOW | RTLD_LOCAL);
 	if (!library)
-		return error_new(ERROR_UNSUPPORTED, "loading the runtime's data access library: %s", dlerror());
+		return error_new(ERROR_UNSUPPORTED, "loading the runtime's data access library: %s",
+				 dlerror());
 	int (*start)(void *library, uint32_t reason, void *reserved) = dlsym(library, "DllMain");
 	dac->create = dlsym(library, "CLRDataCreateInstance");
 	if (!dac->create || (start && !start(library, 1, NULL)))
@@ -92,7 +95,8 @@ static struct error *create_interfaces(struct dac *dac)
 	void *process = NULL;
 	int32_t result = dac->create(IID_PROCESS, dac, &process);
 	if (result < 0)
-		return error_new(ERROR_UNSUPPORTED, "the data access library does not know this runtime (0x%08x)",
+		return error_new(ERROR_UNSUPPORTED,
+				 "the data access library does not know this runtime (0x%08x)",
 				 (unsigned)result);
 	dac->sos = com_query(process, IID_SOS);
 	dac->sos6 = com_query(process, IID_SOS6);

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 /* Calls a method by slot. Every argument is an integer or a pointer; a negative result is a failure. */
-#define COM_CALL(object, slot, ...) ((*(int32_t(***)())(object))[slot](object, ##__VA_ARGS__))
+#define COM_CALL(object, slot, ...) ((*(int32_t(***)(void *, ...))(object))[slot](object, ##__VA_ARGS__))
 #define COM_OK(object, slot, ...) (COM_CALL(object, slot, ##__VA_ARGS__) >= 0)
 
 #define COM_NOT_IMPLEMENTED ((int32_t)0x80004001)
@@ -117,7 +117,8 @@ struct dac_heap {
 };
 
 struct dac_segment {
-	uint64_t address, allocated, committed, reserved, used, start, next, heap, high_mark, flags, background;
+	uint64_t address, allocated, committed, reserved, used, start, next, heap, high_mark, flags,
+		background;
 };
 
 struct dac_thread_store {
@@ -188,7 +189,8 @@ struct dac_jit_manager {
 };
 
 struct dac_code_heap {
-	uint32_t is_host; /* holds dynamic methods, from `address` to `end`; else `address` is a loader heap */
+	uint32_t
+		is_host; /* holds dynamic methods, from `address` to `end`; else `address` is a loader heap */
 	uint64_t address, end;
 };
 

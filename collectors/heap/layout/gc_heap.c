@@ -39,17 +39,19 @@ static bool list_heaps(struct dac *dac, struct dac_gc *gc, uint64_t heaps[MAX_HE
 {
 	uint32_t count = 0;
 	heaps[0] = 0;
-	return COM_OK(dac->sos, SOS_GC, gc) && gc->heap_count && gc->heap_count <= (gc->server ? MAX_HEAPS : 1) &&
+	return COM_OK(dac->sos, SOS_GC, gc) && gc->heap_count &&
+	       gc->heap_count <= (gc->server ? MAX_HEAPS : 1) &&
 	       (!gc->server || COM_OK(dac->sos, SOS_SERVER_HEAPS, gc->heap_count, heaps, &count));
 }
 
 static bool read_heap(struct dac *dac, uint64_t address, struct dac_heap *ret)
 {
-	return address ? COM_OK(dac->sos, SOS_SERVER_HEAP, address, ret) :
-			 COM_OK(dac->sos, SOS_WORKSTATION_HEAP, ret);
+	return address ? COM_OK(dac->sos, SOS_SERVER_HEAP, address, ret)
+		       : COM_OK(dac->sos, SOS_WORKSTATION_HEAP, ret);
 }
 
-/* A GC without background collection gives -1. .NET 10 gives "marking" even when idle, with no range to mark. */
+/* A GC without background collection gives -1. .NET 10 gives "marking" even when idle, with no range to mark.
+ */
 static bool runs_background_gc(const struct dac_heap *heap)
 {
 	return (uint32_t)heap->background_state < DAC_BACKGROUND_GC_IDLE && heap->sweep[4] != 0;
@@ -119,8 +121,8 @@ static struct error *add_heap(struct survey *survey, uint64_t address, uint32_t 
 	struct dac_generation generations[DAC_GENERATIONS];
 	uint32_t count = 0;
 	if (!read_heap(survey->dac, address, &heap) ||
-	    !(address ? COM_OK(sos8, SOS8_SERVER_GENERATIONS, address, DAC_GENERATIONS, generations, &count) :
-			COM_OK(sos8, SOS8_GENERATIONS, DAC_GENERATIONS, generations, &count)))
+	    !(address ? COM_OK(sos8, SOS8_SERVER_GENERATIONS, address, DAC_GENERATIONS, generations, &count)
+		      : COM_OK(sos8, SOS8_GENERATIONS, DAC_GENERATIONS, generations, &count)))
 		return unreadable("generations");
 	if (count != DAC_GENERATIONS)
 		return error_new(ERROR_UNSUPPORTED, "this runtime's GC has %u generations", count);
@@ -128,10 +130,12 @@ static struct error *add_heap(struct survey *survey, uint64_t address, uint32_t 
 	survey->answer->regions = generations[0].first_segment != generations[1].first_segment;
 	survey->answer->background_gc |= runs_background_gc(&heap);
 	const uint64_t *queue = heap.finalizer_queue;
-	TRY_ALLOC(vector_push(&survey->finalizable, (struct layout_span){ queue[QUEUE_FIRST], queue[QUEUE_READY] }));
+	TRY_ALLOC(vector_push(&survey->finalizable,
+			      (struct layout_span){ queue[QUEUE_FIRST], queue[QUEUE_READY] }));
 	TRY_ALLOC(vector_push(&survey->ready, (struct layout_span){ queue[QUEUE_READY], queue[QUEUE_END] }));
 	TRY_ALLOC(add_context(survey, generations[0].allocation_pointer, generations[0].allocation_limit));
-	for (uint32_t generation = survey->answer->regions ? 0 : 2; generation < DAC_GENERATIONS; generation++)
+	for (uint32_t generation = survey->answer->regions ? 0 : 2; generation < DAC_GENERATIONS;
+	     generation++)
 		TRY(add_segments(survey, &heap, index, generations, generation));
 	return NULL;
 }
@@ -222,7 +226,8 @@ static bool add_handle(struct survey *survey, const struct dac_handle *handle)
 	return !object ||
 	       (vector_push(&survey->handle_addresses, handle->address) &&
 		vector_push(&survey->handle_objects, object) && vector_push(&survey->handle_kinds, kind) &&
-		vector_push(&survey->handle_dependents, kind == LAYOUT_HANDLE_DEPENDENT ? handle->secondary : 0));
+		vector_push(&survey->handle_dependents,
+			    kind == LAYOUT_HANDLE_DEPENDENT ? handle->secondary : 0));
 }
 
 static struct error *drain_handles(struct survey *survey, void *enumerator)
@@ -265,7 +270,8 @@ struct error *answer_heap(struct dac *dac, struct arena *arena, struct layout_he
 	TRY(add_handles(&survey));
 
 	TRY_ALLOC(answer_list(&survey.segments, arena, ret->segments, ret->segment_count));
-	TRY_ALLOC(answer_list(&survey.contexts, arena, ret->allocation_contexts, ret->allocation_context_count));
+	TRY_ALLOC(answer_list(&survey.contexts, arena, ret->allocation_contexts,
+			      ret->allocation_context_count));
 	TRY_ALLOC(answer_list(&survey.ready, arena, ret->ready_to_finalize, ret->finalizer_queue_count));
 	TRY_ALLOC(answer_list(&survey.finalizable, arena, ret->finalizable, ret->finalizer_queue_count));
 	TRY_ALLOC(answer_list(&survey.threads, arena, ret->threads, ret->thread_count));

@@ -4,6 +4,8 @@
 #include "base/util.h"
 #include "heap/method_table.h"
 
+#include <string.h>
+
 /* Generic code can nest types without end, and each level can double a name. */
 enum { MAX_DEPTH = 48, MAX_NAME_BYTES = 4000, MAX_ARGUMENTS = 256 };
 enum { TYPE_VISIBILITY = 7, TYPE_NESTED_PUBLIC = 2 };
@@ -68,8 +70,8 @@ static bool spell_definition(struct speller *speller, void *metadata, uint32_t t
 {
 	static struct dac_text text;
 	uint32_t length = 0, attributes = 0, outer = 0;
-	if (nesting > MAX_DEPTH ||
-	    !COM_OK(metadata, METADATA_TYPE, token, text.characters, DAC_TEXT_LENGTH, &length, &attributes, NULL))
+	if (nesting > MAX_DEPTH || !COM_OK(metadata, METADATA_TYPE, token, text.characters, DAC_TEXT_LENGTH,
+					   &length, &attributes, NULL))
 		return false;
 	const char *name = dac_text_copy(&text, &speller->dac->arena);
 	if ((attributes & TYPE_VISIBILITY) >= TYPE_NESTED_PUBLIC &&
@@ -162,8 +164,8 @@ static bool spell_type(struct speller *speller, uint64_t type)
 	if (type % 8 == 2)
 		spelled = spell_descriptor(speller, type - 2);
 	else if (method_table_read(speller->dac->memory, type, &table))
-		spelled = method_table_is_array(&table) ? spell_array(speller, table) :
-							  spell_class(speller, type, &table);
+		spelled = method_table_is_array(&table) ? spell_array(speller, table)
+							: spell_class(speller, type, &table);
 	speller->depth--;
 	return spelled;
 }
@@ -188,8 +190,8 @@ const char *name_of_field(struct dac *dac, uint64_t module, uint32_t token)
 	static struct dac_text text;
 	void *metadata = metadata_of(dac, module);
 	uint32_t length = 0;
-	if (!metadata || !COM_OK(metadata, METADATA_FIELD, token, NULL, text.characters, DAC_TEXT_LENGTH, &length,
-				 NULL, NULL, NULL, NULL, NULL, NULL))
+	if (!metadata || !COM_OK(metadata, METADATA_FIELD, token, NULL, text.characters, DAC_TEXT_LENGTH,
+				 &length, NULL, NULL, NULL, NULL, NULL, NULL))
 		return NULL;
 	const char *name = dac_text_copy(&text, &dac->arena);
 	if (name && name[0] == '<' && text_ends_with(name, suffix))

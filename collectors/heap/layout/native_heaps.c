@@ -67,7 +67,8 @@ static struct error *add_loader_allocators(struct dac *dac)
 	TRY(list_modules(dac, &modules));
 	vector_for_each(address, &modules) {
 		struct dac_module module = { 0 };
-		if (!COM_OK(dac->sos, SOS_MODULE_DATA, *address, &module) || map_find(&seen, module.loader_allocator))
+		if (!COM_OK(dac->sos, SOS_MODULE_DATA, *address, &module) ||
+		    map_find(&seen, module.loader_allocator))
 			continue;
 		TRY_ALLOC(map_put(&seen, module.loader_allocator, 0));
 		add_loader_heaps(dac, module.loader_allocator);
@@ -80,7 +81,8 @@ static struct error *add_code_heaps(struct dac *dac)
 	struct dac_jit_manager managers[MAX_JIT_MANAGERS] = { 0 };
 	uint32_t count = 0;
 	if (!COM_OK(dac->sos, SOS_JIT_MANAGERS, MAX_JIT_MANAGERS, managers, &count) ||
-	    !COM_OK(dac->sos, SOS_CODE_HEAPS, managers[0].address, 0, NULL, &count) || count > MAX_LIST_LENGTH)
+	    !COM_OK(dac->sos, SOS_CODE_HEAPS, managers[0].address, 0, NULL, &count) ||
+	    count > MAX_LIST_LENGTH)
 		return NULL;
 	uint32_t capacity = count + 1;
 	_cleanup_free_ struct dac_code_heap *heaps = calloc(capacity, sizeof(*heaps));
@@ -92,7 +94,8 @@ static struct error *add_code_heaps(struct dac *dac)
 		if (heaps[i].is_host)
 			add_block(heaps[i].address, subtract_or_zero(heaps[i].end, heaps[i].address));
 		else
-			COM_CALL(dac->sos13, SOS13_LOADER_HEAP_BLOCKS, heaps[i].address, CODE_LOADER_HEAP, add_block);
+			COM_CALL(dac->sos13, SOS13_LOADER_HEAP_BLOCKS, heaps[i].address, CODE_LOADER_HEAP,
+				 add_block);
 	}
 	return NULL;
 }

@@ -62,7 +62,8 @@ struct layout_heap {
 	size_t segment_count;
 	struct layout_span *allocation_contexts;
 	size_t allocation_context_count;
-	/* Arrays of object addresses in the target: waiting for the finalizer thread, and not yet found dead. */
+	/* Arrays of object addresses in the target: waiting for the finalizer thread, and not yet found dead.
+	 */
 	struct layout_span *ready_to_finalize, *finalizable;
 	size_t finalizer_queue_count;
 	struct layout_thread *threads;
@@ -97,7 +98,7 @@ struct layout_statics {
 };
 
 struct layout_field {
-	uint32_t offset; /* from the object's start; in an array, from its element's */
+	uint32_t offset;  /* from the object's start; in an array, from its element's */
 	const char *name; /* "entry.key" inside a struct */
 };
 

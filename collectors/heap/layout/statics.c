@@ -10,7 +10,8 @@
 
 enum { ARRAY_DATA = 16 };
 
-/* Up to .NET 8, a module has a block of statics, and one for each thread. Generic instances have an entry in it. */
+/* Up to .NET 8, a module has a block of statics, and one for each thread. Generic instances have an entry in
+ * it. */
 enum { BLOCK_CLASS_COUNT = 16, THREAD_BLOCK_CLASS_COUNT = 8, THREAD_BLOCK_HANDLE = 16, CLASS_SIZE = 16 };
 #define NO_CLASS UINT64_MAX
 
@@ -59,12 +60,13 @@ static uint64_t class_index(struct dac *dac, uint64_t type)
 	return NO_CLASS;
 }
 
-static uint64_t class_storage(struct dac *dac, const struct dac_module_statics *statics, uint32_t count_offset,
-			      uint64_t index)
+static uint64_t class_storage(struct dac *dac, const struct dac_module_statics *statics,
+			      uint32_t count_offset, uint64_t index)
 {
 	if (index >= memory_word(dac->memory, statics->block + count_offset))
 		return 0;
-	return memory_word(dac->memory, memory_word(dac->memory, statics->dynamic_classes + CLASS_SIZE * index));
+	return memory_word(dac->memory,
+			   memory_word(dac->memory, statics->dynamic_classes + CLASS_SIZE * index));
 }
 
 static uint64_t static_base(struct statics_search *search, uint64_t type, const struct dac_type *described)
@@ -102,8 +104,10 @@ static struct error *find_thread_blocks(struct statics_search *search)
 		struct dac_thread thread;
 		struct dac_module_statics statics = { 0 };
 		if (COM_OK(sos, SOS_THREAD, *address, &thread) &&
-		    COM_OK(sos, SOS_MODULE_THREAD_STATICS, *address, (uint32_t)search->module_index, &statics))
-			TRY_ALLOC(vector_push(&search->thread_blocks, (struct thread_block){ thread.tid, statics }));
+		    COM_OK(sos, SOS_MODULE_THREAD_STATICS, *address, (uint32_t)search->module_index,
+			   &statics))
+			TRY_ALLOC(vector_push(&search->thread_blocks,
+					      (struct thread_block){ thread.tid, statics }));
 	}
 	return NULL;
 }
@@ -119,9 +123,9 @@ static struct error *add_for_each_thread(struct statics_search *search, uint64_t
 	field.offset += ARRAY_DATA;
 	vector_for_each(thread, &search->thread_blocks) {
 		field.tid = thread->tid;
-		field.base = described->dynamic_statics ?
-				     class_storage(dac, &thread->statics, THREAD_BLOCK_CLASS_COUNT, index) :
-				     memory_word(dac->memory, thread->statics.block + THREAD_BLOCK_HANDLE);
+		field.base = described->dynamic_statics
+				     ? class_storage(dac, &thread->statics, THREAD_BLOCK_CLASS_COUNT, index)
+				     : memory_word(dac->memory, thread->statics.block + THREAD_BLOCK_HANDLE);
 		if (field.base)
 			TRY_ALLOC(vector_push(&search->fields, field));
 	}
@@ -156,7 +160,9 @@ static struct error *add_type(struct statics_search *search, uint64_t type)
 		const char *name = name_of_field(dac, fields.type.module, field.token);
 		if (!type_name || !name)
 			continue;
-		struct layout_static found = { .name = (uint32_t)search->names.count, .offset = field.offset, .base = base };
+		struct layout_static found = { .name = (uint32_t)search->names.count,
+					       .offset = field.offset,
+					       .base = base };
 		TRY_ALLOC(name = arena_printf(search->arena, "%s.%s", type_name, name));
 		TRY_ALLOC(vector_push(&search->names, name));
 		if (!field.is_thread_static)

@@ -57,7 +57,8 @@ static struct error *add_fields(struct field_search *search, uint64_t type, stru
 		bool want_all = text_equal(name_of_type(search->dac, type), LOAD_CONTEXT_TYPE);
 		struct dac_field field;
 		/* Instance fields come first. */
-		while (search->visited++ < MAX_FIELDS && declared_fields_next(&fields, &field) && !field.is_static)
+		while (search->visited++ < MAX_FIELDS && declared_fields_next(&fields, &field) &&
+		       !field.is_static)
 			TRY(add_field(search, fields.type.module, &field, placement, want_all));
 		type = fields.type.parent;
 	}

@@ -1,0 +1,241 @@
+#include "heap/heap_reader.h"
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/unknown.h"
+#include "heap/walk/walk.h"
+
+enum { PAGE = 4096, STACK_SCAN_NS = 50000 };
+/* The layout reader with its library, and our own share for a heap of small objects. */
+#define FIXED_WALKER_BYTES (64 * MIB)
+#define WALKER_BYTES_PER_HEAP_BYTE 0.5
+
+struct heap_reader {
+	struct layout_client client;
+	struct walk walk;
+	VECTOR(struct heap_range) ranges;
+	VECTOR(struct runtime_range) runtime_ranges;
+	struct runtime_memory runtime_memory;
+};
+
+struct error *heap_reader_create(const struct heap_reader_host *host, int memory_fd, uint64_t runtime_base,
+				 struct heap_reader **ret)
+{
+	struct heap_reader *reader = calloc(1, sizeof(*reader));
+	TRY_ALLOC(reader);
+	reader->client = LAYOUT_CLIENT_INIT;
+	reader->client.host = *host;
+	reader->client.runtime_base = runtime_base;
+	struct error *err = layout_client_attach(&reader->client, memory_fd);
+	if (err) {
+		heap_reader_destroy(reader);
+		if (err->code == ERROR_CORRUPT)
+			err->code = ERROR_UNSUPPORTED;
+		return err;
+	}
+	*ret = reader;
+	return NULL;
+}
+
+void heap_reader_destroy(struct heap_reader *reader)
+{
+	if (!reader)
+		return;
+	layout_client_deinit(&reader->client);
+	walk_deinit(&reader->walk);
+	vector_deinit(&reader->ranges);
+	vector_deinit(&reader->runtime_ranges);
+	free(reader);
+}
+
+/* Whole pages, from the first object's header on. */
+static struct error *list_ranges(struct heap_reader *reader)
+{
+	const struct graph *graph = &reader->walk.model.graph;
+	reader->ranges.count = 0;
+	for (size_t i = 0; i < graph->segment_count; i++) {
+		const struct graph_segment *segment = &graph->segments[i];
+		struct heap_range range = { align_down(segment->start - 8, PAGE),
+					    align_up(segment->start + segment->size_bytes, PAGE) };
+		if (reader->ranges.count && range.start <= vector_last(&reader->ranges)->end)
+			vector_last(&reader->ranges)->end = range.end;
+		else
+			TRY_ALLOC(vector_push(&reader->ranges, range));
+	}
+	return NULL;
+}
+
+static struct error *read_segments(struct heap_reader *reader)
+{
+	struct walk *walk = &reader->walk;
+	walk_deinit(walk);
+	walk_init(walk);
+	TRY(layout_ask(&reader->client, LAYOUT_HEAP, NULL, &walk->arena, &walk->layout));
+	TRY(walk_plan(walk));
+	return list_ranges(reader);
+}
+
+static int compare_ranges(const void *a, const void *b)
+{
+	return COMPARE(((const struct runtime_range *)a)->start, ((const struct runtime_range *)b)->start);
+}
+
+/* The generations, and whatever else the runtime will list. */
+static struct error *read_runtime_memory(struct heap_reader *reader)
+{
+	_cleanup_arena_ struct arena arena = { 0 };
+	struct runtime_memory other;
+	struct error *err = layout_ask(&reader->client, LAYOUT_MEMORY, NULL, &arena, &other);
+	if (err) {
+		log_debug("listing the runtime's memory: %s", err->message);
+		error_destroy(err);
+		other.range_count = 0;
+	}
+	const struct layout_heap *layout = &reader->walk.layout;
+	TRY_ALLOC(vector_reserve(&reader->runtime_ranges, layout->segment_count + other.range_count));
+	struct runtime_range *ranges = reader->runtime_ranges.items;
+	size_t count = layout->segment_count;
+	memcpy(ranges, layout->segments, count * sizeof(*ranges));
+	for (size_t i = 0; i < other.range_count; i++) {
+		struct runtime_range range = other.ranges[i];
+		range.used_end = range.committed_end = range.end;
+		if (range.start < range.end && range.kind > RUNTIME_RANGE_FROZEN)
+			ranges[count++] = range;
+	}
+	qsort(ranges, count, sizeof(*ranges), compare_ranges);
+	reader->runtime_memory = (struct runtime_memory){ ranges, count };
+	return NULL;
+}
+
+/* The target runs, and a GC may be rearranging its segments just as they are read. */
+static struct error *survey_segments(struct heap_reader *reader, uint64_t *ret_ns)
+{
+	enum { ATTEMPTS = 100, RETRY_MS = 10 };
+	for (int attempt = 1;; attempt++) {
+		uint64_t start = clock_monotonic_ns();
+		struct error *err = read_segments(reader);
+		*ret_ns = clock_monotonic_ns() - start;
+		if (!err || err->code != ERROR_BUSY || attempt == ATTEMPTS)
+			return err;
+		error_destroy(err);
+		clock_sleep_ms(RETRY_MS);
+		TRY(layout_client_attach(&reader->client, reader->client.memory_fd));
+	}
+}
+
+struct error *heap_reader_prepare(struct heap_reader *reader, struct heap_estimate *ret)
+{
+	uint64_t layout_ns = 0;
+	TRY(survey_segments(reader, &layout_ns));
+	TRY(read_runtime_memory(reader));
+	const struct layout_heap *layout = &reader->walk.layout;
+	*ret = (struct heap_estimate){
+		.heap_bytes = reader->walk.heap_bytes,
+		.walker_bytes = FIXED_WALKER_BYTES +
+				(uint64_t)((double)reader->walk.heap_bytes * WALKER_BYTES_PER_HEAP_BYTE),
+		.layout_ns = layout_ns + layout->thread_count * STACK_SCAN_NS,
+		.managed_threads = (uint32_t)layout->thread_count,
+		.server_gc = layout->server,
+	};
+	for (size_t i = 0; i < layout->segment_count; i++)
+		ret->committed_bytes += layout->segments[i].committed_end - layout->segments[i].start;
+	return NULL;
+}
+
+static struct error *ask_gc_state(struct heap_reader *reader, enum layout_question question,
+				  struct heap_gc_state *ret)
+{
+	_cleanup_arena_ struct arena arena = { 0 };
+	struct layout_gc_state state;
+	TRY(layout_ask(&reader->client, question, NULL, &arena, &state));
+	*ret = (struct heap_gc_state){ state.blocking, state.background, UNKNOWN };
+	return NULL;
+}
+
+struct error *heap_reader_arm(struct heap_reader *reader, struct heap_gc_state *ret)
+{
+	return ask_gc_state(reader, LAYOUT_ARM, ret);
+}
+
+struct error *heap_reader_gc_state(struct heap_reader *reader, struct heap_gc_state *ret)
+{
+	return ask_gc_state(reader, LAYOUT_GC_STATE, ret);
+}
+
+struct error *heap_reader_set_memory(struct heap_reader *reader, int memory_fd)
+{
+	return layout_client_attach(&reader->client, memory_fd);
+}
+
+struct error *heap_reader_read_layout(struct heap_reader *reader, const struct thread_state *threads,
+				      size_t thread_count, const struct heap_range *mappings,
+				      size_t mapping_count)
+{
+	struct memory_file memory = memory_file(reader->client.memory_fd);
+	TRY(read_segments(reader));
+	TRY(walk_read_roots(&reader->walk, &memory.reader));
+	return walk_read_stacks(&reader->walk, &memory.reader, threads, thread_count, mappings,
+				mapping_count);
+}
+
+void heap_reader_ranges(const struct heap_reader *reader, const struct heap_range **ret, size_t *ret_count)
+{
+	*ret = reader->ranges.items;
+	*ret_count = reader->ranges.count;
+}
+
+/* Without its statics a snapshot still has every object, held by the runtime's own handles. */
+static struct error *name_statics(struct heap_reader *reader, const struct memory_reader *heap)
+{
+	struct layout_statics statics;
+	struct error *err =
+		layout_ask(&reader->client, LAYOUT_STATICS, NULL, &reader->walk.model.arena, &statics);
+	if (!err || err->code != ERROR_CORRUPT)
+		return err ?: walk_read_statics(&reader->walk, heap, &statics);
+	log_failure(err, "static fields will have no names");
+	return NULL;
+}
+
+static struct error *read_details(struct heap_reader *reader, const struct memory_reader *heap)
+{
+	TRY(name_statics(reader, heap));
+	TRY(walk_describe(&reader->walk, &reader->client, heap));
+	TRY(read_runtime_memory(reader));
+	walk_read_gc_facts(&reader->walk, heap, &reader->client.host, &reader->runtime_memory);
+	/* An image that died meanwhile has read as nothing, not as an error. */
+	uint64_t word = 0;
+	if (!memory_peek(reader->walk.shapes.memory.source, reader->client.runtime.string_type, &word,
+			 sizeof(word)))
+		return error_new(ERROR_GONE, "the target's memory can no longer be read");
+	return NULL;
+}
+
+struct error *heap_reader_walk(struct heap_reader *reader, const struct memory_reader *heap)
+{
+	struct memory_file memory = memory_file(reader->client.memory_fd);
+	TRY(shapes_init(&reader->walk.shapes, &memory.reader, &reader->client.runtime));
+	layout_ask_ahead(&reader->client, LAYOUT_STATICS);
+	TRY(walk_scan_objects(&reader->walk, heap, &reader->client.host));
+
+	struct page_cache cache = page_cache_over(heap);
+	struct error *err = read_details(reader, &cache.reader);
+	page_cache_clear(&cache);
+	closep(&reader->client.channel);
+	return err;
+}
+
+struct error *heap_reader_finish(struct heap_reader *reader)
+{
+	return walk_finish(&reader->walk);
+}
+
+struct error *heap_reader_write(struct heap_reader *reader, struct snapshot_writer *writer)
+{
+	return heap_model_write(&reader->walk.model, writer);
+}
+
+const struct runtime_memory *heap_reader_runtime_memory(const struct heap_reader *reader)
+{
+	return reader->runtime_memory.ranges ? &reader->runtime_memory : NULL;
+}

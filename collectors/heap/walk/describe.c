@@ -1,0 +1,197 @@
+/* Asks the layout reader about the types that the walk met, and their bases. */
+#include "base/log.h"
+#include "base/text.h"
+#include "heap/walk/walk.h"
+
+#include <inttypes.h>
+
+/* Few enough for a request to be one packet. */
+enum { BATCH = 1024, MAX_TYPES = 1 << 22, MAX_STRING_LENGTH = 512, STRING_LENGTH = 8, STRING_DATA = 12 };
+
+struct description {
+	struct walk *walk;
+	struct layout_client *client;
+	VECTOR(uint64_t) method_tables; /* by type */
+	struct map ids;
+};
+
+static void description_deinit(struct description *description)
+{
+	vector_deinit(&description->method_tables);
+	map_deinit(&description->ids);
+}
+
+static struct error *add_type(struct description *description, uint64_t method_table)
+{
+	if (!method_table || map_find(&description->ids, method_table))
+		return NULL;
+	if (description->method_tables.count == MAX_TYPES)
+		return error_new(ERROR_LIMIT, "the target has more than %d types", MAX_TYPES);
+	TRY_ALLOC(map_put(&description->ids, method_table, description->method_tables.count));
+	TRY_ALLOC(vector_push(&description->method_tables, method_table));
+	return NULL;
+}
+
+static struct error *ask_batch(struct description *description, size_t count)
+{
+	struct walk *walk = description->walk;
+	struct layout_request request = { .method_tables =
+						  description->method_tables.items + walk->described.count,
+					  .method_table_count = count };
+	struct layout_types answer;
+	TRY(layout_ask(description->client, LAYOUT_TYPES, &request, &walk->model.arena, &answer));
+	if (answer.type_count != count)
+		return error_new(ERROR_UNSUPPORTED,
+				 "the layout reader described other types than it was asked to");
+	for (size_t i = 0; i < count; i++) {
+		TRY_ALLOC(vector_push(&walk->described, answer.types[i]));
+		TRY(add_type(description, answer.types[i].parent));
+	}
+	return NULL;
+}
+
+/* A batch that kills the reader is asked again in smaller parts, so that one bad type costs only its own
+ * name. */
+static struct error *ask_all(struct description *description)
+{
+	struct walk *walk = description->walk;
+	for (size_t batch = BATCH; walk->described.count < description->method_tables.count;) {
+		size_t next = walk->described.count,
+		       count = MIN(batch, description->method_tables.count - next);
+		struct error *err = ask_batch(description, count);
+		if (err && err->code != ERROR_CORRUPT)
+			return err;
+		if (err && count == 1) {
+			const struct shape *shape = next < walk->shapes.all.count
+							    ? walk->shapes.all.items[next]
+							    : &walk->shapes.free;
+			log_failure(err, "describing the type at 0x%" PRIx64,
+				    description->method_tables.items[next]);
+			TRY_ALLOC(
+				vector_push(&walk->described,
+					    (struct layout_type){ .base_size = shape->base_size,
+								  .component_size = shape->component_size }));
+			batch = BATCH;
+		} else if (err) {
+			error_destroy(err);
+			batch = MAX(count / 32, 1);
+		}
+	}
+	return NULL;
+}
+
+static struct error *copy_shape(const struct shape *shape, const struct layout_type *described,
+				struct type *type)
+{
+	type->is_array = shape->is_array;
+	type->is_string = shape->is_string;
+	type->finalizable = shape->finalizable;
+	/* The library counts a string's terminator apart. */
+	bool agrees = shape->is_string || !described->base_size ||
+		      (described->base_size == shape->base_size &&
+		       described->component_size == shape->component_size);
+	if (!agrees || (type->collectible && !shape->may_be_collectible))
+		return error_new(ERROR_BUSY, "the runtime's library and its memory disagree on %s",
+				 type->name);
+	return NULL;
+}
+
+static struct error *build_type(const struct description *description, size_t id,
+				const struct map *assemblies)
+{
+	struct heap_model *model = &description->walk->model;
+	const struct layout_type *described = &description->walk->described.items[id];
+	const uint64_t *base = map_find(&description->ids, described->parent);
+	const uint64_t *assembly = map_find(assemblies, described->module);
+	struct type *type = &model->types.types[id];
+	*type = (struct type){
+		.name = described->name,
+		.module = assembly ? model->assemblies.assemblies[*assembly].name : NULL,
+		.assembly = assembly ? (uint32_t)*assembly : NO_ASSEMBLY,
+		.base = base ? (uint32_t)*base : NO_TYPE,
+		.method_table = description->method_tables.items[id],
+		.collectible = described->loader_allocator_handle != 0,
+		.fields = arena_new(&model->arena, struct type_field, described->field_count),
+		.field_count = described->field_count,
+	};
+	if (!type->name)
+		type->name =
+			arena_printf(&model->arena, "<unnamed type at 0x%" PRIx64 ">", type->method_table);
+	TRY_ALLOC(type->name && type->fields);
+	for (size_t i = 0; i < type->field_count; i++)
+		type->fields[i] =
+			(struct type_field){ described->fields[i].offset / 8, described->fields[i].name };
+	const struct shapes *shapes = &description->walk->shapes;
+	return id < shapes->all.count ? copy_shape(shapes->all.items[id], described, type) : NULL;
+}
+
+static struct error *build_types(const struct description *description, const struct layout_assemblies *found)
+{
+	struct heap_model *model = &description->walk->model;
+	_cleanup_map_ struct map by_module = { 0 };
+	struct assemblies *assemblies = &model->assemblies;
+	assemblies->assembly_count = found->assembly_count;
+	TRY_ALLOC(assemblies->assemblies = arena_new(&model->arena, struct assembly, found->assembly_count));
+	for (size_t i = 0; i < found->assembly_count; i++) {
+		const struct layout_assembly *assembly = &found->assemblies[i];
+		assemblies->assemblies[i] = (struct assembly){ .name = assembly->name,
+							       .path = assembly->path,
+							       .dynamic = assembly->dynamic,
+							       .collectible = assembly->collectible };
+		TRY_ALLOC(map_put(&by_module, assembly->module, i));
+	}
+	model->types.type_count = description->method_tables.count;
+	TRY_ALLOC(model->types.types = arena_new(&model->arena, struct type, model->types.type_count));
+	for (size_t i = 0; i < model->types.type_count; i++)
+		TRY(build_type(description, i, &by_module));
+	return types_section.validate(&model->types);
+}
+
+struct error *walk_describe(struct walk *walk, struct layout_client *client, const struct memory_reader *heap)
+{
+	__attribute__((cleanup(description_deinit))) struct description description = { .walk = walk,
+											.client = client };
+	vector_for_each(shape, &walk->shapes.all)
+		TRY(add_type(&description, (*shape)->method_table));
+	TRY(ask_all(&description));
+	struct layout_assemblies found;
+	TRY(layout_ask(client, LAYOUT_ASSEMBLIES, NULL, &walk->model.arena, &found));
+	TRY(build_types(&description, &found));
+	return walk_list_load_contexts(walk, heap, &found);
+}
+
+uint32_t walk_field_offset(const struct walk *walk, uint32_t object, const char *name)
+{
+	const struct layout_type *type = &walk->described.items[walk->model.graph.types[object]];
+	for (size_t i = 0; i < type->field_count; i++) {
+		if (!strcmp(type->fields[i].name, name))
+			return type->fields[i].offset;
+	}
+	return UINT32_MAX;
+}
+
+uint64_t walk_read_field(const struct walk *walk, const struct memory_reader *heap, uint32_t object,
+			 const char *name)
+{
+	const struct graph *graph = &walk->model.graph;
+	uint32_t offset = object == NO_OBJECT ? UINT32_MAX : walk_field_offset(walk, object, name);
+	if (offset == UINT32_MAX || offset + (uint64_t)8 > graph_bytes(graph, object))
+		return 0;
+	return memory_word(heap, graph_address(graph, object) + offset);
+}
+
+const char *walk_read_string(const struct walk *walk, const struct memory_reader *heap, uint64_t address,
+			     struct arena *arena)
+{
+	uint32_t object = walk_object_at(walk, address);
+	if (object == NO_OBJECT || !walk->model.types.types[walk->model.graph.types[object]].is_string)
+		return NULL;
+	uint16_t characters[MAX_STRING_LENGTH];
+	size_t size =
+		2 * (size_t)MIN((uint32_t)memory_word(heap, address + STRING_LENGTH), MAX_STRING_LENGTH);
+	if (!memory_peek(heap, address + STRING_DATA, characters, size))
+		return NULL;
+	_cleanup_buffer_ struct buffer text = { 0 };
+	text_from_utf16(&text, characters, size);
+	return text.failed ? NULL : arena_strdup(arena, buffer_text(&text));
+}

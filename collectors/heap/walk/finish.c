@@ -1,0 +1,156 @@
+/* Turns what the walk found, as addresses, into the graph. */
+#include "base/text.h"
+#include "heap/walk/walk.h"
+
+#include <inttypes.h>
+
+void walk_init(struct walk *walk)
+{
+	*walk = (struct walk){ 0 };
+	heap_model_init(&walk->model);
+}
+
+static void release_scratch(struct walk *walk)
+{
+	shapes_deinit(&walk->shapes);
+	vector_deinit(&walk->roots);
+	vector_deinit(&walk->dependents);
+	vector_deinit(&walk->finalizable);
+	vector_deinit(&walk->described);
+	arena_deinit(&walk->arena);
+	walk->layout = (struct layout_heap){ 0 };
+}
+
+void walk_deinit(struct walk *walk)
+{
+	release_scratch(walk);
+	heap_model_deinit(&walk->model);
+}
+
+/* The scan left an edge, the last of each object, wherever the type might be collectible. */
+static struct error *link_loader_allocators(struct walk *walk)
+{
+	struct graph *graph = &walk->model.graph;
+	_cleanup_map_ struct map handles = { 0 };
+	bool any = false;
+	for (uint32_t type = 0; type < graph->type_count; type++) {
+		any |= walk->shapes.all.items[type]->may_be_collectible;
+		TRY_ALLOC(map_put(&handles, walk->described.items[type].loader_allocator_handle, 0));
+	}
+	walk_look_up_handles(walk, &handles);
+	for (uint32_t object = 0; any && object < graph->object_count; object++) {
+		uint32_t type = graph->types[object];
+		if (!walk->shapes.all.items[type]->may_be_collectible)
+			continue;
+		uint64_t allocator = *map_find(&handles, walk->described.items[type].loader_allocator_handle);
+		graph->edges[graph->first_edges[object + 1] - 1] =
+			allocator ? walk_object_at(walk, allocator) : EDGE_DROPPED;
+	}
+	return NULL;
+}
+
+/* A named static is a root, so the array that stores it gives up one edge to its value. */
+static void drop_static_edges(struct graph *graph, const struct map *arrays, struct map *named)
+{
+	map_for_each(array, arrays) {
+		for (uint32_t i = graph->first_edges[array->key]; i < graph->first_edges[array->key + 1];
+		     i++) {
+			uint64_t *count = map_find(named, array->key << 32 | graph->edges[i]);
+			if (count && *count) {
+				--*count;
+				graph->edges[i] = EDGE_DROPPED;
+			}
+		}
+	}
+}
+
+static struct error *resolve_roots(struct walk *walk)
+{
+	struct graph *graph = &walk->model.graph;
+	_cleanup_map_ struct map arrays = { 0 }, named = { 0 };
+	vector_for_each(root, &walk->roots) {
+		bool on_stack = root->kind == ROOT_STACK;
+		uint32_t object = on_stack ? graph_object_containing(graph, root->address)
+					   : walk_object_at(walk, root->address);
+		if (object == NO_OBJECT && on_stack)
+			continue;
+		if (object == NO_OBJECT)
+			return error_new(
+				ERROR_BUSY,
+				"the heap was inconsistent: a %s root refers to no object at 0x%" PRIx64,
+				root_kind_names[root->kind], root->address);
+		TRY_ALLOC(vector_push(&walk->model.roots,
+				      (struct root){ object, root->kind, root->thread, root->name }));
+		if (!root->slot)
+			continue;
+		uint64_t array = graph_object_containing(graph, root->slot);
+		uint64_t *count = map_slot(&named, array << 32 | object);
+		TRY_ALLOC(count && map_put(&arrays, array, 0));
+		++*count;
+	}
+	drop_static_edges(graph, &arrays, &named);
+	return NULL;
+}
+
+/* An object wants its finalizer if it is registered and has not been suppressed. The GC frees weak references
+ * itself. */
+static void flag_finalizable(struct walk *walk)
+{
+	enum { REGISTERED = 0x80 };
+	struct graph *graph = &walk->model.graph;
+	vector_for_each(address, &walk->finalizable) {
+		uint32_t object = walk_object_at(walk, *address);
+		if (object != NO_OBJECT &&
+		    !text_starts_with(walk->model.types.types[graph->types[object]].name,
+				      "System.WeakReference"))
+			graph->states[object] |= REGISTERED;
+	}
+	uint8_t *states = graph->states;
+	for (size_t i = 0, count = graph->object_count; i < count; i++)
+		states[i] = states[i] == (REGISTERED | OBJECT_WANTS_FINALIZER) ? OBJECT_WANTS_FINALIZER : 0;
+}
+
+/* A type that was unloaded between the freeze and the question has lost its name, and its link to its loader.
+ */
+static struct error *check_unloaded(const struct heap_model *model, const bool *unloaded)
+{
+	const struct graph *graph = &model->graph;
+	for (uint32_t object = 0; object < graph->object_count; object++) {
+		if (unloaded[graph->types[object]] && graph_is_live(graph, object))
+			return error_new(ERROR_BUSY, "a type was unloaded while its objects were being read");
+	}
+	return NULL;
+}
+
+static void forget_dead_contexts(struct heap_model *model)
+{
+	struct assemblies *all = &model->assemblies;
+	size_t kept = 0;
+	for (size_t i = 0; i < all->load_context_count; i++) {
+		if (graph_is_live(&model->graph, all->load_contexts[i].object))
+			all->load_contexts[kept++] = all->load_contexts[i];
+	}
+	all->load_context_count = kept;
+}
+
+struct error *walk_finish(struct walk *walk)
+{
+	struct heap_model *model = &walk->model;
+	walk_resolve_edges(walk);
+	TRY(link_loader_allocators(walk));
+	TRY(resolve_roots(walk));
+	flag_finalizable(walk);
+
+	bool *unloaded = arena_new(&model->arena, bool, model->graph.type_count), any_unloaded = false;
+	TRY_ALLOC(unloaded);
+	for (uint32_t type = 0; type < model->graph.type_count; type++)
+		any_unloaded |= unloaded[type] = !walk->described.items[type].base_size;
+	release_scratch(walk);
+
+	TRY(heap_model_mark(model));
+	if (any_unloaded)
+		TRY(check_unloaded(model, unloaded));
+	forget_dead_contexts(model);
+	TRY(heap_model_total(model));
+	return heap_model_find_duplicates(model, walk->string_hashes, walk->string_count);
+}

@@ -1,0 +1,24 @@
+#include "heap/walk/heap_model.h"
+
+#include "model/snapshot_file.h"
+
+void heap_model_init(struct heap_model *model)
+{
+	*model = (struct heap_model){ 0 };
+	record_init_unknown(heap_section.record, &model->heap);
+}
+
+void heap_model_deinit(struct heap_model *model)
+{
+	arena_deinit(&model->arena);
+	vector_deinit(&model->roots);
+}
+
+struct error *heap_model_write(const struct heap_model *model, struct snapshot_writer *writer)
+{
+	TRY(snapshot_writer_add(writer, &heap_section, &model->heap));
+	TRY(snapshot_writer_add(writer, &loh_fragments_section, &model->fragments));
+	TRY(snapshot_writer_add(writer, &types_section, &model->types));
+	TRY(snapshot_writer_add(writer, &assemblies_section, &model->assemblies));
+	return snapshot_writer_add(writer, &graph_section, &model->graph);
+}

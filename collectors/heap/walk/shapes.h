@@ -1,0 +1,40 @@
+/* How to size and scan the objects of each type, learnt from method tables as the walk meets them. */
+#pragma once
+
+#include "base/vector.h"
+#include "heap/layout/protocol.h"
+#include "heap/page_cache.h"
+
+#include <pthread.h>
+
+struct shape {
+	uint64_t method_table;
+	uint32_t id; /* its index in `all`; the free object has none */
+	uint32_t base_size, component_size;
+	uint32_t reference_count;
+	/* Where they are, in words from the start of the object or, in an array, of each element. */
+	const uint32_t *references;
+	bool is_free, is_array, is_string, finalizable;
+	bool may_be_collectible;
+};
+
+struct shapes {
+	pthread_mutex_t lock;
+	struct page_cache memory;
+	uint64_t string_type;
+	struct shape free;
+	const struct shape *object_array;
+	struct map by_method_table; /* 0 for an address that is none */
+	VECTOR(const struct shape *) all;
+	struct arena arena;
+	bool exhausted; /* out of memory, so some NULL answer was wrong */
+};
+
+/* Borrows `memory`. ERROR_UNSUPPORTED if the runtime's best-known types do not read as they should. */
+struct error *shapes_init(struct shapes *shapes, const struct memory_reader *memory,
+			  const struct layout_runtime *runtime);
+/* Accepts the zero value. */
+void shapes_deinit(struct shapes *shapes);
+
+/* NULL if no object can have this method table. Thread-safe. */
+const struct shape *shapes_find(struct shapes *shapes, uint64_t method_table);

@@ -1,0 +1,117 @@
+#include "heap/walk/heap_model.h"
+
+/* The GC puts a free object of this size before each large object. */
+enum { LOH_PADDING = 32 };
+
+typedef VECTOR(struct loh_fragment) fragment_list;
+
+static void add_totals(struct type_totals *to, struct type_totals amount)
+{
+	to->count += amount.count;
+	to->bytes += amount.bytes;
+}
+
+static void total_segment(struct heap_model *model, struct graph_segment *segment,
+			  struct type_totals *by_state)
+{
+	const struct graph *graph = &model->graph;
+	uint64_t used = 0;
+	for (uint32_t i = segment->first_object, end = graph_segment_end(graph, segment); i < end; i++) {
+		struct type *type = &model->types.types[graph->types[i]];
+		struct type_totals one = { 1, graph_bytes(graph, i) };
+		add_totals(graph_is_live(graph, i) ? &type->generations[segment->generation] : &type->garbage,
+			   one);
+		add_totals(&by_state[graph_state(graph, i)], one);
+		segment->pinned_objects += !!(graph->states[i] & OBJECT_PINNED);
+		used += one.bytes;
+	}
+	segment->free_bytes = subtract_or_zero(segment->size_bytes, used);
+}
+
+static void total_generation(struct heap_model *model, enum generation generation)
+{
+	struct heap *heap = &model->heap;
+	struct generation_totals *totals = &heap->generations[generation];
+	struct type_totals by_state[OBJECT_STATE_MASK + 1] = { 0 };
+	*totals = (struct generation_totals){ 0 };
+	for (size_t i = 0; i < model->graph.segment_count; i++) {
+		struct graph_segment *segment = &model->graph.segments[i];
+		if (segment->generation != generation)
+			continue;
+		total_segment(model, segment, by_state);
+		totals->size_bytes += segment->size_bytes;
+		totals->free_bytes += segment->free_bytes;
+	}
+	for (size_t i = 0; i < model->types.type_count; i++) {
+		struct type *type = &model->types.types[i];
+		add_totals(&type->live, type->generations[generation]);
+		totals->live_objects += type->generations[generation].count;
+		totals->live_bytes += type->generations[generation].bytes;
+	}
+	totals->garbage_bytes = by_state[OBJECT_GARBAGE].bytes;
+	heap->live_bytes += totals->live_bytes;
+	heap->live_objects += totals->live_objects;
+	heap->garbage_bytes += totals->garbage_bytes;
+	heap->garbage_objects += by_state[OBJECT_GARBAGE].count;
+	heap->stack_only_bytes += by_state[OBJECT_ON_STACK].bytes;
+	heap->finalizer_queue_bytes += by_state[OBJECT_FINALIZING].bytes;
+}
+
+static bool add_fragments(const struct graph *graph, const struct graph_segment *segment, uint64_t loh_offset,
+			  fragment_list *out)
+{
+	uint64_t free_from = 0;
+	for (uint32_t i = segment->first_object, end = graph_segment_end(graph, segment); i <= end; i++) {
+		uint64_t next = i < end ? 8 * (uint64_t)graph->offsets[i] : segment->size_bytes;
+		struct loh_fragment fragment = { segment->start + free_from,
+						 subtract_or_zero(next, free_from), loh_offset + free_from };
+		if (fragment.size_bytes > LOH_PADDING && !vector_push(out, fragment))
+			return false;
+		free_from = i < end ? next + graph_bytes(graph, i) : next;
+	}
+	return true;
+}
+
+static struct error *total_fragments(struct heap_model *model)
+{
+	_cleanup_vector_ fragment_list fragments = { 0 };
+	uint64_t loh_offset = 0;
+	for (size_t i = 0; i < model->graph.segment_count; i++) {
+		const struct graph_segment *segment = &model->graph.segments[i];
+		if (segment->generation != GENERATION_LOH)
+			continue;
+		TRY_ALLOC(add_fragments(&model->graph, segment, loh_offset, &fragments));
+		loh_offset += segment->size_bytes;
+	}
+	struct loh_totals *loh = &model->heap.loh;
+	*loh = (struct loh_totals){ .fragment_count = fragments.count,
+				    .threshold_bytes = loh->threshold_bytes };
+	vector_for_each(fragment, &fragments) {
+		loh->fragment_bytes += fragment->size_bytes;
+		loh->largest_fragment_bytes = MAX(loh->largest_fragment_bytes, fragment->size_bytes);
+		loh->unusable_bytes += fragment->size_bytes < loh->threshold_bytes ? fragment->size_bytes : 0;
+	}
+	model->fragments.fragment_count = fragments.count;
+	TRY_ALLOC(model->fragments.fragments = vector_to_arena(&fragments, &model->arena));
+	return NULL;
+}
+
+struct error *heap_model_total(struct heap_model *model)
+{
+	struct heap *heap = &model->heap;
+	const struct graph *graph = &model->graph;
+	heap->live_bytes = heap->live_objects = heap->garbage_bytes = heap->garbage_objects = 0;
+	heap->stack_only_bytes = heap->finalizer_queue_bytes = heap->finalizer_queue_objects = 0;
+	for (enum generation generation = 0; generation < GENERATION_COUNT; generation++)
+		total_generation(model, generation);
+	for (size_t i = 0; i < graph->root_count; i++) {
+		bool queued = graph->roots[i].kind == ROOT_FINALIZER_QUEUE;
+		model->types.types[graph->types[graph->roots[i].object]].ready_to_finalize += queued;
+		heap->finalizer_queue_objects += queued;
+	}
+	heap->assembly_count = model->assemblies.assembly_count;
+	heap->dynamic_assembly_count = 0;
+	for (size_t i = 0; i < model->assemblies.assembly_count; i++)
+		heap->dynamic_assembly_count += model->assemblies.assemblies[i].dynamic;
+	return total_fragments(model);
+}

@@ -1,0 +1,108 @@
+/*
+ * One pass over the heap's bytes, in address order, gives every object and its references. References
+ * are kept as addresses until a bitmap of object starts can turn each into an id without a search.
+ */
+#pragma once
+
+#include "heap/layout/client.h"
+#include "heap/walk/heap_model.h"
+#include "heap/walk/shapes.h"
+
+/* Which of 32 words start an object, and how many objects of the segment come before the first of them. */
+struct start_bits {
+	uint32_t bits, before;
+};
+
+/* A root whose object is still an address. */
+struct root_address {
+	uint64_t address;
+	uint64_t slot; /* of a static: where in the runtime's array it is stored */
+	uint32_t kind, thread;
+	const char *name;
+};
+
+/* A dependent handle's key and value. */
+struct address_pair {
+	uint64_t from, to;
+};
+
+struct walk {
+	struct heap_model model;
+	struct arena arena; /* for all that the model does not need */
+	struct layout_heap layout;
+	struct shapes shapes;
+
+	uint64_t heap_bytes;
+	struct start_bits **starts; /* for each segment */
+	uint16_t *edge_high_bits;   /* until edges are resolved, bits 32 to 47 of their addresses */
+	uint64_t *string_hashes;
+	size_t string_count;
+
+	VECTOR(struct root_address) roots;
+	VECTOR(struct address_pair) dependents; /* sorted */
+	VECTOR(uint64_t) finalizable;
+	VECTOR(struct layout_type) described; /* by type; a base size of 0 means that it has been unloaded */
+};
+
+void walk_init(struct walk *walk);
+void walk_deinit(struct walk *walk);
+
+/* segments.c */
+
+/* Checks and sorts the segments and allocation contexts of `layout`, and gives the graph its segments. */
+struct error *walk_plan(struct walk *walk);
+/* The segment that holds an address, or NULL. */
+const struct graph_segment *walk_segment_at(const struct walk *walk, uint64_t address);
+/* Once the objects are scanned: the one that starts at an address, or NO_OBJECT. */
+uint32_t walk_object_at(const struct walk *walk, uint64_t address);
+void walk_resolve_edges(struct walk *walk);
+
+/* objects.c */
+
+/* Fills the graph's columns. `shapes` and `dependents` must be ready. */
+struct error *walk_scan_objects(struct walk *walk, const struct memory_reader *heap,
+				const struct heap_reader_host *host);
+
+/* roots.c */
+
+/* At the frozen instant. */
+struct error *walk_read_roots(struct walk *walk, const struct memory_reader *memory);
+struct error *walk_read_stacks(struct walk *walk, const struct memory_reader *memory,
+			       const struct thread_state *threads, size_t thread_count,
+			       const struct heap_range *mappings, size_t mapping_count);
+/* Sets the value of each key, a handle, to what it held at the frozen instant. */
+void walk_look_up_handles(const struct walk *walk, struct map *handles);
+/* Once the objects are scanned. */
+struct error *walk_read_statics(struct walk *walk, const struct memory_reader *heap,
+				const struct layout_statics *statics);
+
+/* describe.c */
+
+/* Once the objects are scanned: names their types, and lists assemblies and load contexts. */
+struct error *walk_describe(struct walk *walk, struct layout_client *client,
+			    const struct memory_reader *heap);
+/* Where a field is in an object, or in each element of an array; else UINT32_MAX. */
+uint32_t walk_field_offset(const struct walk *walk, uint32_t object, const char *name);
+/* The word in an object's field, or 0 if it has none of that name. */
+uint64_t walk_read_field(const struct walk *walk, const struct memory_reader *heap, uint32_t object,
+			 const char *name);
+/* The start of a string object as UTF-8, in `arena`; NULL if it is no string. For the runtime's own facts
+ * only. */
+const char *walk_read_string(const struct walk *walk, const struct memory_reader *heap, uint64_t address,
+			     struct arena *arena);
+
+/* load_contexts.c */
+
+struct error *walk_list_load_contexts(struct walk *walk, const struct memory_reader *heap,
+				      const struct layout_assemblies *found);
+
+/* gc_facts.c */
+
+/* After walk_describe. */
+void walk_read_gc_facts(struct walk *walk, const struct memory_reader *heap,
+			const struct heap_reader_host *host, const struct runtime_memory *memory);
+
+/* finish.c */
+
+/* Resolves edges and roots, marks and totals. Reads no target memory, and frees all but the model. */
+struct error *walk_finish(struct walk *walk);
