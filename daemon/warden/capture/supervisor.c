@@ -11,7 +11,8 @@
 #include "warden/capture/parser_process.h"
 
 #define WATCH_PERIOD_MS 25
-#define SILENCE_LIMIT_MS 180000
+#define TIME_LIMIT_MS 150000
+#define TIME_LIMIT_MS_PER_MIB 100
 #define STOPPED_LIMIT_MS 2000
 #define HELPER_EXIT_MS 10000
 #define MAX_LAYOUT_READER_STARTS 64
@@ -158,9 +159,10 @@ static bool is_stopped(const struct helper *helper)
 	       info.si_pid;
 }
 
-/* When each thing was last seen, in milliseconds. */
+/* Times in milliseconds. */
 struct vigil {
-	double watched, heard, running;
+	double started, limit;
+	double watched, running; /* when each was last so */
 };
 
 static struct error *keep_watch(struct supervisor *supervisor, struct vigil *vigil)
@@ -186,16 +188,16 @@ static struct error *keep_watch(struct supervisor *supervisor, struct vigil *vig
 		return error_new(ERROR_OTHER,
 				 "the capture was abandoned because one of its processes was stopped");
 	}
-	if (now - vigil->heard > SILENCE_LIMIT_MS)
-		return error_new(ERROR_TIMEOUT, "the capture was abandoned after %d s with no progress",
-				 SILENCE_LIMIT_MS / 1000);
+	if (now - vigil->started > vigil->limit)
+		return error_new(ERROR_TIMEOUT, "the capture was abandoned after %.0f s", vigil->limit / 1000);
 	return NULL;
 }
 
 struct error *supervisor_serve(struct supervisor *supervisor, struct capture_outcome *ret)
 {
 	double start = clock_monotonic_ms();
-	struct vigil vigil = { start, start, start };
+	uint64_t resident_mib = known_or(supervisor->orders.process.resident_bytes, 0) / MIB;
+	struct vigil vigil = { start, (double)(TIME_LIMIT_MS + resident_mib * TIME_LIMIT_MS_PER_MIB), start, start };
 	for (bool done = false; !done;) {
 		enum { WALKER, CALLER, TRACER };
 		struct pollfd sockets[] = {
@@ -209,10 +211,8 @@ struct error *supervisor_serve(struct supervisor *supervisor, struct capture_out
 			return error_new(ERROR_OTHER, "the capture was cancelled");
 		if (sockets[TRACER].revents)
 			supervisor_end_tracer(supervisor);
-		if (sockets[WALKER].revents) {
+		if (sockets[WALKER].revents)
 			TRY(answer_walker(supervisor, ret, &done));
-			vigil.heard = clock_monotonic_ms();
-		}
 		if (!done)
 			TRY(keep_watch(supervisor, &vigil));
 	}

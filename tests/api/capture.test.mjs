@@ -1,0 +1,120 @@
+// Captures of real runtimes: exact however busy, harmless, and plain about what they lack.
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { test } from 'node:test';
+import {
+  assertExact,
+  assertUnharmed,
+  childrenOf,
+  descendantsOf,
+  heapPart,
+  startKnownHeap,
+} from '../support/capture.mjs';
+import { startDaemon } from '../support/daemon.mjs';
+import { OWN_PID_NAMESPACE, eventually } from '../support/process.mjs';
+import { RUNTIMES, nativePath } from '../support/target.mjs';
+
+async function watch(t, options, args = []) {
+  const target = await startKnownHeap(options);
+  t.after(() => target.stop());
+  const pid = options?.wrapper?.includes('--fork') ? childrenOf(target.pid)[0].pid : target.pid;
+  const daemon = await startDaemon({ pids: [pid], args });
+  t.after(() => daemon.stop());
+  await daemon.target(pid);
+  return { target, daemon, pid };
+}
+
+function assertLacksHeap(snapshot, reason) {
+  assert.equal(snapshot.capture.complete, false);
+  assert.equal(heapPart(snapshot).state, 'missing');
+  assert.match(heapPart(snapshot).reason, reason);
+  assert.equal(snapshot.live_objects, null);
+  assert.ok(snapshot.memory.resident_bytes > 0);
+}
+
+test('100 captures of a busy target are all exact, and leave no zombie', async (t) => {
+  const collectors = [{}, { DOTNET_gcServer: '1' }];
+  const flavours = RUNTIMES.flatMap((runtime) => collectors.map((env) => ({ runtime, env })));
+  for (const flavour of flavours) {
+    await t.test(JSON.stringify(flavour), async (each) => {
+      const env = { ...flavour.env, DOTNET_GCgen0size: '400000' };
+      const args = ['objects=4000', 'busy=1', 'background_gc_ms=150'];
+      const { target, daemon, pid } = await watch(each, { ...flavour, env, args });
+      for (let i = 0; i < 100 / flavours.length; i++) {
+        const method = i % 4 === 3 ? 'copy' : 'fork';
+        const snapshot = await daemon.snapshot(pid, { method });
+        await assertExact(daemon, snapshot, target);
+        assert.equal(snapshot.capture.method, method);
+        assert.ok(snapshot.capture.pause_ms > 0);
+      }
+      await assertUnharmed(target);
+    });
+  }
+});
+
+test('a capture that cannot have the heap says why', async (t) => {
+  const { target, daemon, pid } = await watch(t);
+
+  const refused = await daemon.snapshot(pid, { max_pause_ms: 1 });
+  assertLacksHeap(refused, /would pause it for about .* budget is 1 ms.*"max_pause_ms": \d+/);
+  assert.equal(refused.capture.pause_ms, 0);
+
+  process.kill(pid, 'SIGSTOP');
+  const state = () => childrenOf(process.pid).find((child) => child.pid === pid).state;
+  await eventually(() => state() === 'T');
+  assertLacksHeap(await daemon.snapshot(pid), /is stopped/);
+  assert.equal(state(), 'T');
+  process.kill(pid, 'SIGCONT');
+
+  await assertExact(daemon, await daemon.snapshot(pid), target);
+  await assertUnharmed(target);
+});
+
+test('--observe-only stops nothing, whatever is asked', async (t) => {
+  const { daemon, pid } = await watch(t, {}, ['--observe-only']);
+  const snapshot = await daemon.snapshot(pid, { method: 'fork' });
+  assertLacksHeap(snapshot, /--observe-only/);
+  assert.equal(snapshot.capture.pause_ms, 0);
+});
+
+test('a seccomp filter decides between fork and copy', async (t) => {
+  const own = readFileSync('/proc/self/status', 'utf8');
+  const hasSysAdmin = (BigInt(`0x${own.match(/CapEff:\s+(\w+)/)[1]}`) >> 21n) & 1n;
+  const canReadFilters = hasSysAdmin && /Seccomp:\s+0/.test(own);
+  for (const policy of ['container', 'kill_clone']) {
+    const { target, daemon, pid } = await watch(t, { wrapper: [nativePath('sandboxed'), policy] });
+    const snapshot = await daemon.snapshot(pid);
+    await assertExact(daemon, snapshot, target);
+    const forks = canReadFilters && policy === 'container';
+    assert.equal(snapshot.capture.method, forks ? 'fork' : 'copy');
+    if (!forks) {
+      assert.match(snapshot.capture.method_reason, /seccomp filter/);
+      assertLacksHeap(await daemon.snapshot(pid, { method: 'fork' }), /seccomp filter/);
+    }
+    await assertUnharmed(target);
+  }
+});
+
+test('a target that is pid 1 is exact, and can exit while its image lives', async (t) => {
+  const { target, daemon, pid } = await watch(t, { wrapper: OWN_PID_NAMESPACE, args: ['objects=1000000'] });
+  for (const method of ['fork', 'copy']) await assertExact(daemon, await daemon.snapshot(pid, { method }), target);
+  await assertUnharmed(target, pid);
+
+  // The walker is held, so that the capture cannot end first.
+  const answer = await eventually(async () => {
+    let pending = true;
+    const body = { max_pause_ms: 10_000 };
+    const response = daemon.request('POST', `/targets/${pid}/snapshots`, { body }).finally(() => (pending = false));
+    await eventually(() => !pending || childrenOf(pid).length, { interval: 1 });
+    const walker = descendantsOf(daemon.pid).find(({ name }) => name.endsWith('walke'));
+    if (!walker) return response.then(() => null);
+    process.kill(walker.pid, 'SIGSTOP');
+    if (!childrenOf(pid).length) return response.then(() => null);
+    target.process.stdin.write('exit\n');
+    return response;
+  });
+  assert.deepEqual(await target.exited, { code: 0, signal: null });
+  assert.equal(answer.status, 410);
+  assert.match(answer.body.detail, /ended during the capture/);
+  assert.equal((await daemon.get(`/targets`)).total, 1);
+});

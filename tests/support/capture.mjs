@@ -1,0 +1,62 @@
+// For tests of capturing: a heap with known contents, and what a capture must leave as it was.
+import assert from 'node:assert/strict';
+import { readFileSync, readdirSync } from 'node:fs';
+import { startTarget } from './target.mjs';
+
+/** "a=1 b=2" as `{ a: 1, b: 2 }`. */
+export const parseFigures = (line) =>
+  Object.fromEntries(line.split(' ').map((pair) => [pair.split('=')[0], Number(pair.split('=')[1])]));
+
+export async function startKnownHeap(options = {}, timeout = undefined) {
+  const target = startTarget('KnownHeap', options);
+  assert.equal(await target.readLine(timeout), 'ready');
+  target.counts = parseFigures(await target.ask('counts'));
+  target.figures = async () => parseFigures(await target.ask('status'));
+  return target;
+}
+
+export const heapPart = (snapshot) => snapshot.capture.parts.find(({ name }) => name === 'heap');
+
+export function assertWhole(snapshot) {
+  assert.ok(snapshot.capture.complete, JSON.stringify(snapshot.capture));
+}
+
+/** Each type that the target keeps alive has its exact count. */
+export async function assertExact(daemon, snapshot, target) {
+  assertWhole(snapshot);
+  const { items } = await daemon.get(`/snapshots/${snapshot.id}/types?filter=Known.*&limit=1000`);
+  const expected = Object.entries(target.counts).filter(([name, count]) => name.startsWith('Known.') && count);
+  const found = expected.map(([name]) => [name, items.find((type) => type.name === name)?.count]);
+  assert.deepEqual(Object.fromEntries(found), Object.fromEntries(expected));
+}
+
+/** `{ pid, name, state, parent }` from a stat file, or nothing once the task has gone. */
+function readStat(path) {
+  try {
+    const [, pid, name, state, parent] = readFileSync(path, 'utf8').match(/^(\d+) \((.*)\) (\S) (\d+)/s);
+    return [{ pid: Number(pid), name, state, parent: Number(parent) }];
+  } catch (error) {
+    if (error.code === 'ENOENT' || error.code === 'ESRCH') return [];
+    throw error;
+  }
+}
+
+const listTasks = (folder) =>
+  readdirSync(folder)
+    .filter((name) => /^\d+$/.test(name))
+    .flatMap((name) => readStat(`${folder}/${name}/stat`));
+
+export const threadsOf = (pid) => listTasks(`/proc/${pid}/task`);
+export const childrenOf = (pid, all = listTasks('/proc')) => all.filter(({ parent }) => parent === pid);
+export const descendantsOf = (pid, all = listTasks('/proc')) =>
+  childrenOf(pid, all).flatMap((child) => [child, ...descendantsOf(child.pid, all)]);
+
+/** It runs, has no child alive or dead, and never heard of one. */
+export async function assertUnharmed(target, pid = target.pid) {
+  assert.equal((await target.figures()).sigchld, 0);
+  assert.deepEqual(childrenOf(pid), []);
+  assert.deepEqual(
+    threadsOf(pid).filter(({ state }) => /t/i.test(state)),
+    [],
+  );
+}
