@@ -25,7 +25,10 @@ test('a false runtime', async (t) => {
   chmodSync(folder, 0o755);
   copyFileSync(nativePath('impostor'), program);
   writeFileSync(runtime, falseLibrary('crash'));
-  const impostor = new Child([program, runtime], { cwd: folder, ...(IS_ROOT && { uid: IMPOSTOR_UID, gid: IMPOSTOR_UID }) });
+  const impostor = new Child([program, runtime], {
+    cwd: folder,
+    ...(IS_ROOT && { uid: IMPOSTOR_UID, gid: IMPOSTOR_UID }),
+  });
   t.after(() => impostor.stop());
   await impostor.readLine();
   const daemon = await startDaemon({ pids: [impostor.pid] });
@@ -61,7 +64,11 @@ test('a false runtime', async (t) => {
   };
   await expect('whose DAC links to a file that its user cannot read', linkToSecret, /Permission denied/);
   for (const behaviour of ['crash', 'babble', 'hoard'])
-    await expect(`whose DAC would ${behaviour}`, () => writeFileSync(library, falseLibrary(behaviour)), /layout reader/);
+    await expect(
+      `whose DAC would ${behaviour}`,
+      () => writeFileSync(library, falseLibrary(behaviour)),
+      /layout reader/,
+    );
 
   await t.test('whose DAC hangs, until the target ends', async () => {
     writeFileSync(library, falseLibrary('hang'));

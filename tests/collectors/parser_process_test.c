@@ -26,7 +26,8 @@ static void write_file(const char *directory, const char *name, const struct buf
 	assert_ok(io_write_all(file, contents->data, contents->size));
 }
 
-/* Lays out a false runtime in a folder that anyone may read and write, and gives its DAC as a capture would. */
+/* Lays out a false runtime in a folder that anyone may read and write, and gives its DAC as a capture would.
+ */
 static int open_false_dac(const char *directory)
 {
 	_cleanup_buffer_ struct buffer library = { 0 }, runtime = { 0 };
@@ -36,9 +37,10 @@ static int open_false_dac(const char *directory)
 	write_file(directory, "libcoreclr.so", &library);
 	write_file(directory, "readable", &library);
 	buffer_printf(&runtime, "%s/libcoreclr.so", directory);
-	test_target_start(&(struct test_target_options){ .name = "impostor",
-							 .arguments = (const char *[]){ runtime.data, NULL } },
-			  &target);
+	test_target_start(
+		&(struct test_target_options){ .name = "impostor",
+					       .arguments = (const char *[]){ runtime.data, NULL } },
+		&target);
 	assert_string_equal(test_target_read(&target), "ready");
 
 	_cleanup_process_ struct process process = PROCESS_INIT;
@@ -82,7 +84,8 @@ static void the_walker_is_confined_before_it_reads_anything(void **state)
 
 	/* It has been sent no orders. */
 	struct process_status status = { 0 };
-	for (double end = clock_monotonic_ms() + PATIENCE_MS; !status.seccomp_mode && clock_monotonic_ms() < end;) {
+	for (double end = clock_monotonic_ms() + PATIENCE_MS;
+	     !status.seccomp_mode && clock_monotonic_ms() < end;) {
 		clock_sleep_ms(5);
 		assert_ok(process_read_status(&process, &status));
 	}

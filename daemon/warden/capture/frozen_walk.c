@@ -37,7 +37,7 @@ static struct error *stop_between_gcs(struct heap_pass *pass)
 			return NULL;
 		clock_sleep_ms(MIN(1 + 2 * (pass->pauses.count - earlier_stops), LONGEST_BACKOFF_MS));
 	}
-	return error_new(ERROR_BUSY, "the process was in a GC whenever it was looked at, for %d s",
+	return error_new(ERROR_CONFLICT, "the process was in a GC whenever it was looked at, for %d s",
 			 GC_WAIT_LIMIT_MS / 1000);
 }
 

@@ -113,7 +113,8 @@ static struct error *read_by_stopping(struct heap_pass *pass)
 			return explain_overrun(pass, error);
 		if (error->code == ERROR_UNSUPPORTED && pass->tracer.refused && plan.method == CAPTURE_FORK)
 			fork_refusal = arena_strdup(pass->arena, error->message);
-		else if (error->code != ERROR_INCONSISTENT || attempts >= MAX_ATTEMPTS)
+		else if ((error->code != ERROR_INCONSISTENT && error->code != ERROR_BUSY) ||
+			 attempts >= MAX_ATTEMPTS)
 			return error;
 		error_destroy(error);
 		TRY(heap_reader_set_memory(pass->reader, pass->source->memory_fd));
@@ -124,7 +125,15 @@ static struct error *open_reader(struct heap_pass *pass)
 {
 	if (pass->orders->heap_refusal)
 		return error_new(ERROR_UNSUPPORTED, "%s", pass->orders->heap_refusal);
-	pass->host = (struct heap_reader_host){ pass, start_layout_reader, report_walk };
+	pass->host = (struct heap_reader_host){
+		.context = pass,
+		.start_layout_reader = start_layout_reader,
+		.progress = report_walk,
+		.environment = (const char *)pass->orders->settings,
+		.environment_size = pass->orders->settings_size,
+		.container_limit_bytes = pass->source->container.limit_bytes,
+		.host_total_bytes = pass->orders->host_total_bytes,
+	};
 	return heap_reader_create(&pass->host, pass->source->memory_fd, pass->orders->runtime_base,
 				  &pass->reader);
 }

@@ -25,6 +25,8 @@ static const struct field orders_fields[] = {
 	FIELD_RECORD(struct walker_orders, process, &process_description_type),
 	FIELD(struct walker_orders, started_at_ns),
 	FIELD(struct walker_orders, runtime_base),
+	FIELD_COLUMN(struct walker_orders, settings, settings_size),
+	FIELD(struct walker_orders, host_total_bytes),
 	FIELD_NULLABLE(struct walker_orders, heap_refusal),
 };
 const struct record_type walker_orders_record = RECORD_TYPE(struct walker_orders, orders_fields);

@@ -54,6 +54,10 @@ struct walker_orders {
 	struct process_description process;
 	uint64_t started_at_ns;
 	uint64_t runtime_base;
+	const uint8_t
+		*settings; /* the runtime's variables from the target's environment, each ending in NUL */
+	size_t settings_size;
+	uint64_t host_total_bytes;
 	const char *heap_refusal; /* why the runtime's layout cannot be read at all, or NULL */
 };
 

@@ -16,6 +16,7 @@
 #define CAPTURE_TIMEOUT_SECONDS 3600
 #define SEND_TIMEOUT_SECONDS 30
 #define EXIT_WAIT_MS 5000
+#define MAX_SETTINGS_BYTES (64 * KIB)
 
 static void supervisor_deinit(struct supervisor *supervisor)
 {
@@ -49,6 +50,29 @@ static struct error *open_library(struct supervisor *supervisor, const struct ma
 	return layout_library_open(supervisor->target, runtime, &supervisor->library_fd);
 }
 
+/* The rest of an environment may hold secrets, and stays here. */
+static struct error *gather_settings(struct supervisor *supervisor)
+{
+	struct host_memory host;
+	_cleanup_buffer_ struct buffer all = { 0 }, settings = { 0 };
+	TRY(host_memory_read(&host));
+	TRY(process_read_entry(supervisor->target, "environ", &all));
+	for (size_t at = 0; at < all.size && settings.size < MAX_SETTINGS_BYTES;
+	     at += strlen(all.data + at) + 1) {
+		const char *variable = all.data + at;
+		bool is_setting = !strncmp(variable, "DOTNET_", 7) || !strncmp(variable, "COMPlus_", 8);
+		if (is_setting && strlen(variable) < MAX_SETTINGS_BYTES)
+			buffer_append(&settings, variable, strlen(variable) + 1);
+	}
+	TRY(buffer_check(&settings));
+	struct walker_orders *orders = &supervisor->orders;
+	TRY_ALLOC(orders->settings =
+			  arena_copy(supervisor->context->arena, buffer_text(&settings), settings.size, 1));
+	orders->settings_size = settings.size;
+	orders->host_total_bytes = host.total_bytes;
+	return NULL;
+}
+
 static struct error *study_mappings(struct supervisor *supervisor, const struct maps *maps)
 {
 	for (const struct mapping *mapping = maps->items; mapping < maps->items + maps->count; mapping++) {
@@ -57,6 +81,7 @@ static struct error *study_mappings(struct supervisor *supervisor, const struct 
 	}
 	if (supervisor->orders.process.kind == PROCESS_NATIVE)
 		return NULL;
+	TRY(gather_settings(supervisor));
 	_cleanup_error_ struct error *refusal = open_library(supervisor, maps);
 	if (refusal)
 		TRY_ALLOC(supervisor->orders.heap_refusal =

@@ -189,7 +189,8 @@ static struct error *keep_watch(struct supervisor *supervisor, struct vigil *vig
 				 "the capture was abandoned because one of its processes was stopped");
 	}
 	if (now - vigil->started > vigil->limit)
-		return error_new(ERROR_TIMEOUT, "the capture was abandoned after %.0f s", vigil->limit / 1000);
+		return error_new(ERROR_TIMEOUT, "the capture was abandoned after %.0f s",
+				 vigil->limit / 1000);
 	return NULL;
 }
 
@@ -197,7 +198,8 @@ struct error *supervisor_serve(struct supervisor *supervisor, struct capture_out
 {
 	double start = clock_monotonic_ms();
 	uint64_t resident_mib = known_or(supervisor->orders.process.resident_bytes, 0) / MIB;
-	struct vigil vigil = { start, (double)(TIME_LIMIT_MS + resident_mib * TIME_LIMIT_MS_PER_MIB), start, start };
+	struct vigil vigil = { start, (double)(TIME_LIMIT_MS + resident_mib * TIME_LIMIT_MS_PER_MIB), start,
+			       start };
 	for (bool done = false; !done;) {
 		enum { WALKER, CALLER, TRACER };
 		struct pollfd sockets[] = {

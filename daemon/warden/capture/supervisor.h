@@ -2,7 +2,7 @@
  * The supervisor is the warden's worker for one capture. It keeps privilege, and reads nothing of the
  * target's memory. It starts the walker, and at the walker's asking a layout reader and a tracer. It alone
  * decides what that tracer may do, and it ends the capture when the target dies, memory runs short or the
- * walker goes silent.
+ * walker takes too long.
  */
 #pragma once
 

@@ -1,11 +1,11 @@
 /*
- * Stands in for a libmscordaccore.so that a target chose. It acts as it is loaded. A test copies the file, and writes
- * one of these over the mark below:
+ * Stands in for a libmscordaccore.so that a target chose. It acts as it is loaded. A test copies the file,
+ * and writes one of these over the mark below:
  *
  *   crash, hang, babble (writes nonsense to its socket), hoard (takes all the memory that it can)
  *
- * Left as it is, it reads "PID DIRECTORY" from its socket, tries whatever confinement should deny on that process and
- * in that directory, and answers with its uid and the names of the tries that worked.
+ * Left as it is, it reads "PID DIRECTORY" from its socket, tries whatever confinement should deny on that
+ * process and in that directory, and answers with its uid and the names of the tries that worked.
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -87,7 +87,8 @@ __attribute__((constructor)) static void act(void)
 		continue;
 	/* Untouched, so that the test costs nothing. It hangs unless a limit stops it. */
 	if (!strcmp(behaviour, "hoard") &&
-	    mmap(NULL, 3UL << 30, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) != MAP_FAILED)
+	    mmap(NULL, 3UL << 30, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) !=
+		    MAP_FAILED)
 		pause();
 	if (!strncmp(behaviour, "BEHAVIOUR", 9))
 		try_everything();
