@@ -47,6 +47,14 @@ paths:
   /api/v1/snapshots/{snapshot}/types/{type}: { $ref: 'api-spec/paths/heap.yaml#/type' }
   /api/v1/snapshots/{snapshot}/loh-fragments: { $ref: 'api-spec/paths/heap.yaml#/loh_fragments' }
   /api/v1/snapshots/{snapshot}/assemblies: { $ref: 'api-spec/paths/heap.yaml#/assemblies' }
+  /api/v1/snapshots/{snapshot}/regions: { $ref: 'api-spec/paths/memory.yaml#/regions' }
+  /api/v1/snapshots/{snapshot}/modules: { $ref: 'api-spec/paths/memory.yaml#/modules' }
+  /api/v1/snapshots/{snapshot}/account: { $ref: 'api-spec/paths/memory.yaml#/account' }
+  /api/v1/snapshots/{snapshot}/unmanaged: { $ref: 'api-spec/paths/unmanaged.yaml#/unmanaged' }
+  /api/v1/snapshots/{snapshot}/unmanaged/stacks: { $ref: 'api-spec/paths/unmanaged.yaml#/stacks' }
+  /api/v1/page-maps: { $ref: 'api-spec/paths/page-maps.yaml#/page_maps' }
+  /api/v1/page-maps/{id}: { $ref: 'api-spec/paths/page-maps.yaml#/page_map' }
+  /api/v1/page-maps/{id}/lines: { $ref: 'api-spec/paths/page-maps.yaml#/lines' }
 components:
   securitySchemes:
     token:

@@ -18,7 +18,7 @@ types:
         schema: { type: boolean, default: false }
       - name: group_by
         in: query
-        description: `method` groups by allocating method, from the `allocations` recording.
+        description: '`method` groups by allocating method, from the `allocations` recording.'
         schema: { type: string, enum: [type, method], default: type }
       - $ref: '../parameters.yaml#/limit'
       - $ref: '../parameters.yaml#/offset'

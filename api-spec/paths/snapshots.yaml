@@ -67,7 +67,7 @@ by_position:
       - $ref: '../parameters.yaml#/baseline'
       - name: format
         in: query
-        description: `text` gives the terminal report.
+        description: '`text` gives the terminal report.'
         schema: { type: string, enum: [json, text], default: json }
     responses:
       '200':
@@ -89,7 +89,7 @@ snapshot:
       - $ref: '../parameters.yaml#/baseline'
       - name: format
         in: query
-        description: `text` gives the terminal report.
+        description: '`text` gives the terminal report.'
         schema: { type: string, enum: [json, text], default: json }
     responses:
       '200':

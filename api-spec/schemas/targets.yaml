@@ -109,8 +109,9 @@ Timeline:
       type: array
       items:
         type: object
-        required: [at, resident_bytes, gen0_bytes, gen1_bytes, gen2_bytes, loh_bytes, poh_bytes, working_set_bytes,
-          limit_bytes]
+        required: [at, resident_bytes, private_bytes, swap_bytes, gen0_bytes, gen1_bytes, gen2_bytes, loh_bytes,
+          poh_bytes, gc_committed_bytes, container_usage_bytes, container_working_set_bytes, limit_bytes,
+          limit_used_bytes]
         description: The generations are as the latest GC left them.
         properties:
           at: { $ref: 'common.yaml#/Time' }

@@ -12,8 +12,6 @@
 #define RECORDINGS_PATH "/api/v1/targets/{target}/recordings"
 #define MAX_RECORDERS 8
 
-REGISTRY(recorders, struct recorder);
-
 static const struct recording_status *status_at(const void *source, size_t row)
 {
 	return (const struct recording_status *)source + row;
