@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/units.h"
