@@ -116,7 +116,7 @@ static struct error *survey_segments(struct heap_reader *reader, uint64_t *ret_n
 		uint64_t start = clock_monotonic_ns();
 		struct error *err = read_segments(reader);
 		*ret_ns = clock_monotonic_ns() - start;
-		if (!err || err->code != ERROR_BUSY || attempt == ATTEMPTS)
+		if (!err || err->code != ERROR_INCONSISTENT || attempt == ATTEMPTS)
 			return err;
 		error_destroy(err);
 		clock_sleep_ms(RETRY_MS);

@@ -11,7 +11,7 @@
  *   copy:                   read_layout  ranges  [copy them, resume]        walk(copy)
  *   [drop the image or the copy]  finish  write
  *
- * After ERROR_BUSY from any step, the same reader may start again, from set_memory(live) and arm.
+ * After ERROR_INCONSISTENT from any step, the same reader may start again, from set_memory(live) and arm.
  */
 #pragma once
 
@@ -105,7 +105,7 @@ void heap_reader_ranges(const struct heap_reader *reader, const struct heap_rang
  */
 struct error *heap_reader_walk(struct heap_reader *reader, const struct memory_reader *heap);
 
-/* Marks and totals. ERROR_BUSY if a live object refers to something that is no object. */
+/* Marks and totals. ERROR_INCONSISTENT if a live object refers to something that is no object. */
 struct error *heap_reader_finish(struct heap_reader *reader);
 
 /* Adds the heap, types, assemblies and graph sections. */

@@ -12,12 +12,12 @@ struct error *list_modules(struct dac *dac, address_list *out)
 	uint32_t count = 0;
 	if (!COM_OK(dac->sos, SOS_DOMAINS, 1, &domain, &count) ||
 	    !COM_OK(dac->sos, SOS_ASSEMBLIES, domain, 0, NULL, &count) || count > MAX_LIST_LENGTH)
-		return error_new(ERROR_BUSY, "the runtime's assemblies could not be counted");
+		return error_new(ERROR_INCONSISTENT, "the runtime's assemblies could not be counted");
 	uint32_t capacity = count + LIST_SLACK;
 	_cleanup_free_ uint64_t *assemblies = calloc(capacity, sizeof(*assemblies));
 	TRY_ALLOC(assemblies);
 	if (!COM_OK(dac->sos, SOS_ASSEMBLIES, domain, capacity, assemblies, &count))
-		return error_new(ERROR_BUSY, "the runtime's assemblies could not be listed");
+		return error_new(ERROR_INCONSISTENT, "the runtime's assemblies could not be listed");
 	for (uint32_t i = 0; i < MIN(count, capacity); i++) {
 		uint64_t module = 0;
 		uint32_t modules = 0;

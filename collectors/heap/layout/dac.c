@@ -119,7 +119,7 @@ struct error *dac_attach(struct dac *dac, int memory_fd, uint64_t runtime_base)
 		TRY(create_interfaces(dac));
 	dac_flush(dac);
 	if (!dac->globals.free || !dac->globals.string)
-		return error_new(ERROR_BUSY, "the runtime has not finished starting");
+		return error_new(ERROR_INCONSISTENT, "the runtime has not finished starting");
 	return NULL;
 }
 

@@ -31,7 +31,7 @@ static void survey_deinit(struct survey *survey)
 /* A list that changes under us reads as nonsense, and reads well a moment later. */
 static struct error *unreadable(const char *what)
 {
-	return error_new(ERROR_BUSY, "the runtime's %s could not be read", what);
+	return error_new(ERROR_INCONSISTENT, "the runtime's %s could not be read", what);
 }
 
 /* Workstation GC's one heap has the address 0. */

@@ -91,7 +91,7 @@ static struct error *copy_shape(const struct shape *shape, const struct layout_t
 		      (described->base_size == shape->base_size &&
 		       described->component_size == shape->component_size);
 	if (!agrees || (type->collectible && !shape->may_be_collectible))
-		return error_new(ERROR_BUSY, "the runtime's library and its memory disagree on %s",
+		return error_new(ERROR_INCONSISTENT, "the runtime's library and its memory disagree on %s",
 				 type->name);
 	return NULL;
 }

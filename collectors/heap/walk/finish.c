@@ -76,7 +76,7 @@ static struct error *resolve_roots(struct walk *walk)
 			continue;
 		if (object == NO_OBJECT)
 			return error_new(
-				ERROR_BUSY,
+				ERROR_INCONSISTENT,
 				"the heap was inconsistent: a %s root refers to no object at 0x%" PRIx64,
 				root_kind_names[root->kind], root->address);
 		TRY_ALLOC(vector_push(&walk->model.roots,
@@ -117,7 +117,7 @@ static struct error *check_unloaded(const struct heap_model *model, const bool *
 	const struct graph *graph = &model->graph;
 	for (uint32_t object = 0; object < graph->object_count; object++) {
 		if (unloaded[graph->types[object]] && graph_is_live(graph, object))
-			return error_new(ERROR_BUSY, "a type was unloaded while its objects were being read");
+			return error_new(ERROR_INCONSISTENT, "a type was unloaded while its objects were being read");
 	}
 	return NULL;
 }

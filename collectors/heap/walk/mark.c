@@ -88,7 +88,7 @@ static struct error *mark_roots(struct marker *marker, struct heap_model *model)
 		mark_from(marker, root->object, state_for(root->kind));
 		/* A stale word on a stack can revive garbage, whose references may point anywhere. */
 		if (marker->broken != NO_OBJECT && root->kind != ROOT_STACK)
-			return error_new(ERROR_BUSY,
+			return error_new(ERROR_INCONSISTENT,
 					 "the heap was inconsistent: the %s at 0x%" PRIx64
 					 " refers to no object",
 					 model->types.types[graph->types[marker->broken]].name,

@@ -49,7 +49,7 @@ static struct error *read_finalizer_queues(struct walk *walk, const struct memor
 				   rest = walk->layout.finalizable[i];
 		if (__builtin_sub_overflow(room, ready.end - ready.start, &room) ||
 		    __builtin_sub_overflow(room, rest.end - rest.start, &room))
-			return error_new(ERROR_BUSY, "the finalizer queue makes no sense");
+			return error_new(ERROR_INCONSISTENT, "the finalizer queue makes no sense");
 		struct error *err = scan_words(walk, memory, ready, queued, add_root)
 					    ?: scan_words(walk, memory, rest, queued, add_finalizable);
 		TRY(err);
@@ -132,7 +132,7 @@ struct error *walk_read_stacks(struct walk *walk, const struct memory_reader *me
 			TRY(read_stack(walk, memory, thread, stack_of(thread, mappings, mapping_count)));
 	}
 	return matched ? NULL
-		       : error_new(ERROR_BUSY, "none of the stopped threads is one that the runtime lists");
+		       : error_new(ERROR_INCONSISTENT, "none of the stopped threads is one that the runtime lists");
 }
 
 void walk_look_up_handles(const struct walk *walk, struct map *handles)

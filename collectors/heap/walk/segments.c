@@ -21,14 +21,14 @@ static struct error *add_segment(struct walk *walk, struct runtime_range *range)
 	if (range->kind > RUNTIME_RANGE_FROZEN || range->start % 8 || range->used_end % 8 ||
 	    range->start < 8 || range->used_end < range->start || range->end < range->used_end ||
 	    range->end > ADDRESS_LIMIT)
-		return error_new(ERROR_BUSY, "the heap segment at 0x%" PRIx64 " makes no sense",
+		return error_new(ERROR_INCONSISTENT, "the heap segment at 0x%" PRIx64 " makes no sense",
 				 range->start);
 	range->committed_end = MIN(MAX(range->committed_end, range->used_end), range->end);
 	uint64_t size = range->used_end - range->start;
 	if (!size)
 		return NULL;
 	if (graph->segment_count && range->start < previous[-1].start + previous[-1].size_bytes)
-		return error_new(ERROR_BUSY, "two heap segments overlap at 0x%" PRIx64, range->start);
+		return error_new(ERROR_INCONSISTENT, "two heap segments overlap at 0x%" PRIx64, range->start);
 	walk->heap_bytes += size;
 	if (size > MAX_SEGMENT_BYTES || walk->heap_bytes > MAX_HEAP_BYTES)
 		return error_new(ERROR_LIMIT,
@@ -44,7 +44,7 @@ struct error *walk_plan(struct walk *walk)
 	struct layout_heap *layout = &walk->layout;
 	struct graph *graph = &walk->model.graph;
 	if (!layout->segment_count)
-		return error_new(ERROR_BUSY, "the runtime lists no heap segment");
+		return error_new(ERROR_INCONSISTENT, "the runtime lists no heap segment");
 	qsort(layout->segments, layout->segment_count, sizeof(*layout->segments), compare_starts);
 	if (layout->allocation_context_count)
 		qsort(layout->allocation_contexts, layout->allocation_context_count,
