@@ -51,7 +51,7 @@ paths:
   /api/v1/snapshots/{snapshot}/modules: { $ref: 'api-spec/paths/memory.yaml#/modules' }
   /api/v1/snapshots/{snapshot}/account: { $ref: 'api-spec/paths/memory.yaml#/account' }
   /api/v1/snapshots/{snapshot}/unmanaged: { $ref: 'api-spec/paths/unmanaged.yaml#/unmanaged' }
-  /api/v1/snapshots/{snapshot}/unmanaged/stacks: { $ref: 'api-spec/paths/unmanaged.yaml#/stacks' }
+  /api/v1/snapshots/{snapshot}/unmanaged/{row}/stacks: { $ref: 'api-spec/paths/unmanaged.yaml#/stacks' }
   /api/v1/page-maps: { $ref: 'api-spec/paths/page-maps.yaml#/page_maps' }
   /api/v1/page-maps/{id}: { $ref: 'api-spec/paths/page-maps.yaml#/page_map' }
   /api/v1/page-maps/{id}/lines: { $ref: 'api-spec/paths/page-maps.yaml#/lines' }

@@ -35,7 +35,7 @@ Snapshot:
               name: { type: string }
               state: { type: string, description: '`complete`, `partial`, `missing` or `not_applicable`.' }
               reason: { $ref: 'common.yaml#/Text' }
-Summary:
+Figures:
   allOf:
     - $ref: '#/Snapshot'
     - type: object
@@ -82,7 +82,12 @@ Summary:
             heap_count: { $ref: 'common.yaml#/Count' }
             hard_limit_bytes: { $ref: 'common.yaml#/Bytes' }
         breakdown: { $ref: '#/Breakdown' }
-        baseline: { $ref: '#/Summary', description: The baseline's own summary. Only with `baseline`. }
+Summary:
+  allOf:
+    - $ref: '#/Figures'
+    - type: object
+      properties:
+        baseline: { $ref: '#/Figures', description: The baseline's own summary. Only with `baseline`. }
         change:
           type: object
           description: Now less the baseline, for each size and count above and in the same shape. Only with `baseline`.
