@@ -24,6 +24,7 @@
 #include "base/util.h"
 
 #define PAGEMAP_SCAN_IOCTL 0xc0606610
+#define LIBRARY_MAX_DESCRIPTORS 64
 #define LIBRARY_MAX_DATA_BYTES (UINT64_C(2) << 30)
 
 /* Each profile also has the calls of those before it. A name that this architecture lacks is passed over. */
@@ -35,10 +36,10 @@ static const char *const calls_by_profile[] = {
 		"clock_nanosleep clock_gettime clock_getres gettimeofday time getrusage getrandom getpid "
 		"getppid gettid getuid geteuid getgid getegid getrlimit uname sysinfo rt_sigaction "
 		"rt_sigprocmask rt_sigreturn sigaltstack alarm setitimer pause membarrier restart_syscall "
-		"exit exit_group",
+		"getsid pipe pipe2 exit exit_group",
 	[CONFINE_THREADED_PARSER] =
 		"set_robust_list rseq set_tid_address getdents64 fsync fdatasync fallocate "
-		"memfd_create eventfd2 pipe pipe2 socketpair getpriority setpriority fadvise64 "
+		"memfd_create eventfd2 socketpair getpriority setpriority fadvise64 "
 		"copy_file_range sendfile mmap",
 	[CONFINE_SERVER] =
 		"open openat stat lstat newfstatat statx statfs fstatfs access faccessat faccessat2 "
@@ -120,6 +121,10 @@ static struct error *prepare_for_library(int fd)
 	if (null < 0 || dup2(null, STDIN_FILENO) < 0 || dup2(null, STDOUT_FILENO) < 0 ||
 	    dup2(null, STDERR_FILENO) < 0 || sigaction(SIGSYS, &action, NULL) < 0)
 		return error_os(errno, "preparing to confine a library");
+	/* The runtime's library makes a pipe as it starts. Each holds kernel memory, so there can be few. */
+	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ LIBRARY_MAX_DESCRIPTORS, LIBRARY_MAX_DESCRIPTORS }) <
+	    0)
+		return error_os(errno, "limiting the descriptors of a library");
 #ifndef __SANITIZE_ADDRESS__ /* whose shadow memory is larger than any limit */
 	if (setrlimit(RLIMIT_DATA, &(struct rlimit){ LIBRARY_MAX_DATA_BYTES, LIBRARY_MAX_DATA_BYTES }) < 0 &&
 	    errno != EPERM)
