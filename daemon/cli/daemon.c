@@ -85,7 +85,7 @@ static struct error *open_and_confine(struct daemon *daemon, struct confine_user
 
 	struct daemon_notice notice = { .url = dashboard_url(daemon) };
 	memcpy(notice.token_files, daemon->secret_paths, sizeof(notice.token_files));
-	TRY(state_write_notice(state_fd, &notice));
+	TRY(state_write_notice(state_fd, daemon->lock_fd, &notice));
 	gethostname(daemon->hostname, sizeof(daemon->hostname) - 1);
 	daemon->notify_fd = connect_to_service_manager();
 	report_missing_rights(user);

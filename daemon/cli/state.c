@@ -16,6 +16,10 @@
 #define DATA_NAME "data"
 #define DATA_DEPTH 3
 
+/* What a lock on each byte of the lock file means. */
+enum { CLAIMED, NOTICE_IS_CURRENT };
+#define LOCK_BYTE(byte) (&(struct flock){ .l_type = F_WRLCK, .l_start = (byte), .l_len = 1 })
+
 const char *state_absolute_path(const char *path, struct arena *arena)
 {
 	char directory[PATH_MAX];
@@ -87,7 +91,7 @@ struct error *state_claim(const char *path, int *ret_directory, int *ret_lock)
 		openat(directory, LOCK_NAME, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 	if (lock < 0)
 		return error_os(errno, "cannot write in the state directory %s", path);
-	if (fcntl(lock, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK }) < 0) {
+	if (fcntl(lock, F_OFD_SETLK, LOCK_BYTE(CLAIMED)) < 0) {
 		if (errno != EAGAIN && errno != EACCES)
 			return error_os(errno, "locking the state directory %s", path);
 		return error_new(ERROR_CONFLICT,
@@ -100,7 +104,7 @@ struct error *state_claim(const char *path, int *ret_directory, int *ret_lock)
 	return NULL;
 }
 
-struct error *state_write_notice(int directory_fd, const struct daemon_notice *notice)
+struct error *state_write_notice(int directory_fd, int lock_fd, const struct daemon_notice *notice)
 {
 	_cleanup_buffer_ struct buffer text = { 0 };
 
@@ -114,7 +118,10 @@ struct error *state_write_notice(int directory_fd, const struct daemon_notice *n
 	if (fd < 0)
 		return error_os(errno, "writing to the state directory");
 	TRY(error_wrap(io_write_all(fd, text.data, text.size), "writing to the state directory"));
-	return ftruncate(fd, (off_t)text.size) < 0 ? error_os(errno, "writing to the state directory") : NULL;
+	if (ftruncate(fd, (off_t)text.size) < 0 ||
+	    fcntl(lock_fd, F_OFD_SETLK, LOCK_BYTE(NOTICE_IS_CURRENT)) < 0)
+		return error_os(errno, "writing to the state directory");
+	return NULL;
 }
 
 static const char *notice_field(const char *text, const char *key, struct arena *arena)
@@ -127,7 +134,7 @@ static const char *notice_field(const char *text, const char *key, struct arena 
 struct error *state_read_notice(const char *path, struct arena *arena, struct daemon_notice *ret)
 {
 	_cleanup_buffer_ struct buffer text = { 0 };
-	struct flock lock = { .l_type = F_WRLCK };
+	struct flock lock = *LOCK_BYTE(NOTICE_IS_CURRENT);
 
 	*ret = (struct daemon_notice){ 0 };
 	_cleanup_close_ int directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);

@@ -22,7 +22,7 @@ struct daemon_notice {
 	const char *token_files[TOKEN_KINDS];
 };
 
-struct error *state_write_notice(int directory_fd, const struct daemon_notice *notice);
+struct error *state_write_notice(int directory_fd, int lock_fd, const struct daemon_notice *notice);
 /* Gives NULLs if no daemon has run there. */
 struct error *state_read_notice(const char *path, struct arena *arena, struct daemon_notice *ret);
 
