@@ -83,8 +83,7 @@ static void note_committed(struct gc_telemetry *telemetry, const struct nettrace
 		uint64_t in_use, to_decommit, free, global_free, bookkeeping;
 	} usage;
 	if (read_at(event, 0, &usage, sizeof(usage)) && memcmp(usage.name, name, sizeof(name)) == 0)
-		telemetry->sizes.committed_bytes =
-			usage.in_use + usage.to_decommit + usage.free + usage.global_free;
+		telemetry->sizes.committed_bytes = usage.in_use + usage.free;
 }
 
 static void end(struct gc_telemetry *telemetry, const struct nettrace_event *event)

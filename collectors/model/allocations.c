@@ -7,6 +7,7 @@ static const struct field module_fields[] = {
 	FIELD(struct allocation_module, name),
 	FIELD_NULLABLE(struct allocation_module, path),
 	FIELD(struct allocation_module, my_code),
+	FIELD_NULLABLE(struct allocation_module, pdb_problem),
 };
 static const struct record_type module_record = RECORD_TYPE(struct allocation_module, module_fields);
 

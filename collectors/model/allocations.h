@@ -11,8 +11,9 @@
 
 struct allocation_module {
 	const char *name;
-	const char *path; /* as the target sees it; NULL if it has no file */
-	bool my_code;	  /* the application's own, and not the framework's or a library's */
+	const char *path;	 /* as the target sees it; NULL if it has no file */
+	bool my_code;		 /* the application's own, and not the framework's or a library's */
+	const char *pdb_problem; /* why its PDB was refused; NULL if it was not, or if there is none */
 };
 
 /* A method as its author wrote it: all of its compiled versions, and its state machine if it has one. */

@@ -148,7 +148,7 @@ struct error *event_stream_open(const struct event_stream_options *options, stru
 		.ended_fd = eventfd(0, EFD_CLOEXEC),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.progressed = PTHREAD_COND_INITIALIZER,
-		.limit_ns = UINT64_MAX,
+		.limit_ns = options->held ? 0 : UINT64_MAX,
 	};
 	struct error *error = start(stream);
 	if (error)

@@ -30,6 +30,7 @@ struct event_stream_options {
 	struct error *(*handle)(void *context, const struct nettrace_event *event, uint64_t lost_events);
 	void *context;
 	const int *cancel_fd; /* optional: opening is given up when this becomes readable */
+	bool held;	      /* it begins as after event_stream_hold() */
 };
 
 /* Returns once the session runs. */

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "base/record.h"
+#include "base/text.h"
 #include "diagnostics/ipc.h"
 #include "diagnostics/port.h"
 #include "warden/request.h"
@@ -60,12 +61,25 @@ static bool check_drained(struct warden_guarded *guarded, bool warden_is_ending)
 	return false;
 }
 
+/* A runtime that has started would accept the session, and report no allocation at all. */
+static struct error *check_waits_at_startup(const struct process *target)
+{
+	_cleanup_free_ char *setting = NULL;
+	TRY(process_getenv(target, "DOTNET_DefaultDiagnosticPortSuspend", &setting));
+	if (!text_equal(setting, "1"))
+		return error_new(ERROR_CONFLICT,
+				 "it did not inherit the setting that makes it wait at start-up");
+	return NULL;
+}
+
 static struct error *handle_start(struct warden_context *context, const void *argument, void *result)
 {
 	const struct session_order *order = argument;
 	if (context->options->observe_only && order->kind != SESSION_GC && order->kind != SESSION_NUDGE)
 		return error_new(ERROR_CONFLICT,
 				 "this would pause the process, which --observe-only forbids");
+	if (order->kind == SESSION_EXACT)
+		TRY(check_waits_at_startup(&context->target));
 	struct session session = { .fd = -1 };
 	TRY(session_start(&context->target, order->kind, order->buffer_mb, &session));
 	_cleanup_close_ int stream = session.fd;
@@ -90,8 +104,6 @@ static struct error *handle_resume(struct warden_context *context, const void *a
 	(void)result;
 	return ipc_resume_runtime(&context->target);
 }
-
-REGISTRY(warden_requests, struct warden_request);
 
 /* A forced GC of a very large heap takes minutes. */
 WARDEN_REQUEST(start_session_request, .name = "start_session", .argument = &session_order_type,

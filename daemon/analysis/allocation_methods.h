@@ -1,0 +1,35 @@
+/* A snapshot's live objects, grouped by the method that allocated them: that of allocations_own_frame(). */
+#pragma once
+
+#include "model/allocations.h"
+#include "model/graph.h"
+
+struct allocating_method {
+	const char *name;
+	const char *module; /* NULL for the row of the objects that have no recorded stack */
+	uint64_t count, bytes, samples;
+	bool estimated;
+	uint64_t unmatched; /* its objects that the other snapshot lacks; UNKNOWN unless they were counted */
+};
+
+struct allocating_methods {
+	const struct allocations *allocations;
+	/* Overloads are one method. The last row takes the rest, so that they add up to the live objects. */
+	struct allocating_method *items;
+	size_t count;
+	uint32_t *of_object; /* the row of each of allocations->objects */
+};
+
+/* `allocations` may be NULL, which gives the last row alone. */
+struct error *allocating_methods_list(const struct allocations *allocations, const struct types *types,
+				      struct arena *arena, struct allocating_methods *ret);
+
+/* Sets `unmatched`. `other` gives each object of `graph` in the other snapshot, or NO_OBJECT. */
+struct error *allocating_methods_count_unmatched(struct allocating_methods *methods,
+						 const struct graph *graph, const uint32_t *other,
+						 struct arena *arena);
+
+/* For each of a graph's objects, whether it is in the row with the name and module of `like`. */
+struct error *allocating_methods_members(const struct allocating_methods *methods,
+					 const struct allocating_method *like, size_t object_count,
+					 struct arena *arena, const bool **ret);
