@@ -240,7 +240,6 @@ struct error *page_builder_add(struct page_builder *builder, const struct region
 		.page_size = source->page_size,
 		.process.pid = source->pid,
 	};
-	builder->map.page_size = source->page_size;
 	builder->map.duplicates_known = source->zero_frame != 0;
 	struct error *err = list_process(&listing, source);
 	if (err) {
@@ -262,6 +261,7 @@ struct error *page_builder_create(struct page_builder **ret)
 {
 	TRY_ALLOC(*ret = calloc(1, sizeof(**ret)));
 	(*ret)->map.taken_at_ms = clock_wall_ms();
+	(*ret)->map.page_size = (uint64_t)sysconf(_SC_PAGESIZE);
 	return NULL;
 }
 

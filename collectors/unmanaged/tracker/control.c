@@ -41,7 +41,7 @@ static void stop(const void *unused)
 	system_clear(&ledger_tables, sizeof(ledger_tables));
 }
 
-void tracker_stop(void)
+void tracker_stop_now(void)
 {
 	imports_exclusively(stop, NULL);
 }
@@ -81,7 +81,7 @@ uint32_t DllGetClassObject(const void *class_id, const void *interface_id, void 
 		modules_expect_managed_code();
 		imports_exclusively(start, &command);
 	} else if (command.verb == LEDGER_VERB_STOP) {
-		tracker_stop();
+		tracker_stop_now();
 	}
 	*ret = NULL;
 	return LEDGER_DECLINED;
@@ -101,7 +101,9 @@ static __attribute__((constructor)) void start_if_preloaded(void)
 {
 	Dl_info self;
 	const char *preloads = getenv("LD_PRELOAD");
-	if (!preloads || !dladdr(&ledger, &self) || !strstr(preloads, self.dli_fname))
+	const char *allowed = getenv("DOTNET_EnableDiagnostics_Profiler");
+	if ((allowed && !strcmp(allowed, "0")) || !preloads || !dladdr(&ledger, &self) ||
+	    !strstr(preloads, self.dli_fname))
 		return;
 	struct mallinfo2 heap = mallinfo2();
 	struct ledger_command command = {

@@ -42,7 +42,7 @@ static void *remember(void *pointer, size_t size, unsigned module)
 		struct owner owner = stacks_attribute(module, size);
 		blocks_add((struct block){ (uintptr_t)pointer, size, owner.module, owner.stack });
 	} else if (!(ledger_modules[module].flags & LEDGER_MODULE_HELPER)) {
-		tracker_stop(); /* not from inside libc, which may hold locks of its own */
+		tracker_stop_now(); /* not from inside libc, which may hold locks of its own */
 	}
 	leave();
 	return pointer;

@@ -38,7 +38,7 @@ static inline bool tracker_recording(void)
 }
 
 /* control.c */
-void tracker_stop(void);
+void tracker_stop_now(void);
 void tracker_mark_partial(uint32_t reason);
 
 /* system.c: system calls that bypass libc and its errno. */

@@ -217,6 +217,11 @@ static void run(const char *command, const char *argument)
 		damage();
 	else if (!strcmp(command, "block"))
 		printf("%lx", (unsigned long)touch(malloc(number), number));
+	else if (!strcmp(command, "free"))
+		free((void *)strtoull(argument, NULL, 16));
+	else if (!strcmp(command, "small-blocks"))
+		while (number--)
+			touch(malloc(100), 1);
 	else if (!strcmp(command, "mallinfo"))
 		print_mallinfo();
 	else if (!strcmp(command, "file") || !strcmp(command, "deleted-file"))

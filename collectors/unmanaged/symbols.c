@@ -1,0 +1,114 @@
+#include "unmanaged/symbols.h"
+
+#include <gelf.h>
+#include <limits.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "base/util.h"
+
+#define MAX_TABLE_BYTES (256 * MIB)
+
+enum { MAX_NAME_BYTES = 1024 };
+
+DEFINE_CLEANUP(Elf *, elf_end)
+
+/* Appends one <length><name>, and gives its end; NULL if there is none. */
+static const char *append_identifier(struct buffer *out, const char *at)
+{
+	char *name;
+	size_t length = *at >= '1' && *at <= '9' ? strtoul(at, &name, 10) : 0;
+	if (!length || length > MAX_NAME_BYTES || strnlen(name, length) < length)
+		return NULL;
+	if (text_starts_with(name, "_GLOBAL__N"))
+		buffer_puts(out, "(anonymous namespace)");
+	else
+		buffer_append(out, name, length);
+	return name + length;
+}
+
+static bool append_qualified_name(struct buffer *out, const char *at)
+{
+	bool nested = *at == 'N';
+	const char *previous = NULL;
+	at += nested;
+	at += strspn(at, "KL");
+	if (text_starts_with(at, "St")) {
+		buffer_puts(out, "std::");
+		at += 2;
+	}
+	do {
+		buffer_puts(out, previous ? "::" : "");
+		if (previous && (*at == 'C' || *at == 'D') && at[1] >= '0' && at[1] <= '3') {
+			buffer_puts(out, *at == 'D' ? "~" : "");
+			return append_identifier(out, previous) && at[2] == 'E';
+		}
+		previous = at + (*at == 'L');
+		at = append_identifier(out, previous);
+	} while (at && nested && *at != 'E');
+	return at && *at != 'I';
+}
+
+void symbols_append_readable(struct buffer *out, const char *symbol)
+{
+	size_t start = out->size;
+	if (text_starts_with(symbol, "_Z") && append_qualified_name(out, symbol + 2))
+		return;
+	buffer_truncate(out, start);
+	buffer_append(out, symbol, strnlen(symbol, MAX_NAME_BYTES));
+}
+
+static Elf_Scn *find_table(Elf *elf, GElf_Word type, GElf_Shdr *ret)
+{
+	GElf_Shdr names;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, ret) && ret->sh_type == type && ret->sh_size <= MAX_TABLE_BYTES &&
+		    gelf_getshdr(elf_getscn(elf, ret->sh_link), &names) && names.sh_size <= MAX_TABLE_BYTES &&
+		    !(names.sh_flags & SHF_COMPRESSED))
+			return section;
+	return NULL;
+}
+
+static size_t first_at_or_above(const uint64_t *addresses, size_t count, uint64_t address)
+{
+	size_t low = 0;
+	while (low < count) {
+		size_t middle = low + (count - low) / 2;
+		if (addresses[middle] < address)
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low;
+}
+
+struct error *symbols_find(int fd, const uint64_t *addresses, size_t count, struct arena *arena,
+			   const char **names)
+{
+	elf_version(EV_CURRENT);
+	/* Read, not mapped: the target could truncate it. */
+	_cleanup_(elf_endp) Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+	GElf_Shdr header;
+	Elf_Scn *table = elf ? find_table(elf, SHT_SYMTAB, &header) : NULL;
+	table = table || !elf ? table : find_table(elf, SHT_DYNSYM, &header);
+	Elf_Data *data = table ? elf_getdata(table, NULL) : NULL;
+	if (!data)
+		return error_new(ERROR_CORRUPT, "it has no symbol table that can be read");
+
+	_cleanup_buffer_ struct buffer readable = { 0 };
+	GElf_Sym symbol;
+	for (int index = 0; index < INT_MAX && gelf_getsym(data, index, &symbol); index++) {
+		if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
+			continue;
+		size_t i = first_at_or_above(addresses, count, symbol.st_value);
+		for (; i < count && addresses[i] - symbol.st_value < symbol.st_size && !names[i]; i++) {
+			const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+			buffer_truncate(&readable, 0);
+			symbols_append_readable(&readable, name ? name : "");
+			TRY(buffer_check(&readable));
+			TRY_ALLOC(names[i] = arena_strdup(arena, buffer_text(&readable)));
+		}
+	}
+	return NULL;
+}

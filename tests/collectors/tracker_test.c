@@ -1,0 +1,289 @@
+/* The tracker inside real processes: attached to a .NET runtime, and preloaded into a native program. */
+#include "support/target.h"
+#include "support/test.h"
+
+#include <limits.h>
+
+#include "base/text.h"
+#include "regions/scan.h"
+#include "unmanaged/control.h"
+#include "unmanaged/preload.h"
+#include "unmanaged/reader.h"
+
+static struct test_target target;
+static struct process process = { .proc_fd = -1, .pidfd = -1 };
+static struct unmanaged_preload preload;
+static struct regions_source *source;
+static struct regions_scan *scan;
+static struct address_space space;
+
+static void forget_scan(void)
+{
+	regions_scan_destroy(TAKE_PTR(scan));
+	regions_source_destroy(TAKE_PTR(source));
+}
+
+static int stop_target(void **state)
+{
+	(void)state;
+	forget_scan();
+	process_close(&process);
+	test_target_stop(&target);
+	unmanaged_preload_remove(&preload);
+	return 0;
+}
+
+static void start(struct test_target_options options)
+{
+	test_target_start(&options, &target);
+	assert_string_equal(test_target_read(&target), "ready");
+	assert_ok(process_open(target.pid, 0, &process));
+}
+
+static void start_managed(int runtime, const char *setting)
+{
+	char libraries[PATH_MAX];
+	stop_target(NULL);
+	assert_non_null(realpath("build/targets/native", libraries));
+	start((struct test_target_options){ "Interop", runtime, (const char *[]){ libraries, NULL },
+					    (const char *[]){ setting, NULL } });
+}
+
+static int start_preloaded(void **state)
+{
+	(void)state;
+	assert_ok(unmanaged_preload_create(&preload));
+	start((struct test_target_options){ "native_host", 0, NULL,
+					    (const char *[]){ preload.setting, NULL } });
+	return 0;
+}
+
+static uint64_t ask(const char *line)
+{
+	return strtoull(test_target_ask(&target, line), NULL, 10);
+}
+
+static void look(void)
+{
+	forget_scan();
+	assert_ok(regions_source_gather(&process, &source));
+	assert_ok(regions_scan_create(source, &scan));
+	assert_ok(regions_scan_describe(scan, NULL, &space));
+}
+
+static const struct unmanaged_row *find_row(const char *name)
+{
+	assert_non_null(scan->unmanaged);
+	for (size_t i = 0; i < scan->unmanaged->row_count; i++)
+		if (!strcmp(scan->unmanaged->rows[i].name, name))
+			return &scan->unmanaged->rows[i];
+	return NULL;
+}
+
+static const struct unmanaged_row *row(const char *name)
+{
+	const struct unmanaged_row *found = find_row(name);
+	assert_non_null(found);
+	return found;
+}
+
+/* endbr64; mov $row, %r11d */
+static bool is_thunk(uint64_t address)
+{
+	struct memory_file memory = memory_file(source->memory_fd);
+	char code[6];
+	assert_ok(memory_read(&memory.reader, address, code, sizeof(code), "the tracker"));
+	return !memcmp(code, "\xf3\x0f\x1e\xfa\x41\xbb", sizeof(code));
+}
+
+/* The words of the libraries' data that point at one of the tracker's thunks. */
+static size_t count_hooked_imports(void)
+{
+	const struct image *tracker = scan_image(scan, LEDGER_LIBRARY_STEM);
+	const struct mapping *code = tracker->first;
+	while (!code->executable)
+		code++;
+
+	size_t count = 0;
+	for (const struct mapping *mapping = scan->maps->items;
+	     mapping < scan->maps->items + scan->maps->count; mapping++) {
+		if (!mapping->anonymous_bytes || !text_glob("*.so*", mapping->path) ||
+		    mapping->inode == code->inode)
+			continue;
+		for (uint64_t at = mapping->start, words[512]; at < mapping->end; at += sizeof(words)) {
+			size_t size = scan->memory->read(scan->memory, at, words, sizeof(words));
+			for (size_t i = 0; i < size / sizeof(*words); i++)
+				count +=
+					words[i] >= code->start && words[i] < code->end && is_thunk(words[i]);
+		}
+	}
+	return count;
+}
+
+static void assert_native_leaks_are_exact(void)
+{
+	uint64_t mapped = ask("call libleak_c.so leak_c_mappings");
+	uint64_t c = ask("call libleak_c.so leak_c 100") + 50000,
+		 cxx = ask("call libleak_cxx.so leak_cxx 100");
+	ask("call libleak_c.so leak_c_tail_call 50000");
+	ask("call libtidy.so tidy 4 20000");
+	assert_int_equal(ask("call libleak_cxx.so leak_cxx_throw"), 1);
+	assert_int_equal(ask("load libleak_early.so"), 1);
+	look();
+	assert_int_equal(row("libleak_c.so")->bytes, c + mapped);
+	assert_int_equal(row("libleak_c.so")->mapped_bytes, mapped);
+	assert_int_equal(row("libleak_c.so")->blocks, 100 * 11 + 1 + 3);
+	assert_int_equal(row("libleak_cxx.so")->bytes, cxx);
+	assert_int_equal(row("libleak_cxx.so")->blocks, 100 * 6);
+	assert_int_equal(row("libleak_early.so")->bytes, 123456);
+	assert_int_equal(row("libtidy.so")->bytes, 0);
+	assert_null(scan->unmanaged->partial);
+}
+
+static void attached_bytes_are_exact(void **state)
+{
+	(void)state;
+	for (const int *runtime = test_runtimes(); *runtime; runtime++) {
+		start_managed(*runtime, NULL);
+		ask("call libleak_c.so leak_c 7"); /* loaded, and leaking, before the recording */
+		assert_ok(tracker_start(&process, LEDGER_DEFAULT_CAP_MIB, 4321));
+		assert_native_leaks_are_exact();
+		assert_int_equal(row("Allocated before profiling started")->bytes, 4321);
+
+		uint64_t before = row("Allocated by managed code")->bytes, leaked = ask("hglobal 1000");
+		ask("managed 64");
+		look();
+		assert_int_equal(row("Allocated by managed code")->bytes - before, leaked);
+		assert_in_range(row("libcoreclr.so")->bytes, 1, 16 * MIB);
+	}
+}
+
+static void stopping_restores_and_a_second_start_is_clean(void **state)
+{
+	(void)state;
+	start_managed(test_newest_runtime(), NULL);
+	assert_ok(tracker_start(&process, LEDGER_DEFAULT_CAP_MIB, 0));
+	ask("call libleak_c.so leak_c_small 200000");
+	look();
+	assert_in_range(space.memory.categories[CATEGORY_PROFILER_HEAP].resident_bytes, 200000 * 16,
+			16 * MIB);
+	assert_in_range(count_hooked_imports(), 20, 1000);
+
+	assert_ok(tracker_stop(&process));
+	look();
+	assert_null(scan->unmanaged);
+	assert_in_range(space.memory.categories[CATEGORY_PROFILER_HEAP].resident_bytes, 1, 512 * KIB);
+	assert_int_equal(count_hooked_imports(), 0);
+
+	assert_ok(tracker_start(&process, LEDGER_DEFAULT_CAP_MIB, 0));
+	uint64_t leaked = ask("call libleak_c.so leak_c 3");
+	look();
+	assert_int_equal(row("libleak_c.so")->bytes, leaked);
+}
+
+static void the_cap_holds_and_is_reported(void **state)
+{
+	(void)state;
+	start_managed(test_newest_runtime(), NULL);
+	assert_ok(tracker_start(&process, 1, 0));
+	uint64_t leaked = ask("call libleak_c.so leak_c_small 500000");
+	look();
+	assert_non_null(strstr(scan->unmanaged->partial, "partial"));
+	assert_in_range(row("libleak_c.so")->bytes, 1, leaked - 1);
+	assert_in_range(space.memory.categories[CATEGORY_PROFILER_HEAP].resident_bytes, 1, 3 * MIB);
+}
+
+static void two_hundred_cycles_leave_the_target_healthy(void **state)
+{
+	(void)state;
+	start_managed(test_newest_runtime(), NULL);
+	ask("stress");
+	for (int cycle = 0; cycle < 200; cycle++) {
+		assert_ok(tracker_start(&process, LEDGER_DEFAULT_CAP_MIB, 0));
+		ask("call libtidy.so tidy 2 500");
+		assert_ok(tracker_stop(&process));
+	}
+	assert_ok(tracker_start(&process, LEDGER_DEFAULT_CAP_MIB, 0));
+	assert_true(ask("calm") > 0);
+	uint64_t leaked = ask("call libleak_c.so leak_c 10");
+	look();
+	assert_int_equal(row("libleak_c.so")->bytes, leaked);
+}
+
+static void a_target_that_refuses_is_left_alone(void **state)
+{
+	(void)state;
+	static const char *const cases[][2] = {
+		{ "DOTNET_EnableDiagnostics_Profiler=0", "forbids profilers" },
+		{ "DOTNET_EnableDiagnostics=0", "diagnostics socket" },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		start_managed(test_newest_runtime(), cases[i][0]);
+		assert_error(tracker_start(&process, 1, 0), ERROR_UNSUPPORTED, cases[i][1]);
+		look();
+		assert_null(ledger_library(scan->maps));
+	}
+}
+
+static void preloaded_bytes_are_exact(void **state)
+{
+	(void)state;
+	assert_native_leaks_are_exact();
+}
+
+static void an_unloaded_library_keeps_its_row(void **state)
+{
+	(void)state;
+	ask("load libleak_early.so");
+	assert_int_equal(ask("unload libleak_early.so"), 0);
+	look();
+	assert_false(row("libleak_early.so")->loaded);
+	assert_int_equal(row("libleak_early.so")->bytes, 123456);
+	ask("load libleak_early.so");
+	look();
+	assert_true(row("libleak_early.so")->loaded);
+	assert_int_equal(row("libleak_early.so")->bytes, 2 * 123456);
+}
+
+static void a_forked_child_goes_on_with_its_own_copy(void **state)
+{
+	(void)state;
+	assert_int_equal(ask("fork 50"), 50);
+	uint64_t leaked = ask("call libleak_c.so leak_c 5");
+	pid_t child = (pid_t)ask("child");
+	look();
+	assert_int_equal(row("libleak_c.so")->bytes, leaked);
+	process_close(&process);
+	assert_ok(process_open(child, 0, &process));
+	look();
+	assert_int_equal(row("libleak_c.so")->bytes, leaked + 8000);
+}
+
+static void a_native_program_stops_at_its_next_allocation(void **state)
+{
+	(void)state;
+	assert_int_equal(ask("hooked"), 1);
+	assert_ok(tracker_stop(&process));
+	ask("call libleak_c.so leak_c 1");
+	assert_int_equal(ask("hooked"), 0);
+	look();
+	assert_null(scan->unmanaged);
+	assert_error(tracker_start(&process, 1, 0), ERROR_UNSUPPORTED, "heapwatch run --record unmanaged");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_teardown(attached_bytes_are_exact, stop_target),
+		cmocka_unit_test_teardown(stopping_restores_and_a_second_start_is_clean, stop_target),
+		cmocka_unit_test_teardown(the_cap_holds_and_is_reported, stop_target),
+		cmocka_unit_test_teardown(two_hundred_cycles_leave_the_target_healthy, stop_target),
+		cmocka_unit_test_teardown(a_target_that_refuses_is_left_alone, stop_target),
+#define PRELOADED_TEST(test) cmocka_unit_test_setup_teardown(test, start_preloaded, stop_target)
+		PRELOADED_TEST(preloaded_bytes_are_exact),
+		PRELOADED_TEST(an_unloaded_library_keeps_its_row),
+		PRELOADED_TEST(a_forked_child_goes_on_with_its_own_copy),
+		PRELOADED_TEST(a_native_program_stops_at_its_next_allocation),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
