@@ -27,7 +27,10 @@ struct retention_node {
 };
 
 struct retention {
-	/* By type: its live objects, with all that only one of them keeps alive. Nothing counts twice. */
+	/*
+	 * By type: its live objects, with all that only one of them keeps alive. Nothing counts twice. Of
+	 * types with one assembly and name, the first has the figure for them all.
+	 */
 	uint64_t *type_bytes;
 	size_t type_count;
 	struct retention_node *nodes;

@@ -85,14 +85,14 @@ static struct error *group_of_step(struct search *search, struct step step, uint
 		*ret = search->step_groups.items[number];
 		return NULL;
 	}
-	if (search->groups.count >= PATH_MAX_GROUPS)
-		return leftover_group(search, step.type, root, ret);
+	struct path_group group = { step.parent, root, step.type, .slot = (uint16_t)step.slot };
+	if (step.parent != NO_GROUP)
+		group.depth = search->groups.items[step.parent].depth + 1;
 	*ret = fold_cycle(search, step);
+	if (*ret == NO_GROUP && (search->groups.count >= PATH_MAX_GROUPS || group.depth == PATH_MAX_STEPS))
+		return leftover_group(search, step.type, root, ret);
 	if (*ret == NO_GROUP)
-		TRY(add_group(
-			search,
-			(struct path_group){ step.parent, root, step.type, .slot = (uint16_t)step.slot },
-			ret));
+		TRY(add_group(search, group, ret));
 	TRY_ALLOC(vector_push(&search->step_groups, *ret));
 	return intern_add(&search->steps, &step, sizeof(step), &number);
 }
@@ -195,6 +195,15 @@ struct error *paths_compute(const struct graph *graph, struct arena *arena, stru
 	TRY_ALLOC(ret->groups = vector_to_arena(&search.groups, arena));
 	ret->group_count = search.groups.count;
 	return NULL;
+}
+
+size_t paths_steps(const struct paths *paths, const struct path_group *group,
+		   const struct path_group *ret[PATH_MAX_STEPS])
+{
+	size_t count = group->depth + 1U;
+	for (size_t i = count; i--; group = paths_parent(paths, group))
+		ret[i] = group;
+	return count;
 }
 
 const struct root *paths_root_of(const struct graph *graph, const struct paths *paths, uint32_t object)

@@ -12,7 +12,7 @@
 
 #define NO_GROUP UINT32_MAX
 
-enum { PATH_MAX_CYCLE = 4, PATH_MAX_GROUPS = 250000 };
+enum { PATH_MAX_CYCLE = 4, PATH_MAX_STEPS = 128, PATH_MAX_GROUPS = 250000 };
 
 struct path_group {
 	uint32_t parent; /* a lower index; NO_GROUP if a root refers to these objects */
@@ -21,8 +21,9 @@ struct path_group {
 	uint16_t slot;	    /* in the parent's objects */
 	uint16_t link_slot; /* through which they refer to their own type, if `linked` */
 	bool linked;
-	uint8_t cycle;	/* how many steps, ending with this one, repeat; else 0 */
-	bool cut_short; /* past PATH_MAX_GROUPS, this stands for all of its type whose paths have no group */
+	uint8_t depth;	  /* the steps before this one */
+	uint8_t cycle;	  /* how many steps, ending with this one, repeat; else 0 */
+	bool cut_short;	  /* it stands for all of its type whose paths pass a limit above */
 	uint32_t example; /* the object that is nearest to its root */
 	uint64_t count, bytes;
 	uint64_t reached_bytes; /* `bytes`, and those of all groups beneath */
@@ -49,6 +50,10 @@ static inline const struct path_group *paths_parent(const struct paths *paths, c
 {
 	return group->parent == NO_GROUP ? NULL : &paths->groups[group->parent];
 }
+
+/* Lists a group's path, from the root's group to itself. Gives the number of steps. */
+size_t paths_steps(const struct paths *paths, const struct path_group *group,
+		   const struct path_group *ret[PATH_MAX_STEPS]);
 
 /* The root that a live object's own path starts from. */
 const struct root *paths_root_of(const struct graph *graph, const struct paths *paths, uint32_t object);

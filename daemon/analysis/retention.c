@@ -1,5 +1,6 @@
 #include "analysis/retention.h"
 
+#include "analysis/classes.h"
 #include "analysis/roots.h"
 #include "base/cleanup.h"
 #include "base/intern.h"
@@ -48,19 +49,22 @@ static void order_subtrees(const struct dominators *tree, uint32_t *spare, uint3
 }
 
 /* With subtrees laid end to end in bytes, a type's total is the stretch that its objects' subtrees cover. */
-static struct error *total_types(const struct graph *graph, const struct dominators *tree, uint64_t *totals)
+static struct error *total_types(const struct graph *graph, const struct types *types,
+				 const struct dominators *tree, uint64_t *totals)
 {
 	_cleanup_arena_ struct arena scratch = { 0 };
 	uint32_t *spare = arena_new(&scratch, uint32_t, tree->end),
 		 *order = arena_new(&scratch, uint32_t, tree->end);
 	uint64_t *covered_until = arena_new(&scratch, uint64_t, graph->type_count), passed = 0;
 	TRY_ALLOC(spare && order && covered_until);
+	uint32_t *representatives;
+	TRY(classes_representatives(types, &scratch, &representatives));
 	order_subtrees(tree, spare, order);
 	for (size_t place = DOMINATORS_TOP + 1; place < tree->end; place++) {
 		uint32_t at = order[place], object = tree->vertices[at];
 		if (object >= graph->object_count)
 			continue;
-		uint32_t type = graph->types[object];
+		uint32_t type = representatives[graph->types[object]];
 		if (passed >= covered_until[type]) {
 			totals[type] += tree->retained_bytes[at];
 			covered_until[type] = passed + tree->retained_bytes[at];
@@ -221,7 +225,7 @@ struct error *retention_compute(const struct graph *graph, const struct types *t
 	*ret = (struct retention){ .type_bytes = arena_new(arena, uint64_t, types->type_count),
 				   .type_count = types->type_count };
 	TRY_ALLOC(ret->type_bytes);
-	TRY(total_types(graph, dominators, ret->type_bytes));
+	TRY(total_types(graph, types, dominators, ret->type_bytes));
 	_cleanup_(draft_deinit) struct draft draft = { .graph = graph, .dominators = dominators };
 	TRY(draft_tree(&draft, types));
 	return prune_tree(&draft, arena, ret);

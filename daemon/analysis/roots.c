@@ -26,3 +26,20 @@ const char *slot_describe(const struct type *type, uint32_t slot)
 		return "(collectible type)";
 	return type_field_name(type, slot);
 }
+
+void path_describe(const struct graph *graph, const struct types *types, const struct paths *paths,
+		   const struct path_group *group, struct buffer *out)
+{
+	const struct path_group *way[PATH_MAX_STEPS];
+	for (size_t i = 0, count = paths_steps(paths, group, way); i < count; i++) {
+		if (way[0]->cut_short && !i)
+			buffer_puts(out, "paths too varied to group");
+		else if (!i)
+			root_describe(&graph->roots[group->root], out);
+		const char *field = i ? slot_describe(&types->types[way[i - 1]->type], way[i]->slot) : NULL;
+		buffer_puts(out, " > ");
+		if (field)
+			buffer_printf(out, ".%s ", field);
+		buffer_puts(out, types->types[way[i]->type].name);
+	}
+}

@@ -1,0 +1,226 @@
+/* A class's live objects, and with a baseline those that were deleted since. */
+#include "api/resources/retention.h"
+#include "api/route.h"
+#include "api/table.h"
+#include "base/unknown.h"
+#include "model/allocations.h"
+#include "store/matches.h"
+
+enum status { STATUS_CREATED, STATUS_ACTIVE, STATUS_DELETED, STATUS_ANY };
+static const char *const status_names[] = { "created", "active", "deleted" };
+
+/* One snapshot's part in the list. */
+struct side {
+	struct typed_graph heap;
+	const struct dominators *dominators;
+	const struct identity *identity;
+	const struct allocations *allocations;
+	const bool *members; /* by type */
+	uint32_t *objects;   /* by row; NULL in a comparison, whose rows are the objects themselves */
+};
+
+struct wanted {
+	int status;	/* enum status */
+	int generation; /* GENERATION_COUNT for any */
+	bool has_stack;
+};
+
+static inline uint32_t object_of(const struct side *side, size_t row)
+{
+	return side->objects ? side->objects[row] : (uint32_t)row;
+}
+
+static bool has_stack(const struct side *side, uint32_t object)
+{
+	return side->allocations && allocations_find_object(side->allocations, object);
+}
+
+static union cell get_id(const void *side, size_t row)
+{
+	return (union cell){ .number = object_of(side, row) };
+}
+
+static union cell get_identity(const void *source, size_t row)
+{
+	const struct side *side = source;
+	return (union cell){ .number = object_identity(side->identity, side->heap.graph, object_of(side, row))
+					       ?: UNKNOWN };
+}
+
+static union cell get_address(const void *source, size_t row)
+{
+	const struct side *side = source;
+	return (union cell){ .number = graph_address(side->heap.graph, object_of(side, row)) };
+}
+
+static union cell get_type(const void *source, size_t row)
+{
+	const struct side *side = source;
+	return (union cell){
+		.text = side->heap.types->types[side->heap.graph->types[object_of(side, row)]].name
+	};
+}
+
+static union cell get_generation(const void *source, size_t row)
+{
+	const struct side *side = source;
+	return (union cell){
+		.text = generation_names[graph_generation(side->heap.graph, object_of(side, row))]
+	};
+}
+
+static union cell get_bytes(const void *source, size_t row)
+{
+	const struct side *side = source;
+	return (union cell){ .number = graph_bytes(side->heap.graph, object_of(side, row)) };
+}
+
+static union cell get_retained(const void *source, size_t row)
+{
+	const struct side *side = source;
+	return (union cell){ .number = dominators_retained(side->dominators, object_of(side, row)) };
+}
+
+static union cell get_has_stack(const void *side, size_t row)
+{
+	return (union cell){ .number = has_stack(side, object_of(side, row)) };
+}
+
+static enum status status_of(struct row_pair pair)
+{
+	return pair.baseline == NO_ROW	? STATUS_CREATED
+	       : pair.current == NO_ROW ? STATUS_DELETED
+					: STATUS_ACTIVE;
+}
+
+/* The context is the match, if there is one. */
+static union cell get_status(const void *context, struct row_pair pair)
+{
+	return (union cell){ .text = context ? status_names[status_of(pair)] : NULL };
+}
+
+static const struct column columns[] = {
+	{ "id", CELL_ID, COLUMN_OWN, .get = get_id, .prefix = OBJECT_ID_PREFIX },
+	{ "identity", CELL_ID, 0, .get = get_identity, .prefix = IDENTITY_PREFIX },
+	{ "status", CELL_TEXT, 0, .of_pair = get_status },
+	{ "type", CELL_TEXT, 0, .get = get_type },
+	{ "address", CELL_ADDRESS, COLUMN_FILTER, .get = get_address },
+	{ "generation", CELL_TEXT, 0, .get = get_generation },
+	{ "bytes", CELL_NUMBER, COLUMN_FIGURE | COLUMN_TOTAL, .get = get_bytes },
+	{ "retained_bytes", CELL_NUMBER, COLUMN_FIGURE, .get = get_retained },
+	{ "has_stack", CELL_FLAG, 0, .get = get_has_stack },
+	{ NULL },
+};
+static const struct table table = { .name = "instances", .columns = columns, .sort = "-retained_bytes" };
+
+static struct error *load_side(struct request *request, struct snapshot *snapshot, const struct type *type,
+			       struct side *ret)
+{
+	*ret = (struct side){ 0 };
+	TRY(heap_analysis_graph(snapshot, &ret->heap));
+	TRY(heap_analysis_dominators(snapshot, &ret->dominators));
+	TRY(snapshot_optional_section(snapshot, &identity_section, &ret->identity));
+	TRY(snapshot_optional_section(snapshot, &allocations_section, &ret->allocations));
+	return class_members(request, ret->heap.types, type, &ret->members);
+}
+
+/* Lists the live members that pass the filters. The untouched part of a large list takes no memory. */
+static struct error *select_objects(const struct side *side, const struct wanted *wanted, struct arena *arena,
+				    uint32_t **ret, size_t *ret_count)
+{
+	const struct graph *graph = side->heap.graph;
+	uint32_t *objects = arena_new(arena, uint32_t, graph->object_count);
+	size_t count = 0;
+	TRY_ALLOC(objects);
+	for (size_t i = 0; i < graph->segment_count; i++) {
+		const struct graph_segment *segment = &graph->segments[i];
+		if (wanted->generation != GENERATION_COUNT && wanted->generation != (int)segment->generation)
+			continue;
+		for (uint32_t at = segment->first_object, end = graph_segment_end(graph, segment); at < end;
+		     at++)
+			if (side->members[graph->types[at]] && graph_is_live(graph, at) &&
+			    (!wanted->has_stack || has_stack(side, at)))
+				objects[count++] = at;
+	}
+	*ret = objects;
+	*ret_count = count;
+	return NULL;
+}
+
+static struct error *reply_compared(struct request *request, const struct wanted *wanted,
+				    const struct side *current, const struct side *baseline,
+				    const struct object_match *match)
+{
+	struct arena *arena = request_arena(request);
+	uint32_t *now = NULL, *then = NULL;
+	size_t now_count = 0, then_count = 0, count = 0;
+	if (wanted->status != STATUS_DELETED)
+		TRY(select_objects(current, wanted, arena, &now, &now_count));
+	if (wanted->status >= STATUS_DELETED)
+		TRY(select_objects(baseline, wanted, arena, &then, &then_count));
+	struct row_pair *pairs = arena_new(arena, struct row_pair, now_count + then_count);
+	TRY_ALLOC(pairs);
+	_Static_assert(NO_OBJECT == NO_ROW, "a match is used as a row");
+	for (size_t i = 0; i < now_count; i++) {
+		pairs[count] = (struct row_pair){ now[i], match->current.other[now[i]] };
+		count += wanted->status == STATUS_ANY || wanted->status == (int)status_of(pairs[count]);
+	}
+	for (size_t i = 0; i < then_count; i++)
+		if (match->baseline.other[then[i]] == NO_OBJECT)
+			pairs[count++] = (struct row_pair){ NO_ROW, then[i] };
+	struct listing listing = { .rows = { current, current->heap.graph->object_count },
+				   .compared = true,
+				   .baseline = { baseline, baseline->heap.graph->object_count },
+				   .pairs = pairs,
+				   .pair_count = count,
+				   .context = match };
+	return table_reply(request, &table, &listing);
+}
+
+static struct error *read_wanted(struct request *request, struct wanted *ret)
+{
+	*ret = (struct wanted){ STATUS_ANY, GENERATION_COUNT, false };
+	TRY(query_choice(request, "status", "created active deleted", &ret->status));
+	TRY(query_choice(request, "generation", "gen0 gen1 gen2 loh poh frozen", &ret->generation));
+	if (ret->status != STATUS_ANY && !request_baseline(request))
+		return error_new(ERROR_INVALID, "status compares two snapshots: add baseline=");
+	return query_flag(request, "has_stack", &ret->has_stack);
+}
+
+static struct error *list_instances(struct request *request)
+{
+	struct snapshot *snapshot = request_snapshot(request);
+	struct wanted wanted;
+	const struct types *types;
+	const struct type *type;
+	struct side current, baseline;
+	TRY(read_wanted(request, &wanted));
+	TRY(snapshot_section(snapshot, &types_section, &types));
+	TRY(request_type(request, types, &type));
+	TRY(load_side(request, snapshot, type, &current));
+
+	_cleanup_error_ struct error *unmatched = NULL;
+	if (request_baseline(request)) {
+		const struct object_match *match = NULL;
+		unmatched = snapshot_match_objects(snapshot, request_baseline(request), &match);
+		if (!unmatched) {
+			TRY(load_side(request, request_baseline(request), type, &baseline));
+			return reply_compared(request, &wanted, &current, &baseline, match);
+		}
+		if (wanted.status != STATUS_ANY ||
+		    (unmatched->code != ERROR_CONFLICT && unmatched->code != ERROR_GONE))
+			return TAKE_PTR(unmatched);
+	}
+	struct listing listing = { .rows.source = &current,
+				   .notes = { unmatched ? unmatched->message : NULL } };
+	TRY(select_objects(&current, &wanted, request_arena(request), &current.objects, &listing.rows.count));
+	return table_reply(request, &table, &listing);
+}
+
+static const struct route instances_route = {
+	.method = "GET",
+	.path = "/api/v1/snapshots/{snapshot}/types/{type}/instances",
+	.parameters = "baseline status generation has_stack " LIST_PARAMETERS,
+	.handle = list_instances,
+};
+ROUTE(instances_route);

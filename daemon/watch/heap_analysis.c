@@ -1,0 +1,157 @@
+#include "watch/heap_analysis.h"
+
+#include "base/cleanup.h"
+#include "base/log.h"
+#include "base/units.h"
+#include "base/unknown.h"
+#include "process/cgroup.h"
+
+/* Peak bytes for each object, with room for a few references. */
+enum { GRAPH_COST = 48, DOMINATORS_COST = 48, RETENTION_COST = 12, PATHS_COST = 16 };
+
+/* A result and the memory that it points into. */
+struct result {
+	union {
+		struct dominators dominators;
+		struct paths paths;
+		struct retention retention;
+	};
+	struct arena arena;
+};
+
+static void result_destroy(void *result)
+{
+	if (result)
+		arena_deinit(&((struct result *)result)->arena);
+	free(result);
+}
+DEFINE_CLEANUP(struct result *, result_destroy)
+
+static struct error *check_room(struct snapshot *snapshot, uint64_t bytes_an_object)
+{
+	const struct heap *heap;
+	_cleanup_process_ struct process self = PROCESS_INIT;
+	struct cgroup cgroup;
+	struct headroom room;
+	TRY(snapshot_section(snapshot, &heap_section, &heap));
+	TRY(process_open(getpid(), 0, &self));
+	TRY(cgroup_locate(&self, &cgroup));
+	TRY(cgroup_headroom(&cgroup, &room));
+	uint64_t needed =
+		(known_or(heap->live_objects, 0) + known_or(heap->garbage_objects, 0)) * bytes_an_object;
+	if (needed <= room.bytes / 2)
+		return NULL;
+	return error_new(
+		ERROR_BUSY,
+		"analysing this snapshot takes about %s, and heapwatch uses at most half of the %s that "
+		"is free: try again later, or export it and import it on another machine",
+		units_size(needed).text, units_size(room.bytes).text);
+}
+
+/* An empty result, whose place in the cache stands for a graph that was found to fit and is likely loaded. */
+static struct error *admit_graph(struct snapshot *snapshot, struct snapshot *baseline, void **ret,
+				 size_t *bytes)
+{
+	(void)baseline;
+	if (snapshot_entry(snapshot)->has_graph)
+		TRY(check_room(snapshot, GRAPH_COST));
+	TRY_ALLOC(*ret = calloc(1, *bytes = sizeof(struct result)));
+	return NULL;
+}
+
+struct error *heap_analysis_graph(struct snapshot *snapshot, struct typed_graph *ret)
+{
+	static const struct derivation admission = { admit_graph, result_destroy };
+	const struct result *admitted;
+	TRY(snapshot_derive(snapshot, NULL, &admission, &admitted));
+	TRY(snapshot_section(snapshot, &graph_section, &ret->graph));
+	TRY(snapshot_section(snapshot, &types_section, &ret->types));
+	return graph_check_types(ret->graph, ret->types);
+}
+
+typedef struct error *analysis(struct snapshot *snapshot, const struct typed_graph *heap, struct result *out);
+
+static struct error *derive(struct snapshot *snapshot, analysis *analyse, uint64_t cost, void **ret,
+			    size_t *bytes)
+{
+	struct typed_graph heap;
+	TRY(heap_analysis_graph(snapshot, &heap));
+	TRY(check_room(snapshot, cost));
+	_cleanup_(result_destroyp) struct result *result = calloc(1, sizeof(*result));
+	TRY_ALLOC(result);
+	TRY(analyse(snapshot, &heap, result));
+	*bytes = result->arena.bytes;
+	*ret = TAKE_PTR(result);
+	return NULL;
+}
+
+static struct error *find_dominators(struct snapshot *snapshot, const struct typed_graph *heap,
+				     struct result *out)
+{
+	(void)snapshot;
+	return dominators_compute(heap->graph, &out->arena, &out->dominators);
+}
+
+static struct error *derive_dominators(struct snapshot *snapshot, struct snapshot *baseline, void **ret,
+				       size_t *bytes)
+{
+	(void)baseline;
+	return derive(snapshot, find_dominators, DOMINATORS_COST, ret, bytes);
+}
+
+struct error *heap_analysis_dominators(struct snapshot *snapshot, const struct dominators **ret)
+{
+	static const struct derivation derivation = { derive_dominators, result_destroy };
+	return snapshot_derive(snapshot, NULL, &derivation, ret);
+}
+
+static struct error *find_paths(struct snapshot *snapshot, const struct typed_graph *heap, struct result *out)
+{
+	(void)snapshot;
+	return paths_compute(heap->graph, &out->arena, &out->paths);
+}
+
+static struct error *derive_paths(struct snapshot *snapshot, struct snapshot *baseline, void **ret,
+				  size_t *bytes)
+{
+	(void)baseline;
+	return derive(snapshot, find_paths, PATHS_COST, ret, bytes);
+}
+
+struct error *heap_analysis_paths(struct snapshot *snapshot, const struct paths **ret)
+{
+	static const struct derivation derivation = { derive_paths, result_destroy };
+	return snapshot_derive(snapshot, NULL, &derivation, ret);
+}
+
+static struct error *find_retention(struct snapshot *snapshot, const struct typed_graph *heap,
+				    struct result *out)
+{
+	const struct dominators *dominators;
+	TRY(heap_analysis_dominators(snapshot, &dominators));
+	TRY(retention_compute(heap->graph, heap->types, dominators, &out->arena, &out->retention));
+	/* With a full disk the answer is still good. */
+	log_failure(snapshot_add_section(snapshot, &retention_section, &out->retention),
+		    "storing the retained sizes of snapshot %s", snapshot_entry(snapshot)->id);
+	return NULL;
+}
+
+static struct error *derive_retention(struct snapshot *snapshot, struct snapshot *baseline, void **ret,
+				      size_t *bytes)
+{
+	(void)baseline;
+	return derive(snapshot, find_retention, RETENTION_COST, ret, bytes);
+}
+
+struct error *heap_analysis_retention(struct snapshot *snapshot, bool wait, const struct retention **ret)
+{
+	static const struct derivation derivation = { derive_retention, result_destroy };
+	const struct types *types;
+	TRY(snapshot_section(snapshot, &types_section, &types));
+	TRY(snapshot_optional_section(snapshot, &retention_section, ret));
+	if (!*ret)
+		TRY((wait ? snapshot_derive : snapshot_peek)(snapshot, NULL, &derivation, ret));
+	if (*ret && (*ret)->type_count != types->type_count)
+		return error_new(ERROR_CORRUPT, "the snapshot's retained sizes do not match its types");
+	return NULL;
+}
