@@ -1,6 +1,7 @@
 /* The dominator tree, grouped by type, a level at a time. */
 #include "api/route.h"
 #include "api/table.h"
+#include "base/cleanup.h"
 #include "base/intern.h"
 #include "base/unknown.h"
 #include "watch/heap_analysis.h"

@@ -2,6 +2,7 @@
 #include "api/resources/retention.h"
 #include "api/route.h"
 #include "api/table.h"
+#include "base/cleanup.h"
 #include "base/unknown.h"
 #include "model/allocations.h"
 #include "store/matches.h"

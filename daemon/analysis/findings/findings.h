@@ -1,0 +1,54 @@
+/* Diagnoses a snapshot from its own sections and those of its target's earlier snapshots. */
+#pragma once
+
+#include "analysis/dominators.h"
+#include "analysis/paths.h"
+#include "model/allocations.h"
+#include "model/assemblies.h"
+#include "model/findings.h"
+#include "model/memory.h"
+#include "model/unmanaged.h"
+
+enum {
+	FINDINGS_MIN_SNAPSHOTS = 3,    /* to speak of growth */
+	FINDINGS_RECENT_SNAPSHOTS = 4, /* growth must show in these */
+	FINDINGS_MAX_SNAPSHOTS = 9,    /* the recent ones, and older ones spread over the history */
+	FINDINGS_LIMIT_WINDOW_MS = 15 * 60 * 1000,
+};
+
+/* The small sections of one snapshot. Any may be NULL. */
+struct examined {
+	int64_t taken_at_ms;
+	const struct memory *memory;
+	const struct heap *heap;
+	const struct types *types;
+	const struct holdings *holdings;
+	const struct unmanaged *unmanaged;
+};
+
+struct limit_use {
+	int64_t time_ms;
+	uint64_t used_bytes, limit_bytes;
+	bool gc_limit; /* the GC's hard limit is nearer than the container's */
+};
+
+struct findings_input {
+	struct examined snapshots[FINDINGS_MAX_SNAPSHOTS]; /* oldest first; the last is the one to diagnose */
+	size_t snapshot_count;
+	/* More of the last one. Any may be NULL, and the first three only together. */
+	const struct graph *graph;
+	const struct dominators *dominators;
+	const struct paths *paths;
+	const char *graph_failure; /* why those are missing from a snapshot that has a heap */
+	const struct assemblies *assemblies;
+	const struct allocations *allocations;
+	const struct unmanaged_symbols *unmanaged_symbols;
+	/* Samples from the window before it, oldest first. */
+	const struct limit_use *limit_uses;
+	size_t limit_use_count;
+};
+
+/* Results belong to the arena. */
+struct error *findings_examine(const struct findings_input *input, struct arena *arena, struct findings *ret);
+struct error *holdings_compute(const struct graph *graph, const struct types *types,
+			       const struct paths *paths, struct arena *arena, struct holdings *ret);

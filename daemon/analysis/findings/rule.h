@@ -1,0 +1,125 @@
+/*
+ * What a rule works with. Each is one file in rules/, and docs/findings.md states its thresholds.
+ * Running out of memory is remembered in the examination, so a rule has no errors to handle.
+ */
+#pragma once
+
+#include "analysis/findings/findings.h"
+#include "base/text.h"
+#include "base/units.h"
+
+enum { MAX_FINDINGS = 32, MAX_EVIDENCE = 10, MAX_GROWTHS = 16, MAX_EXPLAINED = 64 };
+
+struct draft {
+	struct finding finding;
+	struct evidence evidence[MAX_EVIDENCE];
+	uint64_t bytes;	  /* at stake, which orders findings of one severity */
+	bool names_cause; /* it says who holds the memory, so it comes before symptoms */
+};
+
+/* A figure's rise over successive snapshots. */
+struct trend {
+	size_t snapshots, first; /* how many, and the index of the earliest */
+	uint64_t gain;
+	double seconds;
+	bool stepwise; /* it rises now and then, as an array that doubles, and did not this time */
+};
+
+/* One place where the heap keeps growing. */
+struct growth {
+	const struct path_group *group;	  /* the first on its path whose objects multiply, or else swell */
+	const struct path_group *subject; /* that, or what it wraps if it is a collection's own node */
+	struct trend trend;		  /* of the bytes reached through `group` */
+	uint64_t objects;		  /* that `subject` gained */
+};
+
+struct examination {
+	const struct findings_input *input;
+	const struct examined *now;
+	const struct examined *previous; /* or NULL */
+	struct arena *arena;
+	bool failed;
+	struct draft drafts[MAX_FINDINGS + 1]; /* the last takes what does not fit */
+	size_t draft_count;
+	struct growth growths[MAX_GROWTHS]; /* largest first */
+	size_t growth_count;
+	const struct path_group *explained[MAX_EXPLAINED];
+	size_t explained_count;
+};
+
+typedef void rule(struct examination *exam);
+
+rule dynamic_assembly_leak, stuck_load_context, finalizer_backlog, pool_retention, event_handler_leak,
+	timer_leak, cancellation_leak, growing_type, duplicate_strings, dominant_holder, loh_fragmentation,
+	pinning, unmanaged_leak, malloc_retention, gc_retention, page_cache, near_limit;
+
+/* --- findings.c: writing findings. */
+
+/* Never NULL. */
+PRINTF_LIKE(2, 3) const char *phrase(struct examination *exam, const char *format, ...);
+struct draft *report(struct examination *exam, const char *kind, enum severity severity, uint64_t bytes,
+		     const char *title, const char *remedy);
+/* Likewise, for a finding that names who holds the memory. */
+struct draft *report_cause(struct examination *exam, const char *kind, enum severity severity, uint64_t bytes,
+			   const char *title, const char *remedy);
+bool was_reported(const struct examination *exam, const char *kind);
+
+/* An UNKNOWN figure, or a NULL text, adds nothing. */
+void show_bytes(struct draft *draft, const char *label, uint64_t bytes, const char *link);
+void show_count(struct draft *draft, const char *label, uint64_t count, const char *link);
+void show_share(struct draft *draft, const char *label, uint64_t part, uint64_t whole, const char *link);
+void show_number(struct draft *draft, const char *label, double number, const char *unit, const char *link);
+void show_text(struct draft *draft, const char *label, const char *text, const char *link);
+const char *link_to_type(struct examination *exam, uint32_t type);
+const char *link_to_object(struct examination *exam, uint32_t object);
+
+/* --- trend.c */
+
+/* Whether a figure, one for each snapshot and UNKNOWN where it lacks one, keeps rising and has gained this
+ * much. */
+bool trend_find(const struct findings_input *input, const uint64_t *figures, uint64_t least_gain,
+		struct trend *ret);
+/* Adds the gain and its rate. */
+void show_trend(struct draft *draft, const struct trend *trend, const char *link);
+
+/* --- growth.c */
+
+void growths_find(struct examination *exam);
+/* Goes through the growths that no rule has explained yet. */
+#define for_each_open_growth(growth, exam)                                                                   \
+	for (const struct growth *(growth) = (exam)->growths;                                                \
+	     (growth) < (exam)->growths + (exam)->growth_count; (growth)++)                                  \
+		if (!is_explained(exam, (growth)->group))
+/* Reports a growth with its usual evidence, and marks it explained. */
+struct draft *report_growth(struct examination *exam, const char *kind, const struct growth *growth,
+			    const char *title, const char *remedy);
+
+/* --- holders.c: reading paths. These need the graph. */
+
+const char *group_type_name(const struct examination *exam, const struct path_group *group);
+/* Whether a name belongs to .NET's own libraries. */
+bool is_framework_name(const char *name);
+/* The first step on a group's path, itself included, whose type's name matches a glob; or NULL. */
+const struct path_group *step_of_type(const struct examination *exam, const struct path_group *group,
+				      const char *pattern);
+/* The child that reaches most, or NULL. */
+const struct path_group *largest_child(const struct examination *exam, const struct path_group *group);
+/* The group beneath that reaches most and is of the application's own type; else the largest child, or NULL.
+ */
+const struct path_group *own_descendant(const struct examination *exam, const struct path_group *group);
+
+/* The field or root that a programmer would look at to learn why a group is alive. */
+struct holder {
+	const char *name;	       /* "static Shop.Cache.orders", "Shop.Session.history"... */
+	const struct path_group *held; /* the step that it refers to */
+	bool own;		       /* it is the application's */
+};
+struct holder holder_of(struct examination *exam, const struct path_group *group);
+/* The same for the very field that refers to the group, whoever's it is. */
+const char *referrer_of(struct examination *exam, const struct path_group *group);
+
+/* One cause gives one finding: later rules leave alone what lies above or beneath an explained group. */
+void mark_explained(struct examination *exam, const struct path_group *group);
+bool is_explained(const struct examination *exam, const struct path_group *group);
+bool lies_beneath(const struct examination *exam, const struct path_group *group,
+		  const struct path_group *above);

@@ -1,0 +1,133 @@
+/* Examines each new snapshot: its retained sizes, then its findings. */
+#include "analysis/findings/findings.h"
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "store/timeline.h"
+#include "watch/heap_analysis.h"
+#include "watch/step.h"
+
+enum { LIMIT_SAMPLES = 900 };
+
+struct gathered {
+	struct findings_input input;
+	struct snapshot *earlier[FINDINGS_MAX_SNAPSHOTS];
+	struct holdings holdings;
+	struct arena arena;
+};
+
+static void gathered_deinit(struct gathered *gathered)
+{
+	for (size_t i = 0; i < FINDINGS_MAX_SNAPSHOTS; i++)
+		snapshot_close(gathered->earlier[i]);
+	arena_deinit(&gathered->arena);
+}
+
+static struct error *read_figures(struct snapshot *snapshot, struct examined *ret)
+{
+	*ret = (struct examined){ .taken_at_ms = snapshot_entry(snapshot)->taken_at };
+	TRY(snapshot_optional_section(snapshot, &memory_section, &ret->memory));
+	TRY(snapshot_optional_section(snapshot, &heap_section, &ret->heap));
+	TRY(snapshot_optional_section(snapshot, &types_section, &ret->types));
+	TRY(snapshot_optional_section(snapshot, &holdings_section, &ret->holdings));
+	return snapshot_optional_section(snapshot, &unmanaged_section, &ret->unmanaged);
+}
+
+/* The recent snapshots, and before them a few that are spread over the rest. One that is gone or damaged is
+ * left out. */
+static void gather_history(const struct step_input *step, struct gathered *gathered)
+{
+	size_t wanted = MIN(step->history_count, (size_t)FINDINGS_MAX_SNAPSHOTS - 1);
+	size_t recent = MIN(wanted, (size_t)FINDINGS_RECENT_SNAPSHOTS - 1), spread = wanted - recent;
+	struct findings_input *input = &gathered->input;
+	for (size_t i = 0; i < wanted; i++) {
+		size_t index = i < spread ? i * (step->history_count - recent) / spread
+					  : step->history_count - (wanted - i);
+		_cleanup_error_ struct error *err =
+			snapshot_open(step->store, step->history[index].id, &gathered->earlier[i])
+				?: read_figures(gathered->earlier[i],
+						&input->snapshots[input->snapshot_count]);
+		input->snapshot_count += !err;
+	}
+}
+
+static struct error *analyse_graph(struct snapshot *snapshot, struct gathered *gathered, struct examined *now)
+{
+	struct typed_graph heap;
+	const struct retention *retention;
+	struct findings_input *input = &gathered->input;
+	TRY(heap_analysis_graph(snapshot, &heap));
+	TRY(heap_analysis_retention(snapshot, true, &retention));
+	TRY(heap_analysis_dominators(snapshot, &input->dominators));
+	TRY(heap_analysis_paths(snapshot, &input->paths));
+	TRY(holdings_compute(heap.graph, heap.types, input->paths, &gathered->arena, &gathered->holdings));
+	TRY(snapshot_add_section(snapshot, &holdings_section, &gathered->holdings));
+	now->holdings = &gathered->holdings;
+	input->graph = heap.graph;
+	return NULL;
+}
+
+/* The limit may have changed from the container's to the GC's: only the samples since then compare. */
+static struct error *gather_limit_uses(const struct step_input *step, struct gathered *gathered)
+{
+	int64_t taken_at = snapshot_entry(step->snapshot)->taken_at;
+	struct timeline_query query = { taken_at - FINDINGS_LIMIT_WINDOW_MS, taken_at, LIMIT_SAMPLES };
+	_cleanup_timeline_ struct timeline timeline = { 0 };
+	TRY(timeline_read(step->store, step->target->id, &query, &timeline));
+	struct limit_use *uses = arena_new(&gathered->arena, struct limit_use, timeline.sample_count);
+	TRY_ALLOC(uses);
+	size_t count = 0;
+	for (size_t i = 0; i < timeline.sample_count; i++) {
+		const uint64_t *bytes = timeline.samples[i].bytes;
+		struct limit_use use = { timeline.samples[i].time, bytes[SAMPLE_LIMIT_USED],
+					 bytes[SAMPLE_LIMIT],
+					 bytes[SAMPLE_LIMIT_USED] != bytes[SAMPLE_CONTAINER_WORKING_SET] };
+		if (count && uses[count - 1].limit_bytes != use.limit_bytes)
+			count = 0;
+		if (is_known(use.used_bytes) && is_known(use.limit_bytes))
+			uses[count++] = use;
+	}
+	gathered->input.limit_uses = uses;
+	gathered->input.limit_use_count = count;
+	return NULL;
+}
+
+static struct error *gather(const struct step_input *step, struct gathered *gathered)
+{
+	struct findings_input *input = &gathered->input;
+	gather_history(step, gathered);
+	struct examined *now = &input->snapshots[input->snapshot_count++];
+	TRY(read_figures(step->snapshot, now));
+	TRY(snapshot_optional_section(step->snapshot, &assemblies_section, &input->assemblies));
+	TRY(snapshot_optional_section(step->snapshot, &allocations_section, &input->allocations));
+	TRY(snapshot_optional_section(step->snapshot, &unmanaged_symbols_section, &input->unmanaged_symbols));
+	_cleanup_error_ struct error *err = now->heap ? analyse_graph(step->snapshot, gathered, now) : NULL;
+	if (err)
+		TRY_ALLOC(input->graph_failure = arena_strdup(&gathered->arena, err->message));
+	return gather_limit_uses(step, gathered);
+}
+
+static struct error *examine(const struct step_input *step)
+{
+	_cleanup_(gathered_deinit) struct gathered gathered = { 0 };
+	const struct findings *findings;
+	struct findings found;
+	/* An imported snapshot brings the findings that its own history gave. */
+	TRY(snapshot_optional_section(step->snapshot, &findings_section, &findings));
+	if (!findings) {
+		TRY(gather(step, &gathered));
+		TRY(findings_examine(&gathered.input, &gathered.arena, &found));
+		TRY(snapshot_add_section(step->snapshot, &findings_section, &found));
+		findings = &found;
+	}
+	struct worst_finding worst = { 0 };
+	if (findings->finding_count) {
+		text_copy(worst.kind, sizeof(worst.kind), findings->findings->kind);
+		text_copy(worst.severity, sizeof(worst.severity),
+			  severity_names[findings->findings->severity]);
+		text_copy(worst.title, sizeof(worst.title), findings->findings->title);
+	}
+	return store_snapshot_set_finding(step->store, snapshot_entry(step->snapshot)->id, &worst);
+}
+
+static const struct snapshot_step findings_step = { .name = "findings", .run = examine };
+SNAPSHOT_STEP(findings_step);
