@@ -33,7 +33,7 @@ Path:
       properties:
         kind:
           type: string
-          examples: [static, thread_static, strong_handle, pinned_handle, finalizer_queue, stack, various]
+          examples: [static, thread_static, strong_handle, pinned_handle, finalizer_queue, frozen, stack, various]
         name: { $ref: 'common.yaml#/Text', description: A field's or a thread's name. }
         thread: { $ref: 'common.yaml#/Count', description: "On one object's path, the thread's id as the target sees it." }
         label: { type: string, examples: [static Shop.Cache.orders] }

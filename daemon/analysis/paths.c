@@ -180,7 +180,7 @@ struct error *paths_compute(const struct graph *graph, struct arena *arena, stru
 
 	for (uint32_t root = 0; root < graph->root_count; root++) {
 		uint32_t kind = graph->roots[root].kind;
-		if (root && kind >= ROOT_FINALIZER_QUEUE && kind != graph->roots[root - 1].kind)
+		if (root && kind > ROOT_PINNED_HANDLE && kind != graph->roots[root - 1].kind)
 			TRY(spread(&search));
 		TRY(start_at_root(&search, root));
 	}

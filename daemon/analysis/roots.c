@@ -10,6 +10,7 @@ void root_describe(const struct root *root, struct buffer *out)
 		[ROOT_STRONG_HANDLE] = { "strong handle", "strong handle" },
 		[ROOT_PINNED_HANDLE] = { "pinned handle", "pinned handle" },
 		[ROOT_FINALIZER_QUEUE] = { "finalizer queue", "finalizer queue" },
+		[ROOT_FROZEN] = { "frozen heap", "frozen heap" },
 		[ROOT_STACK] = { "stack of thread", "stack of a thread" },
 	};
 	if (root->name)

@@ -1,7 +1,7 @@
 /* Examines each new snapshot: its retained sizes, then its findings. */
 #include "analysis/findings/findings.h"
 #include "base/cleanup.h"
-#include "base/text.h"
+#include "store/fixed_text.h"
 #include "store/timeline.h"
 #include "watch/heap_analysis.h"
 #include "watch/step.h"

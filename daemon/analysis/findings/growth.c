@@ -184,7 +184,7 @@ static void add_growth(struct examination *exam, const struct growth *growth)
 /* Whether the growth is this group's own, so that the groups beneath it only follow. */
 static bool examine_group(const struct search *search, const struct path_group *group)
 {
-	struct growth growth = { .group = group, .subject = group };
+	struct growth growth = { .group = group, .subject = group, .held_bytes = group->reached_bytes };
 	if (group->reached_bytes < LEAST_GROWTH || !group_trend(search, group, &growth.trend))
 		return false;
 	size_t since = growth.trend.first;
@@ -229,9 +229,9 @@ struct draft *report_growth(struct examination *exam, const char *kind, const st
 {
 	const char *link = link_to_type(exam, growth->subject->type);
 	enum severity severity = growth->trend.stepwise ? SEVERITY_INFO : SEVERITY_WARNING;
-	struct draft *draft = report_cause(exam, kind, severity, growth->group->reached_bytes, title, remedy);
+	struct draft *draft = report_cause(exam, kind, severity, growth->held_bytes, title, remedy);
 	show_trend(draft, &growth->trend, link);
-	show_bytes(draft, "Held now", growth->group->reached_bytes, link);
+	show_bytes(draft, "Held now", growth->held_bytes, link);
 	if (growth->objects)
 		show_count(draft, "New objects", growth->objects, link);
 	mark_explained(exam, growth->group);

@@ -54,7 +54,7 @@ static const char *root_phrase(struct examination *exam, const struct path_group
 			      root->name ? "thread " : "a thread", root->name ? root->name : "");
 	_cleanup_buffer_ struct buffer label = { 0 };
 	root_describe(root, &label);
-	const char *article = root->kind == ROOT_FINALIZER_QUEUE ? "the "
+	const char *article = root->kind > ROOT_PINNED_HANDLE	 ? "the "
 			      : root->kind >= ROOT_STRONG_HANDLE ? "a "
 								 : "";
 	return phrase(exam, "%s%s", article, buffer_text(&label));

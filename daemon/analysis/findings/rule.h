@@ -30,6 +30,7 @@ struct growth {
 	const struct path_group *group;	  /* the first on its path whose objects multiply, or else swell */
 	const struct path_group *subject; /* that, or what it wraps if it is a collection's own node */
 	struct trend trend;		  /* of the bytes reached through `group` */
+	uint64_t held_bytes;		  /* those bytes now */
 	uint64_t objects;		  /* that `subject` gained */
 };
 
@@ -86,10 +87,10 @@ void show_trend(struct draft *draft, const struct trend *trend, const char *link
 
 void growths_find(struct examination *exam);
 /* Goes through the growths that no rule has explained yet. */
-#define for_each_open_growth(growth, exam)                                                                   \
-	for (const struct growth *(growth) = (exam)->growths;                                                \
-	     (growth) < (exam)->growths + (exam)->growth_count; (growth)++)                                  \
-		if (!is_explained(exam, (growth)->group))
+#define for_each_open_growth(item, exam)                                                                     \
+	for (const struct growth *(item) = (exam)->growths; (item) < (exam)->growths + (exam)->growth_count; \
+	     (item)++)                                                                                       \
+		if (!is_explained(exam, (item)->group))
 /* Reports a growth with its usual evidence, and marks it explained. */
 struct draft *report_growth(struct examination *exam, const char *kind, const struct growth *growth,
 			    const char *title, const char *remedy);
