@@ -215,6 +215,7 @@ struct error *heap_reader_walk(struct heap_reader *reader, const struct memory_r
 {
 	struct memory_file memory = memory_file(reader->client.memory_fd);
 	TRY(shapes_init(&reader->walk.shapes, &memory.reader, &reader->client.runtime));
+	TRY(walk_refine_stacks(&reader->walk, &reader->client));
 	layout_ask_ahead(&reader->client, LAYOUT_STATICS);
 	TRY(walk_scan_objects(&reader->walk, heap, &reader->client.host));
 

@@ -8,8 +8,6 @@
 /* A foreign list is never followed further than this. */
 enum { MAX_LIST_LENGTH = 1 << 22 };
 
-typedef VECTOR(uint64_t) address_list;
-
 /* Moves a vector's items into an answer. False when memory runs out. */
 #define answer_list(vector, arena, items, item_count)                                                        \
 	((item_count) = (vector)->count, (items) = vector_to_arena(vector, arena))
@@ -19,6 +17,10 @@ struct layout_gc_state answer_gc_state(struct dac *dac);
 struct error *answer_heap(struct dac *dac, struct arena *arena, struct layout_heap *ret);
 /* The runtime's own Thread objects, of threads that have not ended. */
 struct error *list_threads(struct dac *dac, address_list *out);
+
+/* stacks.c */
+struct error *answer_stacks(struct dac *dac, const struct layout_request *request, struct arena *arena,
+			    struct layout_stacks *ret);
 
 /* statics.c */
 struct error *answer_statics(struct dac *dac, struct arena *arena, struct layout_statics *ret);

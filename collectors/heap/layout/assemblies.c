@@ -51,19 +51,35 @@ static const char *file_path(struct dac *dac, const struct dac_module *module, s
 }
 
 /* An Assembly points at its module and, in the next word, at the description of its file. */
+static uint64_t file_description(struct dac *dac, const struct dac_module *module)
+{
+	enum { ASSEMBLY_WORDS = 8 };
+	for (uint64_t i = 0; i < ASSEMBLY_WORDS; i++) {
+		if (memory_word(dac->memory, module->assembly + 8 * i) == module->address)
+			return memory_word(dac->memory, module->assembly + 8 * (i + 1));
+	}
+	return 0;
+}
+
+/*
+ * That description has the image in its second word, and ends with the binder. Up to .NET 9, a loaded file
+ * has the result of its binding there instead, which points at the same image and at the binder.
+ */
 static struct error *read_binder_candidates(struct dac *dac, const struct dac_module *module,
 					    struct arena *arena, struct layout_assembly *ret)
 {
-	enum { ASSEMBLY_WORDS = 8, FILE_WORDS = 11 };
-	for (uint64_t i = 0; i < ASSEMBLY_WORDS; i++) {
-		if (memory_word(dac->memory, module->assembly + 8 * i) != module->address)
-			continue;
-		uint64_t file = memory_word(dac->memory, module->assembly + 8 * (i + 1));
-		TRY_ALLOC(ret->binder_candidates = arena_new(arena, uint64_t, FILE_WORDS));
-		if (memory_peek(dac->memory, file, ret->binder_candidates, FILE_WORDS * sizeof(uint64_t)))
-			ret->binder_candidate_count = FILE_WORDS;
-		break;
+	enum { FILE_WORDS = 9, BINDING_IMAGE = 16, BINDING_BINDER = 32 };
+	uint64_t *words = arena_new(arena, uint64_t, FILE_WORDS);
+	TRY_ALLOC(words);
+	if (!memory_peek(dac->memory, file_description(dac, module), words, FILE_WORDS * sizeof(*words)))
+		return NULL;
+	for (size_t i = 2; i < FILE_WORDS; i++) {
+		uint64_t image = memory_word(dac->memory, words[i] + BINDING_IMAGE);
+		if (image && image == words[1])
+			words[i] = memory_word(dac->memory, words[i] + BINDING_BINDER);
 	}
+	ret->binder_candidates = words;
+	ret->binder_candidate_count = FILE_WORDS;
 	return NULL;
 }
 

@@ -5,6 +5,7 @@
 #include "base/util.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 #ifdef __aarch64__
 #define IMAGE_MACHINE 0xaa64
@@ -58,12 +59,22 @@ static int32_t target_read(struct dac *dac, uint64_t address, void *out, uint32_
 	return done || !size ? 0 : COM_FAILED;
 }
 
-/* ICLRDataTarget. The rest writes, or concerns threads' registers, which we scan ourselves. */
+/* Registers that point at no managed code, so that a stack walk starts from the thread's first frame. */
+static int32_t target_registers(struct dac *dac, uint32_t tid, uint32_t flags, uint32_t size, void *out)
+{
+	(void)dac;
+	(void)tid;
+	(void)flags;
+	memset(out, 0, size);
+	return 0;
+}
+
+/* ICLRDataTarget. The rest writes, or concerns thread-local storage. */
 static void *const target_methods[] = {
 	target_query,	target_count_reference, target_count_reference,
 	target_machine, target_pointer_size,	target_image_base,
 	target_read,	target_refuse,		target_refuse,
-	target_refuse,	target_refuse,		target_refuse,
+	target_refuse,	target_refuse,		target_registers,
 	target_refuse,	target_refuse,
 };
 

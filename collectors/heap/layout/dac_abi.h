@@ -35,7 +35,9 @@ enum com_slot {
 	COM_QUERY = 0,
 	COM_RELEASE = 2,
 	PROCESS_FLUSH = 3,
+	ENUMERATOR_COUNT = 5,
 	ENUMERATOR_NEXT = 6,
+	STACK_ERRORS = 7,
 	MODULE_NAME = 29,
 	METADATA_TYPE = 12,
 	METADATA_FIELD = 57,
@@ -64,6 +66,7 @@ enum com_slot {
 	SOS_HANDLES = 61,
 	SOS_CODE_HEAPS = 68,
 	SOS_GLOBALS = 70,
+	SOS_STACK_REFERENCES = 79,
 	SOS6_COLLECTIBLE = 3,
 	SOS8_GENERATIONS = 4,
 	SOS8_SERVER_GENERATIONS = 6,
@@ -135,6 +138,13 @@ struct dac_thread {
 struct dac_handle {
 	uint64_t domain, address, secondary;
 	uint32_t type, strong, other[3];
+};
+
+struct dac_stack_reference {
+	uint32_t in_register, register_number, offset;
+	uint64_t address, object;
+	uint32_t flags, source_kind;
+	uint64_t source, stack_pointer;
 };
 
 struct dac_type {

@@ -189,7 +189,7 @@ static struct error *add_threads(struct survey *survey)
 		struct dac_thread thread;
 		if (!COM_OK(dac->sos, SOS_THREAD, *address, &thread))
 			return unreadable("list of threads");
-		struct layout_thread found = { .tid = thread.tid, .managed_id = thread.managed_id };
+		struct layout_thread found = { .tid = thread.tid, .in_managed_code = thread.cooperative };
 		if (dac->sos14)
 			find_thread_statics(dac, *address, &statics_offset, &found.statics);
 		TRY_ALLOC(vector_push(&survey->threads, found));

@@ -2,7 +2,7 @@
 
 static const struct field request_fields[] = {
 	FIELD(struct layout_request, runtime_base),
-	FIELD_COLUMN(struct layout_request, method_tables, method_table_count),
+	FIELD_COLUMN(struct layout_request, subjects, subject_count),
 };
 const struct record_type layout_request_record = RECORD_TYPE(struct layout_request, request_fields);
 
@@ -27,7 +27,7 @@ static const struct record_type span_record = RECORD_TYPE(struct layout_span, sp
 
 static const struct field thread_fields[] = {
 	FIELD(struct layout_thread, tid),
-	FIELD(struct layout_thread, managed_id),
+	FIELD(struct layout_thread, in_managed_code),
 	FIELD(struct layout_thread, statics),
 };
 static const struct record_type thread_record = RECORD_TYPE(struct layout_thread, thread_fields);
@@ -48,6 +48,17 @@ static const struct field heap_fields[] = {
 	FIELD_COLUMN(struct layout_heap, handle_kinds, handle_count),
 };
 static const struct record_type heap_record = RECORD_TYPE(struct layout_heap, heap_fields);
+
+static const struct field stack_fields[] = {
+	FIELD(struct layout_stack, complete),
+	FIELD_COLUMN(struct layout_stack, references, reference_count),
+};
+static const struct record_type stack_record = RECORD_TYPE(struct layout_stack, stack_fields);
+
+static const struct field stacks_fields[] = {
+	FIELD_LIST(struct layout_stacks, stacks, stack_count, &stack_record),
+};
+static const struct record_type stacks_record = RECORD_TYPE(struct layout_stacks, stacks_fields);
 
 static const struct field static_fields[] = {
 	FIELD(struct layout_static, name), FIELD_ENUM(struct layout_static, storage, LAYOUT_STORAGE_COUNT),
@@ -104,6 +115,7 @@ static const struct record_type assemblies_record = RECORD_TYPE(struct layout_as
 const struct record_type *const layout_answer_records[LAYOUT_QUESTION_COUNT] = {
 	[LAYOUT_ATTACH] = &runtime_record,	  [LAYOUT_ARM] = &gc_state_record,
 	[LAYOUT_GC_STATE] = &gc_state_record,	  [LAYOUT_HEAP] = &heap_record,
-	[LAYOUT_STATICS] = &statics_record,	  [LAYOUT_TYPES] = &types_record,
-	[LAYOUT_ASSEMBLIES] = &assemblies_record, [LAYOUT_MEMORY] = &runtime_memory_record,
+	[LAYOUT_STACKS] = &stacks_record,	  [LAYOUT_STATICS] = &statics_record,
+	[LAYOUT_TYPES] = &types_record,		  [LAYOUT_ASSEMBLIES] = &assemblies_record,
+	[LAYOUT_MEMORY] = &runtime_memory_record,
 };

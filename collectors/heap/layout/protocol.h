@@ -15,17 +15,23 @@ enum layout_question {
 	LAYOUT_ARM,	   /* -> layout_gc_state, and gets ready for the next question to see fresh memory */
 	LAYOUT_GC_STATE,   /* -> layout_gc_state */
 	LAYOUT_HEAP,	   /* -> layout_heap */
+	LAYOUT_STACKS,	   /* of threads -> layout_stacks */
 	LAYOUT_STATICS,	   /* -> layout_statics */
-	LAYOUT_TYPES,	   /* -> layout_types */
+	LAYOUT_TYPES,	   /* of method tables -> layout_types */
 	LAYOUT_ASSEMBLIES, /* -> layout_assemblies */
 	LAYOUT_MEMORY,	   /* -> runtime_memory, less the generations */
 	LAYOUT_QUESTION_COUNT,
 };
 
+typedef VECTOR(uint64_t) address_list;
+
+/* Few enough for a request to be one packet. */
+enum { LAYOUT_MAX_SUBJECTS = 1024 };
+
 struct layout_request {
-	uint64_t runtime_base;	 /* LAYOUT_ATTACH */
-	uint64_t *method_tables; /* LAYOUT_TYPES */
-	size_t method_table_count;
+	uint64_t runtime_base; /* LAYOUT_ATTACH */
+	uint64_t *subjects;
+	size_t subject_count;
 };
 
 /* Method tables. */
@@ -44,7 +50,7 @@ struct layout_span {
 
 struct layout_thread {
 	uint32_t tid;
-	uint32_t managed_id;
+	bool in_managed_code;
 	uint64_t statics; /* from .NET 9 on, the array that holds its thread statics, or 0 */
 };
 
@@ -72,6 +78,18 @@ struct layout_heap {
 	uint64_t *handle_addresses, *handle_objects, *handle_dependents;
 	uint8_t *handle_kinds; /* enum layout_handle_kind */
 	size_t handle_count;
+};
+
+struct layout_stack {
+	bool complete;
+	uint64_t *references; /* to objects or into them */
+	size_t reference_count;
+};
+
+/* In the order asked. */
+struct layout_stacks {
+	struct layout_stack *stacks;
+	size_t stack_count;
 };
 
 enum layout_storage {

@@ -10,6 +10,7 @@ union answer {
 	struct layout_runtime runtime;
 	struct layout_gc_state gc_state;
 	struct layout_heap heap;
+	struct layout_stacks stacks;
 	struct layout_statics statics;
 	struct layout_types types;
 	struct layout_assemblies assemblies;
@@ -46,6 +47,8 @@ static struct error *find_answer(struct dac *dac, struct message *message, struc
 		return NULL;
 	case LAYOUT_HEAP:
 		return answer_heap(dac, arena, &ret->heap);
+	case LAYOUT_STACKS:
+		return answer_stacks(dac, &request, arena, &ret->stacks);
 	case LAYOUT_STATICS:
 		return answer_statics(dac, arena, &ret->statics);
 	case LAYOUT_TYPES:

@@ -111,12 +111,12 @@ static struct error *describe_type(struct field_search *search, uint64_t type, s
 struct error *answer_types(struct dac *dac, const struct layout_request *request, struct arena *arena,
 			   struct layout_types *ret)
 {
-	ret->type_count = request->method_table_count;
+	ret->type_count = request->subject_count;
 	TRY_ALLOC(ret->types = arena_new(arena, struct layout_type, ret->type_count));
 	struct field_search search = { .dac = dac, .arena = arena };
 	struct error *err = NULL;
 	for (size_t i = 0; i < ret->type_count && !err; i++)
-		err = describe_type(&search, request->method_tables[i], &ret->types[i]);
+		err = describe_type(&search, request->subjects[i], &ret->types[i]);
 	vector_deinit(&search.found);
 	return err;
 }

@@ -5,8 +5,7 @@
 
 #include <inttypes.h>
 
-/* Few enough for a request to be one packet. */
-enum { BATCH = 1024, MAX_TYPES = 1 << 22, MAX_STRING_LENGTH = 512, STRING_LENGTH = 8, STRING_DATA = 12 };
+enum { MAX_TYPES = 1 << 22, MAX_STRING_LENGTH = 512, STRING_LENGTH = 8, STRING_DATA = 12 };
 
 struct description {
 	struct walk *walk;
@@ -35,9 +34,9 @@ static struct error *add_type(struct description *description, uint64_t method_t
 static struct error *ask_batch(struct description *description, size_t count)
 {
 	struct walk *walk = description->walk;
-	struct layout_request request = { .method_tables =
+	struct layout_request request = { .subjects =
 						  description->method_tables.items + walk->described.count,
-					  .method_table_count = count };
+					  .subject_count = count };
 	struct layout_types answer;
 	TRY(layout_ask(description->client, LAYOUT_TYPES, &request, &walk->model.arena, &answer));
 	if (answer.type_count != count)
@@ -55,7 +54,7 @@ static struct error *ask_batch(struct description *description, size_t count)
 static struct error *ask_all(struct description *description)
 {
 	struct walk *walk = description->walk;
-	for (size_t batch = BATCH; walk->described.count < description->method_tables.count;) {
+	for (size_t batch = LAYOUT_MAX_SUBJECTS; walk->described.count < description->method_tables.count;) {
 		size_t next = walk->described.count,
 		       count = MIN(batch, description->method_tables.count - next);
 		struct error *err = ask_batch(description, count);
@@ -71,7 +70,7 @@ static struct error *ask_all(struct description *description)
 				vector_push(&walk->described,
 					    (struct layout_type){ .base_size = shape->base_size,
 								  .component_size = shape->component_size }));
-			batch = BATCH;
+			batch = LAYOUT_MAX_SUBJECTS;
 		} else if (err) {
 			error_destroy(err);
 			batch = MAX(count / 32, 1);

@@ -15,6 +15,8 @@ static void release_scratch(struct walk *walk)
 	shapes_deinit(&walk->shapes);
 	vector_deinit(&walk->roots);
 	vector_deinit(&walk->dependents);
+	vector_deinit(&walk->stacks);
+	vector_deinit(&walk->stack_words);
 	vector_deinit(&walk->finalizable);
 	vector_deinit(&walk->described);
 	arena_deinit(&walk->arena);
@@ -69,11 +71,7 @@ static struct error *resolve_roots(struct walk *walk)
 	struct graph *graph = &walk->model.graph;
 	_cleanup_map_ struct map arrays = { 0 }, named = { 0 };
 	vector_for_each(root, &walk->roots) {
-		bool on_stack = root->kind == ROOT_STACK;
-		uint32_t object = on_stack ? graph_object_containing(graph, root->address)
-					   : walk_object_at(walk, root->address);
-		if (object == NO_OBJECT && on_stack)
-			continue;
+		uint32_t object = walk_object_at(walk, root->address);
 		if (object == NO_OBJECT)
 			return error_new(
 				ERROR_INCONSISTENT,
@@ -89,6 +87,19 @@ static struct error *resolve_roots(struct walk *walk)
 		++*count;
 	}
 	drop_static_edges(graph, &arrays, &named);
+	return NULL;
+}
+
+static struct error *resolve_stacks(struct walk *walk)
+{
+	vector_for_each(stack, &walk->stacks) {
+		for (size_t i = 0; i < stack->word_count; i++) {
+			uint32_t object = graph_object_containing(
+				&walk->model.graph, walk->stack_words.items[stack->first_word + i]);
+			struct root root = { object, ROOT_STACK, stack->tid, stack->name };
+			TRY_ALLOC(object == NO_OBJECT || vector_push(&walk->model.roots, root));
+		}
+	}
 	return NULL;
 }
 
@@ -117,7 +128,8 @@ static struct error *check_unloaded(const struct heap_model *model, const bool *
 	const struct graph *graph = &model->graph;
 	for (uint32_t object = 0; object < graph->object_count; object++) {
 		if (unloaded[graph->types[object]] && graph_is_live(graph, object))
-			return error_new(ERROR_INCONSISTENT, "a type was unloaded while its objects were being read");
+			return error_new(ERROR_INCONSISTENT,
+					 "a type was unloaded while its objects were being read");
 	}
 	return NULL;
 }
@@ -139,6 +151,7 @@ struct error *walk_finish(struct walk *walk)
 	walk_resolve_edges(walk);
 	TRY(link_loader_allocators(walk));
 	TRY(resolve_roots(walk));
+	TRY(resolve_stacks(walk));
 	flag_finalizable(walk);
 
 	bool *unloaded = arena_new(&model->arena, bool, model->graph.type_count), any_unloaded = false;

@@ -28,8 +28,8 @@ void heap_model_init(struct heap_model *model);
 void heap_model_deinit(struct heap_model *model);
 
 /*
- * Sets each object's state, and leaves only the roots and edges that the graph promises. ERROR_INCONSISTENT if
- * something that a static, a handle or the finalizer queue reaches has an edge to no object.
+ * Sets each object's state, and leaves only the roots and edges that the graph promises. ERROR_INCONSISTENT
+ * if something that a static, a handle or the finalizer queue reaches has an edge to no object.
  */
 struct error *heap_model_mark(struct heap_model *model);
 

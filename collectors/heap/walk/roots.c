@@ -1,10 +1,7 @@
-/* Gathers the roots, as addresses. */
-#include "base/text.h"
-#include "heap/freeze/thread_state.h"
+/* Gathers the roots that are not on stacks, as addresses. */
 #include "heap/walk/walk.h"
 
-enum { RED_ZONE = 128, CHUNK_WORDS = 8192, ARRAY_LENGTH = 8, ARRAY_DATA = 16 };
-#define MAX_STACK_BYTES GIB
+enum { CHUNK_WORDS = 8192, ARRAY_LENGTH = 8, ARRAY_DATA = 16 };
 #define MAX_ROOTS ((size_t)1 << 28)
 
 static struct error *add_root(struct walk *walk, struct root_address root)
@@ -15,45 +12,38 @@ static struct error *add_root(struct walk *walk, struct root_address root)
 	return NULL;
 }
 
-/* Calls `visit` with each word of a range that points into the heap. */
-static struct error *scan_words(struct walk *walk, const struct memory_reader *memory,
-				struct layout_span span, struct root_address root,
-				struct error *(*visit)(struct walk *, struct root_address))
+struct error *walk_gather_words(const struct walk *walk, const struct memory_reader *memory,
+				struct layout_span span, address_list *out, uint64_t *ret_hash)
 {
 	uint64_t words[CHUNK_WORDS];
+	*ret_hash = 0;
 	for (uint64_t at = span.start; at < span.end; at += MIN(span.end - at, sizeof(words))) {
 		size_t count = MIN(span.end - at, sizeof(words)) / 8;
-		TRY(memory_read(memory, at, words, 8 * count,
-				root.kind == ROOT_STACK ? "a stack" : "the finalizer queue"));
-		for (size_t i = 0; i < count; i++) {
-			root.address = words[i];
-			if (walk_segment_at(walk, root.address))
-				TRY(visit(walk, root));
-		}
+		TRY(memory_read(memory, at, words, 8 * count, "a stack or the finalizer queue"));
+		*ret_hash = *ret_hash * 31 + map_hash(words, 8 * count);
+		for (size_t i = 0; i < count; i++)
+			TRY_ALLOC(!walk_segment_at(walk, words[i]) ||
+				  (out->count < MAX_ROOTS && vector_push(out, words[i])));
 	}
-	return NULL;
-}
-
-static struct error *add_finalizable(struct walk *walk, struct root_address root)
-{
-	TRY_ALLOC(vector_push(&walk->finalizable, root.address));
 	return NULL;
 }
 
 static struct error *read_finalizer_queues(struct walk *walk, const struct memory_reader *memory)
 {
-	struct root_address queued = { .kind = ROOT_FINALIZER_QUEUE };
-	uint64_t room = walk->heap_bytes;
+	_cleanup_vector_ address_list queued = { 0 };
+	uint64_t room = walk->heap_bytes, hash = 0;
 	for (size_t i = 0; i < walk->layout.finalizer_queue_count; i++) {
 		struct layout_span ready = walk->layout.ready_to_finalize[i],
 				   rest = walk->layout.finalizable[i];
 		if (__builtin_sub_overflow(room, ready.end - ready.start, &room) ||
 		    __builtin_sub_overflow(room, rest.end - rest.start, &room))
 			return error_new(ERROR_INCONSISTENT, "the finalizer queue makes no sense");
-		struct error *err = scan_words(walk, memory, ready, queued, add_root)
-					    ?: scan_words(walk, memory, rest, queued, add_finalizable);
-		TRY(err);
+		TRY(walk_gather_words(walk, memory, ready, &queued, &hash));
+		TRY(walk_gather_words(walk, memory, rest, &walk->finalizable, &hash));
 	}
+	vector_for_each(object, &queued)
+		TRY(add_root(walk,
+			     (struct root_address){ .address = *object, .kind = ROOT_FINALIZER_QUEUE }));
 	return NULL;
 }
 
@@ -84,55 +74,6 @@ struct error *walk_read_roots(struct walk *walk, const struct memory_reader *mem
 							  .thread = thread->tid }));
 	}
 	return read_finalizer_queues(walk, memory);
-}
-
-/* A thread's control block lies at the top of its stack, whose mapping may have merged with the next. */
-static struct layout_span stack_of(const struct thread_state *thread, const struct heap_range *mappings,
-				   size_t count)
-{
-	for (; count > 1; count -= count / 2)
-		mappings += mappings[count / 2].start <= thread->sp ? count / 2 : 0;
-	if (!count || thread->sp < mappings->start || thread->sp >= mappings->end)
-		return (struct layout_span){ 0 };
-	uint64_t start = MAX(mappings->start, subtract_or_zero(align_down(thread->sp, 8), RED_ZONE));
-	uint64_t end = thread->tls > start && thread->tls < mappings->end ? thread->tls : mappings->end;
-	return (struct layout_span){ start, start + MIN(end - start, MAX_STACK_BYTES) };
-}
-
-static struct error *read_stack(struct walk *walk, const struct memory_reader *memory,
-				const struct thread_state *thread, struct layout_span stack)
-{
-	_cleanup_buffer_ struct buffer name = { 0 };
-	text_append_utf8(&name, thread->name);
-	struct root_address root = { .kind = ROOT_STACK, .thread = thread->tid };
-	TRY_ALLOC(root.name = arena_strdup(&walk->model.arena, buffer_text(&name)));
-	for (uint32_t i = 0; i < MIN(thread->word_count, THREAD_STATE_MAX_WORDS); i++) {
-		root.address = thread->words[i];
-		if (walk_segment_at(walk, root.address))
-			TRY(add_root(walk, root));
-	}
-	return scan_words(walk, memory, stack, root, add_root);
-}
-
-/* Threads do not stop at safe points, so any word in a register or on a stack may be a reference. */
-struct error *walk_read_stacks(struct walk *walk, const struct memory_reader *memory,
-			       const struct thread_state *threads, size_t thread_count,
-			       const struct heap_range *mappings, size_t mapping_count)
-{
-	_cleanup_map_ struct map managed = { 0 };
-	for (size_t i = 0; i < walk->layout.thread_count; i++)
-		TRY_ALLOC(map_put(&managed, walk->layout.threads[i].tid, 0));
-	bool matched = false;
-	for (const struct thread_state *thread = threads; thread < threads + thread_count; thread++) {
-		bool is_managed = thread->tid && map_find(&managed, thread->tid);
-		matched |= is_managed;
-		/* The GC's own threads hold no roots, only addresses of what they last swept. */
-		if ((is_managed || !thread->tid) && !thread->is_server_gc &&
-		    strcmp(thread->name, ".NET BGC") != 0)
-			TRY(read_stack(walk, memory, thread, stack_of(thread, mappings, mapping_count)));
-	}
-	return matched ? NULL
-		       : error_new(ERROR_INCONSISTENT, "none of the stopped threads is one that the runtime lists");
 }
 
 void walk_look_up_handles(const struct walk *walk, struct map *handles)

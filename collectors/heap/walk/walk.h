@@ -26,6 +26,16 @@ struct address_pair {
 	uint64_t from, to;
 };
 
+/* One thread's part of `stack_words`. */
+struct stack {
+	const char *name;
+	uint32_t tid;
+	bool parked; /* outside managed code */
+	struct layout_span span;
+	uint64_t hash;
+	size_t first_word, word_count;
+};
+
 struct walk {
 	struct heap_model model;
 	struct arena arena; /* for all that the model does not need */
@@ -40,7 +50,8 @@ struct walk {
 
 	VECTOR(struct root_address) roots;
 	VECTOR(struct address_pair) dependents; /* sorted */
-	VECTOR(uint64_t) finalizable;
+	VECTOR(struct stack) stacks;
+	address_list stack_words, finalizable;
 	VECTOR(struct layout_type) described; /* by type; a base size of 0 means that it has been unloaded */
 };
 
@@ -67,14 +78,23 @@ struct error *walk_scan_objects(struct walk *walk, const struct memory_reader *h
 
 /* At the frozen instant. */
 struct error *walk_read_roots(struct walk *walk, const struct memory_reader *memory);
-struct error *walk_read_stacks(struct walk *walk, const struct memory_reader *memory,
-			       const struct thread_state *threads, size_t thread_count,
-			       const struct heap_range *mappings, size_t mapping_count);
+/* Appends the words of a range that point into the heap, and gives a hash of all its words. */
+struct error *walk_gather_words(const struct walk *walk, const struct memory_reader *memory,
+				struct layout_span span, address_list *out, uint64_t *ret_hash);
 /* Sets the value of each key, a handle, to what it held at the frozen instant. */
 void walk_look_up_handles(const struct walk *walk, struct map *handles);
 /* Once the objects are scanned. */
 struct error *walk_read_statics(struct walk *walk, const struct memory_reader *heap,
 				const struct layout_statics *statics);
+
+/* stacks.c */
+
+/* At the frozen instant. */
+struct error *walk_read_stacks(struct walk *walk, const struct memory_reader *memory,
+			       const struct thread_state *threads, size_t thread_count,
+			       const struct heap_range *mappings, size_t mapping_count);
+/* As soon after it as may be. */
+struct error *walk_refine_stacks(struct walk *walk, struct layout_client *client);
 
 /* describe.c */
 
