@@ -61,7 +61,9 @@ static class Contents
     // The first GC removes this garbage, and queues the finalizable part of it.
     public static void LeaveGarbage()
     {
-        Many<Garbage>(12_345);
+        // Small arrays leave the LOH as the last GC measured it.
+        for (int i = 0; i < 5; i++)
+            Many<Garbage>(12_345 / 5);
         foreach (var weak in Many<WeakOnly>(222))
             GCHandle.Alloc(weak, GCHandleType.Weak);
         foreach (var dependent in Many<DependentOnGarbage>(33))
@@ -150,6 +152,8 @@ static class Contents
 
         var stuck = new AssemblyLoadContext("stuck", isCollectible: true);
         kept.Add(stuck.LoadFromAssemblyPath(typeof(Contents).Assembly.Location));
+        using (stuck.EnterContextualReflection())
+            kept.Add(AssemblyBuilder.DefineDynamicAssembly(new AssemblyName("EmittedThere"), AssemblyBuilderAccess.Run));
         stuck.Unload();
     }
 

@@ -45,7 +45,6 @@ static class Program
         arguments = args;
         using var signal = PosixSignalRegistration.Create(PosixSignal.SIGCHLD, _ => sigchld++);
         Contents.Build();
-        Run(Contents.LeaveGarbage);
         Start("heartbeat", Heartbeat);
         for (int i = 0; i < Option("threads"); i++)
             Start("idle", () => Thread.Sleep(Timeout.Infinite));
@@ -53,6 +52,9 @@ static class Program
             Start("busy", () => Busy(index, Option("busy")));
         Repeat(Option("background_gc_ms"), () => GC.Collect(2, GCCollectionMode.Forced, blocking: false));
         Repeat(Option("full_gc_ms"), GC.Collect);
+
+        // Last, so that no thread inherits its stack.
+        Run(Contents.LeaveGarbage);
 
         Console.WriteLine("ready");
         while (Console.ReadLine() is string line && line != "exit")
