@@ -11,7 +11,7 @@
 
 const char *target_state_name(enum target_state state)
 {
-	static const char *const names[] = { "running", "exited", "detached", "imported" };
+	static const char *const names[] = { "running", "ended", "detached", "imported" };
 	return names[state];
 }
 

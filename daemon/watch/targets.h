@@ -12,7 +12,7 @@ enum target_state {
 	TARGET_IMPORTED,
 };
 
-/* "running", "exited", "detached" or "imported". */
+/* "running", "ended", "detached" or "imported". */
 const char *target_state_name(enum target_state state);
 
 /* A `struct capability` of model/process.h. */

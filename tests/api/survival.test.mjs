@@ -1,0 +1,144 @@
+// Faults around the daemon: each gets a clear message, and the rest keeps working.
+import assert from 'node:assert/strict';
+import { mkdirSync, readdirSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, test } from 'node:test';
+import { startDaemon } from '../support/daemon.mjs';
+import { Child, eventually, scratchDirectory } from '../support/process.mjs';
+import { nativePath } from '../support/target.mjs';
+import { WATCHED_COMMAND, during, snapshotsOf, startWatched, startWithShell, targetWhen, watchOne } from '../support/watched.mjs';
+
+const findFile = (directory, name) =>
+  join(directory, readdirSync(directory, { recursive: true }).find((path) => path.endsWith(name)));
+
+/** A file system of 4 MB that nothing else on the machine has mounted. */
+async function smallDisk(t) {
+  const directory = scratchDirectory();
+  const script = `mount -t tmpfs -o size=4m,mode=0700 small ${directory} && echo mounted && exec cat`;
+  const asRoot = process.getuid() === 0 ? [] : ['--map-root-user'];
+  const holder = during(t, new Child(['unshare', ...asRoot, '--mount', 'sh', '-c', script]));
+  await holder.readLine();
+  return `/proc/${holder.pid}/root${directory}`;
+}
+
+/** Kills a new target as soon as its capture has begun. Gives its id, or null if the capture was quicker. */
+async function killDuringCapture(t, daemon) {
+  const program = await startWatched(t);
+  const { id } = await daemon.post('/targets', { pid: program.pid });
+  const started = await daemon.request('POST', `/targets/${id}/snapshots`, { headers: { prefer: 'respond-async' } });
+  const job = (test) => eventually(async () => [await daemon.get(`/jobs/${started.body.id}`)].find(test), { interval: 0 });
+  await job((each) => each.finished_at || ['pausing', 'walking'].includes(each.phase));
+  await program.stop();
+  return (await job((each) => each.finished_at)).state === 'failed' ? id : null;
+}
+
+describe('surviving', { concurrency: 3 }, () => {
+  test('a full disk', async (t) => {
+    const disk = await smallDisk(t);
+    const stateDir = join(disk, 'state');
+    mkdirSync(stateDir, { mode: 0o700 });
+    const { daemon, id } = await watchOne(t, { stateDir });
+    const kept = await daemon.snapshot(id);
+    await daemon.get(`/snapshots/${kept.id}/findings`);
+    assert.throws(() => writeFileSync(join(disk, 'filler'), Buffer.alloc(4 << 20)), /ENOSPC/);
+
+    const refused = await daemon.request('POST', `/targets/${id}/snapshots`, { body: { max_pause_ms: 10_000 } });
+    assert.equal(refused.status, 507);
+    assert.match(refused.body.detail, /No space left.*--max-disk/);
+    const health = await daemon.request('GET', '/healthz');
+    assert.equal(health.status, 503);
+    assert.match(JSON.stringify(health.body), /cannot write/);
+    assert.ok((await daemon.get(`/snapshots/${kept.id}/types`)).total > 0);
+
+    rmSync(join(disk, 'filler'));
+    await eventually(async () => (await daemon.request('GET', '/healthz')).status === 200);
+    assert.equal((await daemon.snapshot(id)).number, 2);
+  });
+
+  test('a second daemon, a truncated snapshot and a damaged catalogue', async (t) => {
+    const { program, daemon, id } = await watchOne(t);
+    const options = { pids: [program.pid], stateDir: daemon.stateDir };
+    const [cut, whole] = [await daemon.snapshot(id), await daemon.snapshot(id, { name: 'whole' })];
+    await assert.rejects(startDaemon(options), /another heapwatch/);
+    assert.equal((await daemon.request('GET', '/healthz')).status, 200);
+    await daemon.stop();
+
+    truncateSync(findFile(daemon.stateDir, `${cut.id}.heapwatch`), 5000);
+    const second = during(t, await startDaemon(options));
+    assert.match((await second.request('GET', `/snapshots/${cut.id}/types`)).body.detail, /#1 .* is damaged/);
+    assert.equal((await snapshotsOf(second, id)).length, 2);
+    await second.stop();
+
+    writeFileSync(findFile(daemon.stateDir, 'catalogue.db'), 'no database'.repeat(1000));
+    const third = during(t, await startDaemon(options));
+    assert.match(third.stderr, /catalogue .* is damaged/);
+    assert.equal((await third.target(program.pid)).id, id);
+    const latest = await third.get(`/targets/${id}/snapshots/latest`);
+    assert.deepEqual([latest.id, latest.name, latest.live_bytes], [whole.id, 'whole', whole.live_bytes]);
+  });
+
+  test('a clock that jumps', async (t) => {
+    const file = join(scratchDirectory(), 'shift');
+    const shift = (seconds, flag) => writeFileSync(file, new BigInt64Array([BigInt(seconds)]), { flag });
+    shift(0, 'w');
+    const env = { CLOCK_SHIFT_FILE: file, LD_PRELOAD: nativePath('libshifted_clock.so') };
+    const { daemon, id } = await watchOne(t, { env, interval: '1s' });
+    await targetWhen(daemon, id, (target) => target.snapshot_count > 0);
+
+    for (const [seconds, message] of [[-86_400, /clock was set back by/], [86_400, /clock was set forward by/]]) {
+      shift(seconds, 'r+');
+      await daemon.waitFor(message);
+      const { snapshot_count: count } = await daemon.get(`/targets/${id}`);
+      await targetWhen(daemon, id, (target) => target.snapshot_count > count);
+      const { samples } = await daemon.get(`/targets/${id}/timeline`);
+      const times = [...samples.map((each) => each.at), ...(await snapshotsOf(daemon, id)).map((each) => each.taken_at)];
+      assert.ok(samples.length >= 2);
+      for (const time of times) assert.ok(Math.abs(Date.parse(time) - Date.now() - seconds * 1000) < 600_000, time);
+    }
+  });
+
+  test('a reused pid', async (t) => {
+    const daemon = await startWithShell(t, { args: ['--name', 'nothing'] });
+    const startAs5000 = 'echo 4999 >/proc/sys/kernel/ns_last_pid; sleep 1000 & echo $!';
+    // One of the daemon's threads may take the number first.
+    const start = () => eventually(async () => (await daemon.ask(startAs5000)) === '5000');
+    await start();
+    const first = await daemon.post('/targets', { pid: 5000 });
+    await daemon.ask('kill -9 5000; wait 5000; sleep 0.05; echo');
+    await start();
+
+    assert.equal((await targetWhen(daemon, first.id, (target) => target.exit)).state, 'ended');
+    assert.equal((await daemon.request('GET', '/targets/5000')).status, 404);
+    assert.notEqual((await daemon.post('/targets', { pid: 5000 })).id, first.id);
+  });
+
+  test('a target that execs', async (t) => {
+    const env = { TMPDIR: scratchDirectory() };
+    const script = during(t, new Child(['sh', '-c', `echo waiting; read line; exec ${WATCHED_COMMAND}`], { env }));
+    await script.readLine();
+    const daemon = during(t, await startDaemon({ pids: [script.pid] }));
+    const shell = await daemon.target(script.pid);
+    await script.ask('go');
+
+    const ended = await targetWhen(daemon, shell.id, (target) => target.next_run);
+    assert.equal(ended.exit.reason, 'exec');
+    const next = await targetWhen(daemon, ended.next_run, (target) => target.runtime);
+    assert.deepEqual([next.name, next.pid], ['Watched', script.pid]);
+    assert.ok((await daemon.snapshot(next.id)).live_objects > 0);
+  });
+
+  test('a target that dies in a capture, which suspends its name until someone resumes it', async (t) => {
+    const { daemon } = await watchOne(t);
+    const id = await eventually(() => killDuringCapture(t, daemon));
+    const { exit, schedule } = await targetWhen(daemon, id, (target) => target.exit);
+    assert.deepEqual([exit.during_capture, schedule.suspended], [true, true]);
+
+    const next = await daemon.post('/targets', { pid: (await startWatched(t)).pid });
+    await daemon.patch(`/targets/${next.id}`, { interval_seconds: 1 });
+    await eventually(async () => (await daemon.get(`/targets/${next.id}/timeline`)).samples.length > 3);
+    assert.deepEqual(await snapshotsOf(daemon, next.id), []);
+    await daemon.snapshot(next.id);
+    await daemon.patch(`/targets/${next.id}`, { suspended: false });
+    await targetWhen(daemon, next.id, (target) => target.snapshot_count > 1);
+  });
+});

@@ -1,0 +1,52 @@
+import assert from 'node:assert/strict';
+import { describe, test } from 'node:test';
+import { eventually } from '../support/process.mjs';
+import { snapshotsOf, targetWhen, watchOne } from '../support/watched.mjs';
+
+const MIB = 2 ** 20;
+const PATIENT = ['--max-pause', '10s', '--trigger-max-pause', '10s'];
+
+async function snapshotNumber(daemon, id, number) {
+  await targetWhen(daemon, id, (target) => target.snapshot_count >= number);
+  return (await snapshotsOf(daemon, id))[number - 1];
+}
+
+describe('triggers', { concurrency: true }, () => {
+  test('a leak that runs into the GC hard limit leaves a snapshot that names it', async (t) => {
+    const env = { DOTNET_GCHeapHardLimit: (128 * MIB).toString(16) };
+    const { program, daemon, id } = await watchOne(t, { args: PATIENT }, { env });
+    await daemon.snapshot(id);
+    const limited = await eventually(async () => {
+      await program.ask('collect');
+      return [await daemon.get(`/targets/${id}`)].find((target) => target.limit_kind === 'gc');
+    });
+    assert.equal(limited.limit_bytes, 128 * MIB);
+
+    await program.ask('grow 50');
+    const early = await snapshotNumber(daemon, id, 2);
+    assert.equal(early.cause, 'limit');
+    assert.match(early.cause_detail, /Use reached 4\d% of the 128 MiB limit/);
+    await program.ask('grow 58');
+    const late = await snapshotNumber(daemon, id, 3);
+    assert.match(late.cause_detail, /Use reached (8[5-9]|9\d)%/);
+
+    await assert.rejects(program.ask('grow 100'), /Out ?of ?memory/i);
+    const ended = await targetWhen(daemon, id, (target) => target.exit);
+    assert.equal(ended.snapshot_count, 3);
+    const [first] = (await daemon.get(`/targets/${id}/snapshots/latest/findings`)).items;
+    assert.match(first.title, /Watched\.Program\.hoard/);
+    assert.equal((await daemon.get(`/targets/${id}`)).worst_finding.title, first.title);
+  });
+
+  test('a size fires once, and growth counts from the last snapshot', async (t) => {
+    const args = [...PATIENT, '--trigger-size', '55MB', '--trigger-growth', '200%', '--trigger-limit', 'off'];
+    const { program, daemon, id } = await watchOne(t, { args });
+    await program.ask('grow 30');
+    const size = await snapshotNumber(daemon, id, 1);
+    assert.equal(size.cause, 'size');
+    await program.ask('grow 160');
+    const growth = await snapshotNumber(daemon, id, 2);
+    assert.equal(growth.cause, 'growth');
+    assert.match(growth.cause_detail, /grew from .* to /);
+  });
+});
