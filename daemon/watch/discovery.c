@@ -12,6 +12,8 @@
 #define YOUNG_SAMPLES 10
 #define DESCRIBE_YOUNG_MS 1000
 #define DESCRIBE_MS 60000
+/* With exact allocations, a new runtime waits at its start until it is found. */
+#define EAGER_SCAN_MS 100
 
 static bool matches_any(const char *const *globs, size_t count, const char *name)
 {
@@ -200,11 +202,21 @@ static struct error *keep_house(struct watch *watch, uint64_t tick)
 	return NULL;
 }
 
+static bool await_tick(struct watch *watch)
+{
+	uint64_t due_ms = now_ms() + TICK_MS;
+	while (watch->options.exact_allocations && now_ms() + EAGER_SCAN_MS < due_ms && watch_sleep_until(watch, now_ms() + EAGER_SCAN_MS)) {
+		LOCK_SCOPE(&watch->membership_mutex);
+		error_destroy(scan(watch)); /* the tick's own scan reports a failure */
+	}
+	return watch_sleep_until(watch, due_ms);
+}
+
 void *housekeeper_run(void *argument)
 {
 	struct watch *watch = argument;
 	bool failing = false;
-	for (uint64_t tick = 1; watch_sleep_until(watch, now_ms() + TICK_MS); tick++) {
+	for (uint64_t tick = 1; await_tick(watch); tick++) {
 		_cleanup_error_ struct error *error = keep_house(watch, tick);
 		if (error && !failing)
 			log_warning("looking for processes: %s", error->message);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "warden/warden.h"
 #include "watch/internal.h"
+#include "watch/startup_gate.h"
 
 /* Well past anything that load alone explains. */
 #define STALLED_MS 30000
@@ -76,6 +77,8 @@ static struct error *start(struct watch *watch)
 		TRY(error_wrap(check_settings(&watch->options.named[i].settings), "settings for %s",
 			       watch->options.named[i].name_glob));
 	TRY(jobs_create(&watch->jobs));
+	if (watch->options.exact_allocations)
+		TRY(startup_gate_open(watch->warden));
 	TRY(discovery_start(watch));
 	TRY(start_thread(watch, sampler_run, "sampler"));
 	TRY(start_thread(watch, housekeeper_run, "housekeeper"));
@@ -137,6 +140,8 @@ void watch_stop(struct watch *watch)
 	LOCK_SCOPE(&watch->membership_mutex);
 	retire_all(watch, &watch->ended);
 	retire_all(watch, &watch->running);
+	if (watch->options.exact_allocations)
+		startup_gate_close();
 }
 
 void watch_destroy(struct watch *watch)
