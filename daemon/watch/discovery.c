@@ -205,7 +205,8 @@ static struct error *keep_house(struct watch *watch, uint64_t tick)
 static bool await_tick(struct watch *watch)
 {
 	uint64_t due_ms = now_ms() + TICK_MS;
-	while (watch->options.exact_allocations && now_ms() + EAGER_SCAN_MS < due_ms && watch_sleep_until(watch, now_ms() + EAGER_SCAN_MS)) {
+	while (watch->options.exact_allocations && now_ms() + EAGER_SCAN_MS < due_ms &&
+	       watch_sleep_until(watch, now_ms() + EAGER_SCAN_MS)) {
 		LOCK_SCOPE(&watch->membership_mutex);
 		error_destroy(scan(watch)); /* the tick's own scan reports a failure */
 	}

@@ -15,7 +15,8 @@ static bool same_service(const struct target_entry *a, const struct target_entry
 
 static bool succeeds(const struct target_entry *later, const struct target_entry *earlier)
 {
-	if (earlier->exit_kind == EXIT_NONE || earlier->next_run[0] || later->exit_kind != EXIT_NONE || later->previous_run[0])
+	if (earlier->exit_kind == EXIT_NONE || earlier->next_run[0] || later->exit_kind != EXIT_NONE ||
+	    later->previous_run[0])
 		return false;
 	if (earlier->exit_kind == EXIT_EXEC)
 		return earlier->pid == later->pid && earlier->start_ticks == later->start_ticks;

@@ -141,8 +141,8 @@ static bool record_sample(struct target *target, const struct process_sample *pr
 {
 	struct watch *watch = target->watch;
 	pthread_mutex_lock(&watch->mutex);
-	bool same_program =
-		!is_known(process->program_id) || !is_known(target->info.entry.program_id) || process->program_id == target->info.entry.program_id;
+	bool same_program = !is_known(process->program_id) || !is_known(target->info.entry.program_id) ||
+			    process->program_id == target->info.entry.program_id;
 	bool wanted = same_program && target->info.state == TARGET_RUNNING;
 	if (wanted)
 		update_locked(target, process);

@@ -3,7 +3,8 @@
 
 #include "watch/internal.h"
 
-/* However long the interval. The first snapshot is a baseline, and tells the GC's hard limit to the triggers. */
+/* However long the interval. The first snapshot is a baseline, and tells the GC's hard limit to the triggers.
+ */
 #define FIRST_WITHIN_MS 10000
 /* Replicas that start together drift apart, so that they are not all paused at one moment. */
 #define JITTER 0.1

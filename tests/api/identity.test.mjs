@@ -63,7 +63,10 @@ describe('identity', { concurrency: 2 }, () => {
 
     await daemon.put(`/targets/${id}/recordings/identity`);
     const other = await daemon.snapshot(id);
-    for (const [from, reason] of [[unrecorded, /not running at the baseline/], [closing, /different identity/]]) {
+    for (const [from, reason] of [
+      [unrecorded, /not running at the baseline/],
+      [closing, /different identity/],
+    ]) {
       const { change, whole } = await smallType(daemon, from, other);
       assert.deepEqual([change.count, change.created, change.deleted], [0, null, null]);
       assert.match(whole, reason);

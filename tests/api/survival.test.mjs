@@ -6,10 +6,21 @@ import { describe, test } from 'node:test';
 import { startDaemon } from '../support/daemon.mjs';
 import { Child, eventually, scratchDirectory } from '../support/process.mjs';
 import { nativePath } from '../support/target.mjs';
-import { WATCHED_COMMAND, during, snapshotsOf, startWatched, startWithShell, targetWhen, watchOne } from '../support/watched.mjs';
+import {
+  WATCHED_COMMAND,
+  during,
+  snapshotsOf,
+  startWatched,
+  startWithShell,
+  targetWhen,
+  watchOne,
+} from '../support/watched.mjs';
 
 const findFile = (directory, name) =>
-  join(directory, readdirSync(directory, { recursive: true }).find((path) => path.endsWith(name)));
+  join(
+    directory,
+    readdirSync(directory, { recursive: true }).find((path) => path.endsWith(name)),
+  );
 
 /** A file system of 4 MB that nothing else on the machine has mounted. */
 async function smallDisk(t) {
@@ -26,7 +37,8 @@ async function killDuringCapture(t, daemon) {
   const program = await startWatched(t);
   const { id } = await daemon.post('/targets', { pid: program.pid });
   const started = await daemon.request('POST', `/targets/${id}/snapshots`, { headers: { prefer: 'respond-async' } });
-  const job = (test) => eventually(async () => [await daemon.get(`/jobs/${started.body.id}`)].find(test), { interval: 0 });
+  const job = (test) =>
+    eventually(async () => [await daemon.get(`/jobs/${started.body.id}`)].find(test), { interval: 0 });
   await job((each) => each.finished_at || ['pausing', 'walking'].includes(each.phase));
   await program.stop();
   return (await job((each) => each.finished_at)).state === 'failed' ? id : null;
@@ -82,19 +94,32 @@ describe('surviving', { concurrency: 3 }, () => {
     const shift = (seconds, flag) => writeFileSync(file, new BigInt64Array([BigInt(seconds)]), { flag });
     shift(0, 'w');
     const env = { CLOCK_SHIFT_FILE: file, LD_PRELOAD: nativePath('libshifted_clock.so') };
-    const { daemon, id } = await watchOne(t, { env, interval: '1s' });
-    await targetWhen(daemon, id, (target) => target.snapshot_count > 0);
+    const { daemon, id } = await watchOne(t, { env });
+    await daemon.patch(`/targets/${id}`, { interval_seconds: 3600 });
+    await daemon.snapshot(id);
 
-    for (const [seconds, message] of [[-86_400, /clock was set back by/], [86_400, /clock was set forward by/]]) {
+    for (const [seconds, message] of [
+      [-86_400, /clock was set back by/],
+      [86_400, /clock was set forward by/],
+    ]) {
       shift(seconds, 'r+');
       await daemon.waitFor(message);
-      const { snapshot_count: count } = await daemon.get(`/targets/${id}`);
-      await targetWhen(daemon, id, (target) => target.snapshot_count > count);
-      const { samples } = await daemon.get(`/targets/${id}/timeline`);
-      const times = [...samples.map((each) => each.at), ...(await snapshotsOf(daemon, id)).map((each) => each.taken_at)];
-      assert.ok(samples.length >= 2);
-      for (const time of times) assert.ok(Math.abs(Date.parse(time) - Date.now() - seconds * 1000) < 600_000, time);
+      const sinceNow = (time) => Date.parse(time) - Date.now() - seconds * 1000;
+      const isRecent = (time) => Math.abs(sinceNow(time)) < 600_000;
+      const { samples } = await eventually(async () =>
+        [await daemon.get(`/targets/${id}/timeline`)].find(
+          (each) => each.samples.length > 1 && isRecent(each.samples.at(-1).at),
+        ),
+      );
+      await daemon.snapshot(id);
+      const times = [
+        ...samples.map((each) => each.at),
+        ...(await snapshotsOf(daemon, id)).map((each) => each.taken_at),
+      ];
+      for (const time of times) assert.ok(isRecent(time), time);
+      assert.ok(sinceNow((await daemon.get(`/targets/${id}`)).schedule.next_at) > 2_600_000);
     }
+    assert.equal((await snapshotsOf(daemon, id)).length, 3);
   });
 
   test('a reused pid', async (t) => {

@@ -6,7 +6,14 @@ import { describe, test } from 'node:test';
 import { startDaemon } from '../support/daemon.mjs';
 import { eventually, scratchDirectory } from '../support/process.mjs';
 import {
-  WATCHED_COMMAND, during, snapshotsOf, spawnWatched, startWatched, startWithShell, targetWhen, watchOne,
+  WATCHED_COMMAND,
+  during,
+  snapshotsOf,
+  spawnWatched,
+  startWatched,
+  startWithShell,
+  targetWhen,
+  watchOne,
 } from '../support/watched.mjs';
 
 const MIB = 2 ** 20;
@@ -20,7 +27,10 @@ describe('watching', { concurrency: 4 }, () => {
     const target = await daemon.target(pid);
     assert.ok(Date.now() - before >= 9900);
     assert.equal(target.name, 'Watched');
-    assert.deepEqual((await daemon.get('/targets')).items.map((each) => each.pid), [pid]);
+    assert.deepEqual(
+      (await daemon.get('/targets')).items.map((each) => each.pid),
+      [pid],
+    );
   });
 
   test('a name selects its runs, which link to each other and say how they ended', async (t) => {
@@ -88,7 +98,10 @@ describe('watching', { concurrency: 4 }, () => {
     const again = await eventually(async () => during(t, await startDaemon({ pids: [program.pid], stateDir })));
     const target = await again.target(program.pid);
     assert.deepEqual([target.id, target.schedule.interval_seconds], [id, 3600]);
-    assert.deepEqual((await snapshotsOf(again, id)).map((each) => each.id), before.map((each) => each.id));
+    assert.deepEqual(
+      (await snapshotsOf(again, id)).map((each) => each.id),
+      before.map((each) => each.id),
+    );
     assert.equal((await again.snapshot(id)).number, before.length + 1);
     await again.stop();
 
@@ -112,7 +125,7 @@ describe('watching', { concurrency: 4 }, () => {
     const second = await daemon.request('POST', `/targets/${id}/gc`, later);
     program.process.kill('SIGCONT');
     assert.equal(first.body.id, second.body.id);
-    await eventually(async () => (await daemon.get(`/jobs/${first.body.id}`)).state === 'succeeded');
+    await eventually(async () => (await daemon.get(`/jobs/${first.body.id}`)).state === 'done');
     assert.match(daemon.stderr, /forcing a GC in Watched .*127\.0\.0\.1/);
     assert.match(daemon.stderr, /snapshot #1 of Watched .*127\.0\.0\.1/);
   });
@@ -121,7 +134,11 @@ describe('watching', { concurrency: 4 }, () => {
     const { daemon, id } = await watchOne(t, { args: ['--observe-only'] });
     const snapshot = await daemon.snapshot(id);
     assert.deepEqual([snapshot.live_bytes, snapshot.capture.pause_ms], [null, 0]);
-    for (const [method, path] of [['POST', 'gc'], ['POST', 'leak-hunt'], ['PUT', 'recordings/identity']])
+    for (const [method, path] of [
+      ['POST', 'gc'],
+      ['POST', 'leak-hunt'],
+      ['PUT', 'recordings/identity'],
+    ])
       assert.match((await daemon.request(method, `/targets/${id}/${path}`)).body.detail, /observe/);
   });
 });

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { startDaemon } from './daemon.mjs';
 import { startTarget } from './target.mjs';
 
-export async function startIdentity({ runtime, ballast = 100_000, env, args }) {
+export async function startIdentity({ runtime, ballast = 400_000, env, args }) {
   const program = startTarget('Identity', { runtime, args: [ballast], env });
   await program.readLine();
   const daemon = await startDaemon({ pids: [program.pid], args });
@@ -43,7 +43,9 @@ export async function assertExact(daemon, baseline, current) {
   const before = new Map((await objectsOf(daemon, baseline, '')).map((object) => [object.key, object]));
   const now = await objectsOf(daemon, current, `&baseline=${baseline.id}`);
   const wrong = now.filter(({ key, row }) =>
-    before.has(key) ? row.status !== 'active' || row.identity !== before.get(key).row.identity : row.status !== 'created',
+    before.has(key)
+      ? row.status !== 'active' || row.identity !== before.get(key).row.identity
+      : row.status !== 'created',
   );
   assert.deepEqual(wrong.slice(0, 3), [], `${wrong.length} objects are wrong`);
   assert.equal(new Set(now.map(({ row }) => row.identity)).size, now.length);

@@ -64,7 +64,8 @@ static struct error *report(struct movement *movement, uint64_t from, uint64_t t
 	if (to != from)
 		buffer_u64(&payload, to);
 	buffer_u64(&payload, length);
-	return send(movement, to != from ? EVENT_GC_BULK_MOVED_RANGES : EVENT_GC_BULK_SURVIVING_RANGES, &payload);
+	return send(movement, to != from ? EVENT_GC_BULK_MOVED_RANGES : EVENT_GC_BULK_SURVIVING_RANGES,
+		    &payload);
 }
 
 static void follow(struct movement *movement, uint64_t address, uint64_t length, uint64_t label)
@@ -103,7 +104,8 @@ static void allocate(struct world *world, struct movement *movement)
 {
 	for (uint64_t address = YOUNG, i = 0; i < 300; i++) {
 		bool large = test_random_below(&world->random, 100) == 0;
-		struct object object = { address, 24 + 8 * test_random_below(&world->random, large ? 20000 : 20), 0 };
+		struct object object = { address,
+					 24 + 8 * test_random_below(&world->random, large ? 20000 : 20), 0 };
 		if (test_random_below(&world->random, 4)) {
 			object.label = world->next_label;
 			world->next_label += object.size;
@@ -227,7 +229,8 @@ static void refuses_to_guess(void **state)
 	assert_error(send_gc(movement, EVENT_GC_START, 8, 0), ERROR_GONE, "survived GC 7");
 	start_gc(movement, 7, 0);
 	assert_error(report(movement, YOUNG, UINT64_MAX - 8, 64), ERROR_CORRUPT, "address space");
-	assert_error(send(movement, EVENT_GC_BULK_MOVED_RANGES, &(struct buffer){ 0 }), ERROR_CORRUPT, "too soon");
+	assert_error(send(movement, EVENT_GC_BULK_MOVED_RANGES, &(struct buffer){ 0 }), ERROR_CORRUPT,
+		     "too soon");
 }
 
 static void stops_at_its_limit(void **state)
@@ -236,8 +239,8 @@ static void stops_at_its_limit(void **state)
 		follow(*state, OLD + 64 * i, 24, 8 * i);
 	assert_error(movement_follow(*state, (struct labelled_range){ YOUNG, 24, 8 }), ERROR_LIMIT, "100000");
 	movement_reset(*state);
-	assert_error(movement_follow(*state, (struct labelled_range){ YOUNG, UINT64_C(1) << 56, 8 }), ERROR_LIMIT,
-		     "100000");
+	assert_error(movement_follow(*state, (struct labelled_range){ YOUNG, UINT64_C(1) << 56, 8 }),
+		     ERROR_LIMIT, "100000");
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -245,8 +248,11 @@ static void stops_at_its_limit(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(follows_a_simulated_heap), TEST(a_foreground_gc_reuses_swept_space),
-		TEST(a_background_gc_applies_when_it_reports), TEST(refuses_to_guess), TEST(stops_at_its_limit),
+		TEST(follows_a_simulated_heap),
+		TEST(a_foreground_gc_reuses_swept_space),
+		TEST(a_background_gc_applies_when_it_reports),
+		TEST(refuses_to_guess),
+		TEST(stops_at_its_limit),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -70,7 +70,8 @@ static void a_crash_loop_evicts_no_neighbour(void **state)
 	for (int run = 0; run < 12; run++) {
 		struct target_entry looping = stored_add_target(stored, "looping");
 		if (run == 0)
-			named = stored_add_snapshot(stored, &looping, (struct snapshot_label){ .name = "keep" }, OBJECTS);
+			named = stored_add_snapshot(stored, &looping,
+						    (struct snapshot_label){ .name = "keep" }, OBJECTS);
 		for (int i = 0; i < 3; i++) {
 			last = stored_add_snapshot(stored, &looping, SCHEDULED, OBJECTS);
 			struct store_usage usage;

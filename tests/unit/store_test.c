@@ -40,7 +40,8 @@ static void keeps_snapshots_in_order_across_restarts(void **state)
 	struct stored *stored = *state;
 	struct target_entry target = stored_add_target(stored, "shop");
 	struct snapshot_entry added[3], found;
-	assert_error(store_snapshot_resolve(stored->store, target.id, "latest", &found), ERROR_NOT_FOUND, "yet");
+	assert_error(store_snapshot_resolve(stored->store, target.id, "latest", &found), ERROR_NOT_FOUND,
+		     "yet");
 	for (uint32_t i = 0; i < 3; i++)
 		added[i] = stored_add_snapshot(stored, &target, MANUAL, 10 + i);
 	assert_ok(store_snapshot_rename(stored->store, added[1].id, "après '; DROP"));
@@ -102,7 +103,8 @@ static void rebuilds_a_damaged_catalogue(void **state)
 	struct stored *stored = *state;
 	struct target_entry target = stored_add_target(stored, "shop"), rebuilt;
 	stored_add_snapshot(stored, &target, MANUAL, 5);
-	struct snapshot_entry entry = stored_add_snapshot(stored, &target, (struct snapshot_label){ .cause = CAUSE_LIMIT }, 6);
+	struct snapshot_entry entry =
+		stored_add_snapshot(stored, &target, (struct snapshot_label){ .cause = CAUSE_LIMIT }, 6);
 	assert_ok(store_snapshot_rename(stored->store, entry.id, "before the kill"));
 
 	/* The header, then every page of a table. */
@@ -160,7 +162,8 @@ static void leaves_a_newer_catalogue_and_a_busy_directory_alone(void **state)
 	assert_int_equal(access(path_in(stored, NULL, "catalogue.db.damaged"), F_OK), -1);
 }
 
-static struct error *import(struct store *store, const struct buffer *file, size_t size, struct snapshot_entry *ret)
+static struct error *import(struct store *store, const struct buffer *file, size_t size,
+			    struct snapshot_entry *ret)
 {
 	_cleanup_snapshot_ struct snapshot *draft = NULL;
 	TRY(snapshot_draft(store, &draft));
@@ -174,7 +177,8 @@ static void imports_under_a_target_of_their_own(void **state)
 {
 	struct stored *stored = *state;
 	struct target_entry target = stored_add_target(stored, "shop"), imported;
-	struct snapshot_entry entry = stored_add_snapshot(stored, &target, MANUAL, 9), first = { 0 }, second = { 0 };
+	struct snapshot_entry entry = stored_add_snapshot(stored, &target, MANUAL, 9), first = { 0 },
+			      second = { 0 };
 	struct buffer file = { 0 };
 	assert_ok(io_read_file(AT_FDCWD, path_in(stored, entry.id, ".heapwatch"), MIB, &file));
 	assert_error(import(stored->store, &file, file.size - 1, &first), ERROR_INVALID, "cannot import");

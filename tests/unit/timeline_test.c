@@ -19,10 +19,12 @@ static void fill(struct store *store, int64_t from, int64_t to, int64_t step)
 		struct timeline_sample sample;
 		memset(&sample, 0xff, sizeof(sample));
 		sample.time = START + second * 1000;
-		sample.bytes[SAMPLE_RESIDENT] = second == RESIDENT_PEAK_AT ? 9000 : test_random_below(&random, 1000);
+		sample.bytes[SAMPLE_RESIDENT] =
+			second == RESIDENT_PEAK_AT ? 9000 : test_random_below(&random, 1000);
 		sample.bytes[SAMPLE_LOH] = second == HEAP_PEAK_AT ? 8000 : test_random_below(&random, 1000);
 		timeline_add_sample(store, "t", &sample);
-		timeline_add_gc(store, "t", &(struct timeline_gc){ sample.time, second == 77 ? 2 : 0, 2, false, 3, 2 });
+		timeline_add_gc(store, "t",
+				&(struct timeline_gc){ sample.time, second == 77 ? 2 : 0, 2, false, 3, 2 });
 	}
 }
 
@@ -36,7 +38,8 @@ static void assert_faithful(struct store *store, size_t points, uint64_t samples
 		const struct timeline_sample *sample = &timeline.samples[i];
 		assert_true(i == 0 || sample[-1].time < sample->time);
 		assert_false(is_known(sample->bytes[SAMPLE_LIMIT]));
-		peaks += sample->bytes[SAMPLE_RESIDENT] == 9000 && sample->time == START + RESIDENT_PEAK_AT * 1000L;
+		peaks += sample->bytes[SAMPLE_RESIDENT] == 9000 &&
+			 sample->time == START + RESIDENT_PEAK_AT * 1000L;
 		peaks += sample->bytes[SAMPLE_LOH] == 8000 && sample->time == START + HEAP_PEAK_AT * 1000L;
 	}
 	assert_int_equal(peaks, 2);

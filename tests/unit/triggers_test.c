@@ -19,7 +19,9 @@ struct subject {
 
 static struct subject limited(void)
 {
-	return (struct subject){ .settings = target_settings_default.triggers, .name = "shop", .limit_mib = 100 };
+	return (struct subject){ .settings = target_settings_default.triggers,
+				 .name = "shop",
+				 .limit_mib = 100 };
 }
 
 /* Lets `seconds` pass, takes a sample, and fires whatever is due. */
