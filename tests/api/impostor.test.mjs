@@ -67,7 +67,7 @@ test('a false runtime', async (t) => {
     await expect(
       `whose DAC would ${behaviour}`,
       () => writeFileSync(library, falseLibrary(behaviour)),
-      /layout reader/,
+      /crashed or hung/,
     );
 
   await t.test('whose DAC hangs, until the target ends', async () => {

@@ -83,7 +83,7 @@ __attribute__((constructor)) static void act(void)
 		abort();
 	while (!strcmp(behaviour, "hang"))
 		pause();
-	while (!strcmp(behaviour, "babble") && write(CHANNEL, act, 64) > 0)
+	while (!strcmp(behaviour, "babble") && write(CHANNEL, "junk\0\0\0\0junk", 12) > 0)
 		continue;
 	/* Untouched, so that the test costs nothing. It hangs unless a limit stops it. */
 	if (!strcmp(behaviour, "hoard") &&
