@@ -49,7 +49,7 @@ export function pie(slices, { caption, compared, gesture = 'click' }) {
   return html`<div class="pie">
     <figure>
       <svg viewBox="-51 -51 102 102" aria-hidden="true">${sectors(slices, total, gesture)}</svg>
-      <figcaption><b>${size(total)}</b>${caption}</figcaption>
+      <figcaption><b>${size(slices.some(({ bytes }) => bytes != null) ? total : null)}</b>${caption}</figcaption>
     </figure>
     <table class="plain">
       <thead>

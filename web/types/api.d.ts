@@ -95,7 +95,12 @@ declare namespace Api {
     stack_only_bytes: Figure;
     finalizer_queue_bytes: Figure;
     garbage_awaiting_finalization_bytes: Figure;
-    memory: { resident_bytes: Figure; private_bytes: Figure; committed_bytes: Figure };
+    memory: {
+      resident_bytes: Figure;
+      private_bytes: Figure;
+      committed_bytes: Figure;
+      categories: { category: string; resident_bytes: Figure }[];
+    };
     generations: Record<string, { size_bytes: Figure; live_bytes: Figure; garbage_bytes: Figure; free_bytes: Figure }>;
     loh: {
       size_bytes: Figure;
@@ -198,11 +203,13 @@ declare namespace Api {
     type: string;
     type_id: Text;
     field: Text;
-    repeats: number;
+    repeats?: number;
+    link: Text;
+    cycle: number;
   }
 
   interface Path {
-    root: { kind: string; name: Text };
+    root: { kind: string; label: string };
     uncertain: boolean;
     steps: Step[];
   }
@@ -210,8 +217,8 @@ declare namespace Api {
   interface PathGroup extends Path {
     count: number;
     bytes: number;
-    retained_bytes?: Figure;
-    example: string;
+    example: Text;
+    change?: { bytes: Figure };
   }
 
   interface Frame {
@@ -239,6 +246,10 @@ declare namespace Api {
     bytes: Figure;
     retained_bytes: Figure;
     path: Path | null;
+    identity: Text;
+    live: boolean;
+    pinned: boolean;
+    dominator: { id: string; type: string } | null;
     references: Reference[];
     reference_count: number;
     referrers: Reference[];
@@ -249,6 +260,7 @@ declare namespace Api {
   interface Dominator extends Sized {
     id: Text;
     name: string;
+    kind: string;
     type_id: Text;
     has_children: boolean;
     change?: { retained_bytes: Figure };

@@ -1,7 +1,7 @@
 import { bytesChangeColumn, bytesColumn, countChangeColumn, countColumn, textColumn } from '../components/columns.js';
 import { segmented } from '../components/controls.js';
 import { empty } from '../components/feedback.js';
-import { bar, clipped, size } from '../components/figures.js';
+import { bar, clipped, size, typeName } from '../components/figures.js';
 import { html } from '../components/lit.js';
 import { table } from '../components/table.js';
 import * as format from '../lib/format.js';
@@ -9,8 +9,10 @@ import { explain } from '../lib/glossary.js';
 import { HEAPS, labelOf } from '../lib/palette.js';
 import { setParams } from '../state/router.js';
 
-/** @param {Scope} _scope @param {Pick<Api.Type, 'id' | 'name'>} type */
-export const typeLink = (_scope, type, shown = type.name) => clipped(type.name, shown);
+/** A class that is gone has no page. @param {Scope} scope @param {Pick<Api.Type, 'id' | 'name'>} type */
+export function typeLink({ href }, { id, name }, shown = /** @type {unknown} */ (typeName(name))) {
+  return id ? html`<a href=${href('classes/class', { type: id })} data-tip=${name}>${shown}</a>` : clipped(name, shown);
+}
 
 /** @param {Api.Type} type */
 export const typeKey = ({ module, name }) => `${module} ${name}`;

@@ -37,7 +37,7 @@ async function forget(target) {
 /** @param {Api.Target} target */
 function capabilities({ capabilities: rows }) {
   const row = (/** @type {typeof rows[0]} */ { name, available, reason, remedy }) => html`<tr>
-    <th scope="row">${format.words(name).replace(/\bgc\b/i, 'GC')}</th>
+    <th scope="row">${term(name, format.words(name).replace(/\bgc\b/i, 'GC'))}</th>
     <td>${available ? badge('Works', 'good') : badge('Unavailable', 'warning')}</td>
     <td class="wraps">${reason}${remedy ? html`<div class="muted">${remedy}</div>` : nothing}</td>
   </tr>`;
@@ -54,7 +54,7 @@ export function processView(scope) {
   const pairs = [
     ['State', html`${stateBadge(target)} ${target.exit?.detail}`],
     ['Process ID', target.pid],
-    ['Command', target.command && html`<code>${target.command}</code>`],
+    ['Program', target.command && html`<code>${target.command}</code>`],
     ['User', target.user],
     ['Runtime', runtimeName(target)],
     ['Container', containerName(target)],
@@ -67,7 +67,7 @@ export function processView(scope) {
     ],
     ['Previous run', run(target.previous_run)],
     ['Next run', run(target.next_run)],
-    ['Snapshots', schedulePicker(scope)],
+    ['Schedule', schedulePicker(scope)],
   ];
   const remove = button('Stop watching…', () => forget(target), { blocked: readOnly(status) });
   return html`<div class="grid">

@@ -1,5 +1,5 @@
 // Unmanaged memory by module: the Summary's card, and the view behind it.
-import { stackOfRow } from '../components/call-stack.js';
+import { frameLine, stackOfRow } from '../components/call-stack.js';
 import { bytesChangeColumn, bytesColumn, countChangeColumn, countColumn, textColumn } from '../components/columns.js';
 import { empty, loaded, notes, notice } from '../components/feedback.js';
 import { amount, card, clipped, pairedBars, size, stat } from '../components/figures.js';
@@ -7,9 +7,9 @@ import { html, nothing } from '../components/lit.js';
 import { table } from '../components/table.js';
 import * as format from '../lib/format.js';
 import { explain } from '../lib/glossary.js';
+import { tellingFrame } from '../lib/stack-text.js';
 import { path } from '../lib/url.js';
 import { load } from '../state/api.js';
-import { siteCell } from './allocations/sites.js';
 import { recordButton } from './recordings.js';
 
 const LARGEST_MODULES = 5;
@@ -82,6 +82,12 @@ export function unmanagedCard(scope) {
   });
 }
 
+/** @param {{frames: Api.Frame[]}} row */
+function callerCell({ frames }) {
+  const frame = tellingFrame(frames);
+  return frame ? frameLine(frame) : html`<span class="muted">No recorded stack</span>`;
+}
+
 /** @param {Scope} scope @param {Api.NativeModule} row */
 function stacksTable(scope, { id, kind }) {
   if (!id || kind === 'before_profiling')
@@ -94,7 +100,7 @@ function stacksTable(scope, { id, kind }) {
     tools: html`<h3>Call stacks of a sample of the live blocks</h3>`,
     expand: stackOfRow,
     columns: [
-      textColumn('frames', 'Called from', { fixed: true, sort: false, cell: siteCell }),
+      textColumn('frames', 'Called from', { fixed: true, sort: false, cell: callerCell }),
       countColumn('blocks', 'Blocks'),
       bytesColumn('bytes', 'Size'),
     ],

@@ -14,8 +14,13 @@ import { recordButton } from '../recordings.js';
 import { flameCard } from './flame.js';
 import { modeBadge } from './sites.js';
 
-/** The level beneath each. @type {Record<string, string | undefined>} */
-const NEXT_LEVEL = { module: 'function', function: 'line', line: 'instruction' };
+/** @type {[string, string][]} */
+const TOP_LEVELS = [
+  ['module', 'Modules'],
+  ['function', 'Functions'],
+  ['line', 'Lines'],
+  ['type', 'Types'],
+];
 
 /** Which allocations the address asks for. @param {Scope} scope */
 const chosenOf = ({ params }) => ({ live: params.live, my_code: params.my_code, type: params.of_type });
@@ -94,16 +99,8 @@ function profileView(scope, profile) {
 
   const chosen = chosenOf(scope);
   const rows = (/** @type {Params} */ which) => scope.compared('/allocations', { ...chosen, ...which });
-  const top = params.level === 'function' ? 'function' : 'module';
-  const levels = segmented(
-    'Top level',
-    [
-      ['module', 'Modules'],
-      ['function', 'Functions'],
-    ],
-    top,
-    (level) => setParams({ level, page: null }),
-  );
+  const top = TOP_LEVELS.find(([level]) => level === params.level)?.[0] ?? 'module';
+  const levels = segmented('Top level', TOP_LEVELS, top, (level) => setParams({ level, page: null }));
   return html`${filters(scope, profile)} ${flameCard(scope, chosen)}
     ${table({
       name: 'Allocations',
@@ -115,7 +112,7 @@ function profileView(scope, profile) {
       filter: `Filter ${top}s`,
       tools: levels,
       key: (row) => row.id,
-      children: (row) => (row.has_children ? rows({ level: NEXT_LEVEL[row.level], parent: row.id }) : null),
+      children: (row) => (row.has_children ? rows({ parent: row.id }) : null),
       empty: empty('No allocations match', 'Clear the filters above, or choose an earlier baseline.'),
     })}`;
 }

@@ -6,7 +6,6 @@ import { badge, card } from '../../components/figures.js';
 import { html, nothing } from '../../components/lit.js';
 import { table } from '../../components/table.js';
 import { explain } from '../../lib/glossary.js';
-import { tellingFrame } from '../../lib/stack-text.js';
 import { load } from '../../state/api.js';
 import { recordButton } from '../recordings.js';
 
@@ -15,12 +14,6 @@ export const modeBadge = ({ mode }) =>
   mode === 'exact'
     ? badge('Exact', 'good', 'Every object was recorded.')
     : badge('Estimate', 'info', explain('estimate'));
-
-/** A row's stack by its most telling frame. @param {{frames: Api.Frame[]}} row */
-export function siteCell({ frames }) {
-  const frame = tellingFrame(frames);
-  return frame ? frameLine(frame) : html`<span class="muted">No recorded stack</span>`;
-}
 
 /** @param {Scope} scope @param {string} type the class's path in the API */
 export function sitesCard(scope, type) {
@@ -37,7 +30,7 @@ export function sitesCard(scope, type) {
     tools: html`<h2>${title}</h2>`,
     expand: stackOfRow,
     columns: [
-      textColumn('frames', 'Allocated in', { fixed: true, sort: false, cell: siteCell }),
+      textColumn('function', 'Allocated in', { fixed: true, cell: frameLine }),
       countColumn('count', 'Still alive'),
       bytesColumn('bytes', 'Size'),
       countColumn('samples', 'Samples', { tip: explain('samples') }),

@@ -54,21 +54,21 @@ function regionColumns({ baseline, params }) {
     addressColumn('base_address', 'Base Address', { fixed: true, width: 118 }),
     addressColumn('allocation_base', 'Allocation Base', { tip: explain('allocation_base'), cell: group, width: 110 }),
     ...(params.group_by ? [countColumn('region_count', 'Regions', { width: 76 })] : []),
-    bytesColumn('size_bytes', 'Size', { width: 78 }),
-    bytesColumn('resident_bytes', 'Resident', { width: 80, tip: explain('resident') }),
+    bytesColumn('size_bytes', 'Size', { width: 74 }),
+    bytesColumn('resident_bytes', 'Resident', { width: 78, tip: explain('resident') }),
     ...(baseline
       ? [
           bytesChangeColumn('change.size_bytes', 'Size change', { optional: true }),
           bytesChangeColumn('change.resident_bytes', 'Change', {
-            width: 88,
+            width: 86,
             tip: 'Resident now, less resident in the baseline.',
           }),
           textColumn('status', 'Status', { width: 80, optional: true, cell: statusBadge }),
         ]
       : []),
     textColumn('protect', 'Protect', { width: 156, cell: protect }),
-    wordColumn('state', 'State', { width: 80 }),
-    wordColumn('type', 'Type', { width: 64, cell: (row) => row.type && format.words(row.type) }),
+    wordColumn('state', 'State', { width: 76 }),
+    wordColumn('type', 'Type', { width: 58, cell: (row) => row.type && format.words(row.type) }),
     textColumn('category', 'Category', {
       width: 128,
       optional: true,
@@ -81,7 +81,7 @@ function regionColumns({ baseline, params }) {
 /** @param {{category: Api.Text, comment: Api.Text, status?: string}} row */
 function commentCell({ category: key, comment, status }) {
   const text = comment || (key ? labelOf(key) : '');
-  return html`${key && swatch(key)}${statusBadge({ status })} ${clipped(text, text.startsWith('/') ? format.fileName(text) : text)}`;
+  return html`${key && swatch(key)}${status === 'new' || status === 'gone' ? statusBadge({ status }) : nothing} ${clipped(text, text.startsWith('/') ? format.fileName(text) : text)}`;
 }
 
 /** @param {Scope} scope @param {Api.RegionList} list */

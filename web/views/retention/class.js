@@ -37,9 +37,10 @@ function pathGroups(scope, type, { items, total, notes: remarks }) {
     <div>
       <b>${size(one.bytes)}</b> <span class="muted">${format.percent(format.share(one.bytes, type.bytes))}</span>
       ${bar(format.share(one.bytes, type.bytes), 'current')}
-      <a href=${objectHref(one.example)} data-tip="Open one of them">${format.plural(one.count, 'object')}</a>
+      ${one.example ? html`<a href=${objectHref(one.example)} data-tip="Open one of them">${format.plural(one.count, 'object')}</a>` : 'Gone'}
+      ${one.change ? delta(one.change.bytes) : nothing}
     </div>
-    ${chain(one, (step) => step.type_id && scope.href('classes/class', { type: step.type_id }))}
+    ${chain(one, (step) => one.example && step.type_id && scope.href('classes/class', { type: step.type_id }))}
   </li>`;
   if (!total) return empty('No live instances', 'Choose another class.');
   const more = html`<a href=${hrefWith({ paths: Math.min(items.length * 5, 10_000) })}>Show more (${format.plural(total - items.length, 'smaller group')})</a>`;
@@ -56,8 +57,13 @@ export function classView(scope) {
     setParams({ has_stack: on || null, page: null }),
   );
   return loaded(load(scope.compared(resource, { retained: true })), (/** @type {Api.Type} */ type) => {
-    const groups = loaded(load(scope.api(`${resource}/paths`, { limit: Number(paths) || FIRST_PATHS })), (list) =>
-      pathGroups(scope, type, list),
+    const groups = loaded(
+      load(
+        scope[scope.baseline?.has_graph ? 'compared' : 'api'](`${resource}/paths`, {
+          limit: Number(paths) || FIRST_PATHS,
+        }),
+      ),
+      (list) => pathGroups(scope, type, list),
     );
     return html`${heading(scope, type)}
     ${card('Who holds it', groups, { aside: html`<span class="footnote">Instances by their shortest path from a root, largest group first</span>` })}

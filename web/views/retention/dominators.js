@@ -33,7 +33,7 @@ function describe({ current, baseline }, node, byGrowth) {
     };
   const growth = baseline ? format.signed(node.change?.retained_bytes, format.bytes) : '';
   return {
-    text: format.shortType(node.name),
+    text: node.kind === 'type' ? format.shortType(node.name) : node.name,
     detail: `${format.bytes(node.retained_bytes)}${node.change?.retained_bytes ? ` (${growth})` : ''}`,
     tip: `${node.name}\n${format.plural(node.count, 'object')}, ${format.bytes(node.retained_bytes)} in total${growth && `\n${growth} since the baseline`}`,
     colour: byGrowth ? growthColour(node) : colourOfName(node.name),
@@ -76,7 +76,10 @@ export function dominatorsView(scope) {
     key: (row) => row.id ?? row.name,
     children: (row) => (row.id && row.has_children ? level(row.id) : null),
     columns: [
-      textColumn('name', 'Class', { fixed: true, cell: (row) => typeLink(scope, { id: row.type_id, name: row.name }) }),
+      textColumn('name', 'Root or class', {
+        fixed: true,
+        cell: (row) => typeLink(scope, { id: row.type_id, name: row.name }, row.kind === 'type' ? undefined : row.name),
+      }),
       countColumn('count', 'Count'),
       bytesColumn('bytes', 'Base size', { tip: explain('base_size') }),
       bytesColumn('retained_bytes', 'Total size', { tip: explain('total_size') }),

@@ -5,6 +5,7 @@ import { empty, loaded } from '../../components/feedback.js';
 import { badge, card, category, clipped, facts, size, term } from '../../components/figures.js';
 import { html, nothing } from '../../components/lit.js';
 import * as format from '../../lib/format.js';
+import { explain } from '../../lib/glossary.js';
 import { NO_BASELINE, snapshotName } from '../../lib/selection.js';
 import { formatRoute, path } from '../../lib/url.js';
 import { load } from '../../state/api.js';
@@ -56,16 +57,26 @@ function stackCard(scope, { allocation_stack: frames, type_id }) {
 
 /** @param {Scope} scope @param {Api.HeapObject} object */
 function details(scope, object) {
+  const { dominator } = object;
+  /** @type {[unknown, unknown]} */
+  const owner = [
+    term('dominator', 'Kept alive by'),
+    dominator && html`<a href=${objectHref(dominator.id, scope.params.in)}>${dominator.type}</a>`,
+  ];
   const about = facts([
     ['Type', html`<a href=${viewHref(scope, 'classes/class', { type: object.type_id })}>${object.type}</a>`],
     ['Address', html`<code>${object.address}</code>`],
-    ['Heap', category(object.generation)],
+    [
+      'Heap',
+      html`${category(object.generation)} ${object.pinned ? badge('Pinned', 'warning') : nothing} ${object.live ? nothing : badge('Garbage', '', explain('garbage'))}`,
+    ],
     [term('base_size', 'Base size'), size(object.bytes)],
     [term('total_size', 'Total size'), size(object.retained_bytes)],
+    ...(dominator ? [owner] : []),
   ]);
   const route = object.path
     ? chain(object.path, (step) => (step.id ? objectHref(step.id, scope.params.in) : null))
-    : html`<p class="muted">No path is known.</p>`;
+    : html`<p class="muted">No root reaches it.</p>`;
   return html`<div class="grid">
     ${card('About', about, { kind: 'half' })} ${card('Path from a root', route, { kind: 'half' })} ${stackCard(scope, object)}
     ${referencesCard(scope, 'Refers to', object.references, object.reference_count)} ${referencesCard(scope, 'Referred to by', object.referrers, object.referrer_count)}

@@ -3,12 +3,13 @@ import { button } from '../../components/controls.js';
 import { empty, loaded, notice } from '../../components/feedback.js';
 import { html, keyed, nothing } from '../../components/lit.js';
 import * as format from '../../lib/format.js';
-import { NO_BASELINE, selectSnapshots, wasRunning } from '../../lib/selection.js';
+import { lackingParts, NO_BASELINE, selectSnapshots, wasRunning } from '../../lib/selection.js';
 import { formatRoute, path, withParams } from '../../lib/url.js';
 import { load } from '../../state/api.js';
 import { loadSnapshots, loadTarget } from '../../state/live.js';
 import { forceGcButton, readOnly, setSchedule, snapshotButton, snapshotOptionsButton } from '../actions.js';
 import { TARGET_VIEWS } from '../index.js';
+import { recordMenu } from '../recordings.js';
 import { setTitle } from './masthead.js';
 import { processPicker, snapshotBar } from './pickers.js';
 import { timeline } from './timeline.js';
@@ -23,7 +24,7 @@ export function targetControls(status, id, params) {
   return {
     picker: processPicker(scope),
     actions: html`<div class="joined">${snapshotButton(scope)}${snapshotOptionsButton(scope)}</div>
-      ${forceGcButton(scope)}`,
+      ${forceGcButton(scope)} ${recordMenu(scope)}`,
   };
 }
 
@@ -46,16 +47,22 @@ export function targetPage(status, id, viewName, params) {
 function warnings({ status, target, params }) {
   const { exit, schedule } = target;
   const resume = button('Resume', () => setSchedule(target, { suspended: false }), { blocked: readOnly(status) });
-  const how = exit ? `: ${exit.detail ?? format.words(exit.reason)}` : '';
+  const next =
+    target.next_run && html`<a href=${formatRoute(['targets', target.next_run, 'summary'])}>Open its next run</a>`;
   return [
     target.state === 'ended'
       ? notice(
-          'warning',
-          `This process ended at ${format.time(target.ended_at)}${how.replace(/\.$/, '')}. Its history stays.`,
+          exit?.reason === 'oom_kill' ? 'critical' : 'warning',
+          `This process ended at ${format.time(target.ended_at)}. ${exit?.detail ?? ''}`,
+          next,
         )
       : nothing,
     params.at && !wasRunning(target, params.at)
       ? notice('info', `This process was not running at ${format.time(params.at)}. This is its nearest snapshot.`)
+      : nothing,
+    target.state === 'detached' ? notice('info', 'This process is no longer watched. Its history stays.') : nothing,
+    schedule.last_error && target.state === 'running'
+      ? notice('warning', `The latest snapshot failed: ${schedule.last_error}`)
       : nothing,
     schedule.suspended
       ? notice('warning', `Automatic snapshots have stopped. ${schedule.reason ?? ''}`, resume)
@@ -74,7 +81,9 @@ function tabs({ target, params }, { currentId }, shown) {
     const href = formatRoute(['targets', target.id, name], { current, baseline, from, to, span });
     return html`<a href=${href} aria-current=${name === shown?.name.split('/')[0] ? 'page' : nothing}>${label}</a>`;
   };
-  const offered = TARGET_VIEWS.filter((view) => view.label && (view.needs !== 'heap' || target.runtime));
+  const offered = TARGET_VIEWS.filter(
+    (view) => view.label && (target.runtime || view.needs === 'target' || view.needs === 'snapshot'),
+  );
   return html`<nav class="tabs" aria-label="Views">${offered.map(tab)}</nav>`;
 }
 
@@ -90,12 +99,18 @@ function content(scope, { currentId, baselineId }, view) {
   return loaded(
     load(withParams(path`/snapshots/${currentId}`, { baseline: baselineId })),
     (/** @type {Api.Summary} */ current) => {
-      const gaps = (current.capture.parts ?? []).filter((part) => part.state !== 'complete' && part.reason);
-      if (view.needs === 'heap' && current.live_bytes == null) {
-        const reasons = [...new Set(gaps.map((part) => part.reason))].join(' ');
+      if (view.needs !== 'snapshot' && current.live_bytes == null) {
+        const reasons = [...new Set(lackingParts(current).map((part) => part.reason))].join(' ');
         return empty(
           'This snapshot has no managed heap',
           reasons || 'Choose another snapshot, or take a new one.',
+          snapshotButton(scope),
+        );
+      }
+      if (view.needs === 'graph' && !current.has_graph) {
+        return empty(
+          'This snapshot has no object graph',
+          'Old snapshots lose theirs to save disk space, unless they have a name. Choose a later snapshot, or take a new one.',
           snapshotButton(scope),
         );
       }

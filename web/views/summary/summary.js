@@ -1,19 +1,40 @@
 import { notice } from '../../components/feedback.js';
 import { card } from '../../components/figures.js';
-import { html, nothing } from '../../components/lit.js';
+import { html } from '../../components/lit.js';
+import { pie } from '../../components/pie.js';
 import * as format from '../../lib/format.js';
+import { lackingParts } from '../../lib/selection.js';
 import { assemblyChart } from '../assemblies.js';
 import { lohFigures, verdictBadge } from '../loh.js';
+import { unmanagedCard } from '../unmanaged.js';
+import { findings } from './findings.js';
 import { breakdownCard, generationsCard, largestClassesCard, liveObjectsCard } from './heap-cards.js';
 
 /** What the snapshot lacks, each reason once. @param {Api.Summary} summary */
-function gaps({ capture }) {
-  const lacking = (capture.complete ? [] : (capture.parts ?? [])).filter((part) => part.state !== 'complete');
+function gaps(summary) {
+  const lacking = lackingParts(summary);
   return [...new Set(lacking.map((part) => part.reason))].map((reason) => {
     const names = lacking
       .filter((part) => part.reason === reason)
       .map((part) => `${part.name.replaceAll('_', ' ')} ${part.state}`);
     return notice('warning', html`<b>${format.words(names.join(', '))}.</b> ${reason}`);
+  });
+}
+
+/** Stands in for the heap's cards in a snapshot without one. @param {Scope} scope */
+function categoriesCard({ current, baseline, href }) {
+  const slices = current.memory.categories.map(({ category, resident_bytes: bytes }) => ({
+    key: category,
+    bytes,
+    change: format.difference(
+      bytes,
+      baseline?.memory.categories.find((row) => row.category === category)?.resident_bytes,
+    ),
+    href: href('memory', { category }),
+  }));
+  return card('Memory by category', pie(slices, { caption: 'resident', compared: Boolean(baseline) }), {
+    kind: 'half',
+    aside: html`<a href=${href('memory')}>Details</a>`,
   });
 }
 
@@ -35,6 +56,6 @@ function heapCards(scope) {
 
 /** @param {Scope} scope */
 export function summaryView(scope) {
-  return html`${gaps(scope.current)}
-    <div class="grid">${scope.current.live_bytes == null ? nothing : heapCards(scope)}</div>`;
+  return html`${gaps(scope.current)} ${findings(scope)}
+    <div class="grid">${scope.current.live_bytes == null ? categoriesCard(scope) : heapCards(scope)}${unmanagedCard(scope)}</div>`;
 }
