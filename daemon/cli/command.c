@@ -2,6 +2,13 @@
 
 #include "base/io.h"
 
+struct error *command_blame_usage(struct error *error, int *status)
+{
+	if (error && error->code == ERROR_INVALID)
+		*status = EXIT_USAGE;
+	return error;
+}
+
 struct error *command_print(const struct buffer *text)
 {
 	TRY(buffer_check(text));

@@ -25,6 +25,9 @@ REGISTRY(commands, struct command);
 void help_print_overview(FILE *out);
 void help_print_command(const struct command *command, FILE *out);
 
+/* Gives `error` back, after making the status EXIT_USAGE if it is ERROR_INVALID. */
+struct error *command_blame_usage(struct error *error, int *status);
+
 /* Writes all of `text` to standard output. */
 struct error *command_print(const struct buffer *text);
 /* NULL stands for a value that memory did not suffice for. */

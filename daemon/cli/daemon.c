@@ -153,6 +153,8 @@ struct error *daemon_start(struct daemon *daemon, const struct settings *setting
 		.observe_only = settings->target.observe_only,
 		.run_command = program,
 		.run_environment = environment,
+		.run_with_tracker = program && !settings->target.observe_only &&
+				    strstr(settings->target.record ?: "", "unmanaged"),
 		.secret_paths = daemon->secret_paths,
 		.secret_count = SECRET_COUNT,
 	};

@@ -98,7 +98,7 @@ static struct error *run(const struct settings *settings, char **program, int *s
 	/* The runtime then waits, before any managed code runs, until the recording has begun. */
 	if (settings->exact_allocations)
 		environment[0] = "DOTNET_DefaultDiagnosticPortSuspend=1";
-	TRY(daemon_start(&daemon, settings, program, environment));
+	TRY(command_blame_usage(daemon_start(&daemon, settings, program, environment), status));
 
 	struct error *error = warden_run_start(daemon.warden, &pid);
 	if (error) {

@@ -77,9 +77,8 @@ static struct error *take_snapshot(const struct settings *settings, char **opera
 	_cleanup_snapshot_ struct snapshot *snapshot = NULL;
 	uint64_t number;
 
-	*status = EXIT_USAGE;
-	TRY(error_wrap(units_parse_number(operands[0], 1, INT32_MAX - 1, &number), "PID"));
-	*status = 0;
+	TRY(command_blame_usage(error_wrap(units_parse_number(operands[0], 1, INT32_MAX - 1, &number), "PID"),
+				status));
 	pid_t pid = (pid_t)number;
 	if (!settings->verbose)
 		log_set_level(LOG_LEVEL_ERROR);

@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "process/status.h"
 #include "process/threads.h"
+#include "unmanaged/preload.h"
 #include "warden/request.h"
 
 #define MAX_ANCESTORS 1024
@@ -21,6 +22,7 @@ static struct {
 	pid_t warden, pid;
 	pid_t group;		   /* the process group that heapwatch was started in */
 	struct rlimit descriptors; /* and its limit */
+	struct unmanaged_preload preload;
 	struct process_end end;
 	bool stop;
 	uint32_t grace_ms;
@@ -67,6 +69,7 @@ static _Noreturn void become_program(const struct warden_options *options, int f
 	unsetenv("NOTIFY_SOCKET");
 	for (char *const *variable = options->run_environment; variable && *variable; variable++)
 		putenv(*variable);
+	unmanaged_preload_apply(&program.preload);
 	execvp(options->run_command[0], options->run_command);
 
 	int number = errno;
@@ -80,6 +83,9 @@ static struct error *handle_start(struct warden_context *context, const void *ar
 	(void)argument;
 	if (!context->options->run_command || program.pid)
 		return error_new(ERROR_DENIED, "there is no program left to start");
+	if (context->options->run_with_tracker)
+		log_failure(unmanaged_preload_create(&program.preload),
+			    "unmanaged memory is not recorded from the start");
 	if (pipe2(failure, O_CLOEXEC) < 0)
 		return error_os(errno, "making a pipe");
 	_cleanup_close_ int reader = failure[0];
@@ -182,7 +188,7 @@ static bool descendants_remain(void)
 	return pid == 0;
 }
 
-void program_finish(void)
+static void end_descendants(void)
 {
 	if (!program.stop || !descendants_remain())
 		return;
@@ -193,6 +199,12 @@ void program_finish(void)
 			signal_descendants(SIGKILL);
 		clock_sleep_ms(POLL_MS);
 	}
+}
+
+void program_finish(void)
+{
+	end_descendants();
+	unmanaged_preload_remove(&program.preload);
 }
 
 struct error *warden_run_start(struct warden *warden, pid_t *ret)

@@ -22,6 +22,8 @@ struct warden_options {
 	bool observe_only;	      /* no process may be stopped, whatever the server asks */
 	char *const *run_command;     /* the program of `heapwatch run`, or NULL */
 	char *const *run_environment; /* "NAME=value" entries to add for it, ending with NULL; may be NULL */
+	/* Starts it with the tracker of unmanaged memory, and then lists its native processes too. */
+	bool run_with_tracker;
 	/* What warden_open_secret() may open. */
 	const char *const *secret_paths;
 	size_t secret_count;

@@ -6,11 +6,14 @@
 
 #include "base/cleanup.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "process/status.h"
 #include "warden/capabilities.h"
 #include "warden/processes.h"
 #include "warden/program.h"
 #include "warden/request.h"
+
+#define NATIVE_MIN_AGE_MS 1000
 
 struct id_list {
 	struct process_id *ids;
@@ -29,7 +32,20 @@ static const struct field query_fields[] = {
 };
 static const struct record_type query_type = RECORD_TYPE(struct process_query, query_fields);
 
-static bool is_wanted(const struct process *process, const struct process_query *query)
+/* A wrapper, a helper of ours, or a runtime that has not loaded yet is not what `run` was asked to track. */
+static bool is_native_program(const struct process_stat *stat)
+{
+	static const char *const shells[] = { "sh", "bash", "dash", "ash", "zsh" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(shells); i++)
+		if (text_equal(stat->name, shells[i]))
+			return false;
+	return !stat->forked_without_exec && !text_starts_with(stat->name, "heapwatch-") &&
+	       process_age_ms(stat->start_ticks) >= NATIVE_MIN_AGE_MS &&
+	       program_includes_child_of(stat->parent_pid);
+}
+
+static bool is_wanted(const struct process *process, const struct process_query *query, bool native_of_run)
 {
 	_cleanup_maps_ struct maps maps = { 0 };
 	struct process_stat stat;
@@ -39,6 +55,8 @@ static bool is_wanted(const struct process *process, const struct process_query 
 		    query->known[i].start_ticks == process->start_ticks)
 			return false;
 	_cleanup_error_ struct error *error = process_read_stat(process, &stat);
+	if (!error && native_of_run && is_native_program(&stat))
+		return true;
 	/* A runtime has several threads. A fork of one, such as a capture's image, has one. */
 	if (error || stat.threads < 2 || process_age_ms(stat.start_ticks) < query->min_age_ms ||
 	    (query->from_run_only && !program_includes_child_of(stat.parent_pid)))
@@ -61,7 +79,7 @@ static struct error *handle_list(struct warden_context *context, const void *arg
 		_cleanup_process_ struct process process = PROCESS_INIT;
 		_cleanup_error_ struct error *error = process_open(pids[i], 0, &process);
 
-		if (!error && is_wanted(&process, argument))
+		if (!error && is_wanted(&process, argument, context->options->run_with_tracker))
 			list->ids[list->count++] =
 				(struct process_id){ (uint32_t)pids[i], process.start_ticks };
 	}
