@@ -1,0 +1,169 @@
+// Targets in containers and under other users, and daemons with fewer rights than root's.
+import assert from 'node:assert/strict';
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, rmdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { startDaemon } from '../support/daemon.mjs';
+import { Child, ROOT, eventually, run, scratchDirectory } from '../support/process.mjs';
+import * as reach from '../support/reach.mjs';
+import { dotnetRoot, targetCommand } from '../support/target.mjs';
+
+const { NEEDS_ROOT, asUser, assertExactSnapshot, capabilitiesOf, own, startContainer, startSmallHeap } = reach;
+const CONTAINER_ID = `${process.pid}`.padStart(64, 'c0ffee');
+const POD_UID = '9c1d1f6e-3b0a-4c55-8d2e-7f1a2b3c4d5e';
+const DOCKER_DEFAULTS = `chown dac_override fowner fsetid kill setgid setuid setpcap net_bind_service net_raw
+  sys_chroot mknod audit_write setfcap`.split(/\s+/);
+
+function writeFile(directory, path, text = '') {
+  mkdirSync(join(directory, path, '..'), { recursive: true });
+  writeFileSync(join(directory, path), text);
+  return join(directory, path);
+}
+
+test('two containers, each pid 1 with a read-only root, are reached from the host', NEEDS_ROOT, async (t) => {
+  const targets = await Promise.all([
+    startContainer({ inside: asUser(1654), namespaces: ['--time', '--monotonic=86400', '--boottime=86400'] }),
+    startContainer({ inside: [...asUser(2000), 'unshare', '--user', '--map-root-user'] }),
+  ]);
+  own(t, ...targets);
+  const daemon = own(t, await startDaemon({ pids: targets.map(({ hostPid }) => hostPid) }));
+  for (const target of targets) {
+    assert.match(readFileSync(`/proc/${target.hostPid}/status`, 'utf8'), /^NSpid:.*\t1$/m);
+    const snapshot = await assertExactSnapshot(daemon, target, target.hostPid);
+    assert.equal(snapshot.capture.method, process.arch === 'x64' ? 'fork' : 'copy');
+    assert.ok((await daemon.post(`/targets/${target.hostPid}/gc`)).collections >= 1);
+
+    const { name, started_at } = await daemon.target(target.hostPid);
+    assert.equal(name, 'KnownHeap');
+    assert.ok(Math.abs(Date.now() - Date.parse(started_at)) < 3_600_000, 'not shifted by its time namespace');
+  }
+});
+
+test('a pod is named from its mounts, and the list searches that', NEEDS_ROOT, async (t) => {
+  const kubelet = scratchDirectory();
+  const files = [
+    `${writeFile(kubelet, `pods/${POD_UID}/etc-hosts`)} /etc/hosts`,
+    `${writeFile(kubelet, 'namespace', 'checkout')} /var/run/secrets/kubernetes.io/serviceaccount/namespace`,
+  ];
+  const target = own(t, await startContainer({ env: { CONTAINER_FILES: files.join('\n'), HOSTNAME: 'orders-7d9' } }));
+  const daemon = own(t, await startDaemon({ pids: [target.hostPid] }));
+  const { container } = await daemon.target(target.hostPid);
+  assert.deepEqual([container.pod, container.namespace], ['orders-7d9', 'checkout']);
+  assert.equal((await daemon.get('/targets?filter=ORDERS-7')).total, 1);
+  assert.equal((await daemon.get('/targets?filter=billing')).total, 0);
+});
+
+/** A memory cgroup of the test's own, below the one that it runs in; or null where it may make none. */
+function makeCgroup(name) {
+  const memberships = readFileSync('/proc/self/cgroup', 'utf8');
+  const version1 = memberships.match(/^\d+:memory:(.*)$/m)?.[1];
+  const parent = join('/sys/fs/cgroup', version1 ? `memory${version1}` : memberships.match(/^0::(.*)$/m)[1]);
+  const path = join(parent, name);
+  const limitFile = join(path, version1 ? 'memory.limit_in_bytes' : 'memory.max');
+  try {
+    mkdirSync(path);
+  } catch {
+    return null;
+  }
+  if (existsSync(limitFile)) return { path, limitFile };
+  rmdirSync(path);
+  return null;
+}
+
+test("a container's id, limit and OOM kill come from its cgroup", NEEDS_ROOT, async (t) => {
+  const cgroup = makeCgroup(`docker-${CONTAINER_ID}.scope`);
+  if (!cgroup) return t.skip('the memory controller is not delegated to this cgroup');
+  writeFileSync(cgroup.limitFile, `${64 << 20}`);
+  const hog = 'echo $$ >"$0/cgroup.procs"; echo ready; read -r _; grown=x; while :; do grown=$grown$grown; done';
+  const target = own(t, new Child(['sh', '-c', hog, cgroup.path]));
+  t.after(() => eventually(() => rmdirSync(cgroup.path) ?? true));
+  await target.readLine();
+  const daemon = own(t, await startDaemon({ pids: [target.pid], args: ['--trigger-limit', 'off'] }));
+
+  const { id, container } = await daemon.target(target.pid);
+  assert.equal(container.id, CONTAINER_ID);
+  await eventually(async () => (await daemon.get(`/targets/${id}`)).limit_bytes === 64 << 20);
+  target.process.stdin.write('\n');
+  const exit = await eventually(async () => (await daemon.get(`/targets/${id}`)).exit);
+  assert.equal(exit.reason, 'oom_kill');
+});
+
+test('with diagnostics off, snapshots work and the rest says why not', async (t) => {
+  const target = await startSmallHeap(t, { env: { DOTNET_EnableDiagnostics: '0' } });
+  const daemon = own(t, await startDaemon({ pids: [target.pid] }));
+  await assertExactSnapshot(daemon, target, target.pid);
+  const { heap_copy, force_gc, recordings } = await capabilitiesOf(daemon, target.pid);
+  assert.deepEqual([heap_copy.available, force_gc.available, recordings.available], [true, false, false]);
+  for (const [method, path] of [
+    ['POST', 'gc'],
+    ['PUT', 'recordings/allocations'],
+  ]) {
+    const { status, body } = await daemon.request(method, `/targets/${target.pid}/${path}`);
+    assert.ok(status >= 400 && status < 500, `${path}: ${status}`);
+    assert.match(body.detail, /DOTNET_EnableDiagnostics/);
+  }
+});
+
+test('a self-contained program is captured, and says so once an upgrade deletes its runtime', async (t) => {
+  const { stdout } = await run([join(dotnetRoot(), 'dotnet'), '--list-runtimes']);
+  const [, version, frameworks] = [...stdout.matchAll(/^Microsoft\.NETCore\.App (\S+) \[(.*)\]$/gm)].at(-1);
+  const app = scratchDirectory();
+  cpSync(join(frameworks, version), app, { recursive: true, dereference: true });
+  rmSync(join(app, 'Microsoft.NETCore.App.deps.json'));
+  cpSync(join(ROOT, 'build/targets/KnownHeap/KnownHeap.dll'), join(app, 'KnownHeap.dll'));
+  const runtimeOptions = { configProperties: { 'System.Globalization.Invariant': true } };
+  writeFile(app, 'KnownHeap.runtimeconfig.json', JSON.stringify({ runtimeOptions }));
+  const command = [join(dotnetRoot(), 'dotnet'), join(app, 'KnownHeap.dll'), 'objects=1000'];
+  const target = own(t, new Child(command, { env: { TMPDIR: app } }));
+  await target.readLine();
+  assert.ok(readFileSync(`/proc/${target.pid}/maps`, 'utf8').includes(`${app}/libcoreclr.so`));
+
+  const daemon = own(t, await startDaemon({ pids: [target.pid] }));
+  const snapshot = await assertExactSnapshot(daemon, target, target.pid);
+  assert.equal(snapshot.capture.method, process.arch === 'x64' ? 'fork' : 'copy');
+  assert.ok([version, null].includes((await daemon.target(target.pid)).runtime.version));
+
+  rmSync(join(app, 'libcoreclr.so'));
+  const later = own(t, await startDaemon({ pids: [target.pid] }));
+  const { heap_copy, heap_events } = await capabilitiesOf(later, target.pid);
+  assert.match(heap_copy.reason, /deleted/);
+  assert.ok(heap_events.available);
+});
+
+test("with a container's default capabilities, run works and names what it lacks", NEEDS_ROOT, async (t) => {
+  const stranger = own(t, await startContainer({ inside: asUser(1654) }));
+  const program = targetCommand('KnownHeap', { args: ['objects=1000'] });
+  const wrapper = reach.withCapabilities(DOCKER_DEFAULTS);
+  const daemon = own(t, await startDaemon({ program, wrapper }));
+  await daemon.readLine();
+  await assertExactSnapshot(daemon, daemon, 'KnownHeap');
+  assert.ok((await daemon.post('/targets/KnownHeap/gc')).collections >= 1);
+  assert.match(daemon.stderr, /--cap-add SYS_PTRACE[^]*--cap-add SYS_ADMIN/);
+
+  const { status, body } = await daemon.request('POST', '/targets', { body: { pid: stranger.hostPid } });
+  const remedy = status < 300 ? (await capabilitiesOf(daemon, stranger.hostPid)).regions.remedy : body.detail;
+  assert.match(remedy, /SYS_PTRACE/);
+});
+
+test('an ordinary user reaches a process of theirs in a rootless container', NEEDS_ROOT, async (t) => {
+  const target = own(t, await startContainer({ inside: [...asUser(2000), 'unshare', '--user', '--map-root-user'] }));
+  const stateDir = join(reach.publicDirectory(), 'state');
+  const options = { pids: [target.hostPid], wrapper: asUser(2000), binary: reach.publicBinary(), stateDir, cwd: '/' };
+  const daemon = own(t, await startDaemon(options));
+  await assertExactSnapshot(daemon, target, target.hostPid);
+  assert.ok((await daemon.post(`/targets/${target.hostPid}/gc`)).collections >= 1);
+});
+
+test('the server has no user of note, no capability, a filter and only its own folder', NEEDS_ROOT, async (t) => {
+  const target = own(t, new Child(['sleep', '600']));
+  const first = await startDaemon({ pids: [target.pid], args: ['--user', '4242'] });
+  const { id } = await first.snapshot(target.pid);
+  const status = readFileSync(`/proc/${first.pid}/status`, 'utf8');
+  for (const line of [/^Uid:(\t4242){4}$/m, /^Groups:\s*$/m, /^CapPrm:\t0+$/m, /^NoNewPrivs:\t1$/m, /^Seccomp:\t2$/m])
+    assert.match(status, line);
+  assert.ok(existsSync(`/proc/${first.pid}/root/snapshots`));
+  await first.stop();
+
+  const second = own(t, await startDaemon({ pids: [target.pid], args: ['--user', '4243'], stateDir: first.stateDir }));
+  assert.equal((await second.get(`/snapshots/${id}`)).id, id, 'another --user keeps the data');
+});
