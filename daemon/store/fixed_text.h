@@ -7,7 +7,7 @@
 static inline void text_copy(char *out, size_t size, const char *text)
 {
 	size_t length = text ? strnlen(text, size) : 0;
-	if (length == size)
+	if (length > 0 && length == size)
 		for (length--; length > 0 && ((unsigned char)text[length] & 0xc0) == 0x80;)
 			length--;
 	if (length > 0)

@@ -111,7 +111,6 @@ describe('surviving', { concurrency: 3 }, () => {
           (each) => each.samples.length > 1 && isRecent(each.samples.at(-1).at),
         ),
       );
-      await daemon.snapshot(id);
       const times = [
         ...samples.map((each) => each.at),
         ...(await snapshotsOf(daemon, id)).map((each) => each.taken_at),
@@ -119,7 +118,7 @@ describe('surviving', { concurrency: 3 }, () => {
       for (const time of times) assert.ok(isRecent(time), time);
       assert.ok(sinceNow((await daemon.get(`/targets/${id}`)).schedule.next_at) > 2_600_000);
     }
-    assert.equal((await snapshotsOf(daemon, id)).length, 3);
+    assert.equal((await daemon.snapshot(id)).number, 2);
   });
 
   test('a reused pid', async (t) => {
