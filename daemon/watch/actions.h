@@ -23,8 +23,8 @@ struct snapshot_request {
 };
 
 /* The job's result is the snapshot's id. The host runs one capture at a time, in order of request. */
-struct error *watch_take_snapshot(struct watch *watch, const char *target,
-				  const struct snapshot_request *request, struct job **ret);
+struct error *watch_take_snapshot(struct watch *watch, const char *id, const struct snapshot_request *request,
+				  struct job **ret);
 
 struct gc_outcome {
 	uint64_t before_bytes, after_bytes; /* the managed heap; UNKNOWN if the runtime did not say */
@@ -36,7 +36,7 @@ struct gc_outcome {
  * Force GC. It waits for a capture of this target to end. While one is unfinished, another call gives the
  * same job. Once that has succeeded, job_context() is a `const struct gc_outcome *`.
  */
-struct error *watch_force_gc(struct watch *watch, const char *target, const char *caller, struct job **ret);
+struct error *watch_force_gc(struct watch *watch, const char *id, const char *caller, struct job **ret);
 
 enum recording_state { RECORDING_OFF, RECORDING_STARTING, RECORDING_RUNNING, RECORDING_FAILED };
 
@@ -56,21 +56,20 @@ struct recording_status {
 
 #define RECORDING_MAX_DURATION_MS (UINT64_C(24) * 3600 * 1000)
 
-/* Works for an ended target too. A `recorder` that does not exist is not found. */
-struct error *watch_recording_status(struct watch *watch, const char *target, const char *recorder,
+/* Works for an ended target too. A `name` that no recorder has is not found. */
+struct error *watch_recording_status(struct watch *watch, const char *id, const char *name,
 				     struct recording_status *ret);
 /*
  * The job finishes once the recording runs. A duration of 0 is the recorder's default. For one that already
  * runs, this only makes sure that it lasts that long.
  */
-struct error *watch_recording_start(struct watch *watch, const char *target, const char *recorder,
+struct error *watch_recording_start(struct watch *watch, const char *id, const char *name,
 				    uint64_t duration_ms, struct job **ret);
 /* Takes no closing snapshot, unlike running out of time. Stopping one that is off succeeds. */
-struct error *watch_recording_stop(struct watch *watch, const char *target, const char *recorder,
-				   struct job **ret);
+struct error *watch_recording_stop(struct watch *watch, const char *id, const char *name, struct job **ret);
 
 #define LEAK_HUNT_DEFAULT_DURATION_MS (UINT64_C(15) * 60 * 1000)
 
 /* Starts `identity` and `allocations`, then takes the baseline, whose id is the job's result. */
-struct error *watch_leak_hunt(struct watch *watch, const char *target, uint64_t duration_ms,
-			      const char *caller, struct job **ret);
+struct error *watch_leak_hunt(struct watch *watch, const char *id, uint64_t duration_ms, const char *caller,
+			      struct job **ret);

@@ -125,7 +125,7 @@ struct target_title {
 };
 struct target_title target_title(struct target *target);
 /* NULL if the capability is available or not listed; else its reason and remedy. */
-struct error *target_require(struct target *target, const char *capability);
+struct error *target_require(struct target *target, const char *name);
 
 bool target_is_suspended(struct target *target);
 
@@ -145,12 +145,12 @@ bool target_remove_locked(struct target *target);
 
 /* discovery.c */
 struct error *discovery_start(struct watch *watch);
-void *housekeeper_run(void *watch);
+void *housekeeper_run(void *argument);
 
 /* sampler.c */
-void *sampler_run(void *watch);
+void *sampler_run(void *argument);
 void sampler_sample(struct target *target);
-void sampler_on_gc(void *target, const struct gc_record *gc);
+void sampler_on_gc(void *context, const struct gc_record *record);
 /* Learns from a new snapshot what only a snapshot tells. */
 void sampler_learn(struct target *target, struct snapshot *snapshot);
 
@@ -176,4 +176,4 @@ void recordings_after_capture(struct target *target, struct snapshot *snapshot);
 
 /* step.c */
 void steps_enqueue(struct watch *watch, const char *snapshot);
-void *examiner_run(void *watch);
+void *examiner_run(void *argument);

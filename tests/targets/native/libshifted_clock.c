@@ -20,10 +20,10 @@ __attribute__((constructor)) static void map_shift(void)
 	close(fd);
 }
 
-int clock_gettime(clockid_t clock, struct timespec *time)
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
-	int result = (int)syscall(SYS_clock_gettime, clock, time);
-	if (result == 0 && clock == CLOCK_REALTIME && shift_seconds)
-		time->tv_sec += *shift_seconds;
+	int result = (int)syscall(SYS_clock_gettime, clock_id, tp);
+	if (result == 0 && clock_id == CLOCK_REALTIME && shift_seconds)
+		tp->tv_sec += *shift_seconds;
 	return result;
 }
