@@ -100,7 +100,7 @@ HeapObject:
     referrers: { $ref: '#/References' }
     referrer_count: { type: integer }
     allocation_stack:
-      oneOf: [{ type: array, items: { type: object } }, { type: 'null' }]
+      anyOf: [{ $ref: 'allocations.yaml#/Stack' }, { type: 'null' }]
 Dominator:
   type: object
   description: The objects of one type that the parent node keeps alive; or a root; or all that is too small to list.

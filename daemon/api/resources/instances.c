@@ -1,4 +1,5 @@
 /* A class's live objects, and with a baseline those that were deleted since. */
+#include "api/resources/allocation_values.h"
 #include "api/resources/retention.h"
 #include "api/route.h"
 #include "api/table.h"
@@ -17,6 +18,7 @@ struct side {
 	const struct identity *identity;
 	const struct allocations *allocations;
 	const bool *members; /* by type */
+	const bool *chosen;  /* by object, in place of that, for what one method allocated */
 	uint32_t *objects;   /* by row; NULL in a comparison, whose rows are the objects themselves */
 };
 
@@ -122,6 +124,8 @@ static struct error *load_side(struct request *request, struct snapshot *snapsho
 	TRY(heap_analysis_dominators(snapshot, &ret->dominators));
 	TRY(snapshot_optional_section(snapshot, &identity_section, &ret->identity));
 	TRY(snapshot_optional_section(snapshot, &allocations_section, &ret->allocations));
+	if (!type)
+		return method_members(request, snapshot, &ret->chosen);
 	return class_members(request, ret->heap.types, type, &ret->members);
 }
 
@@ -139,8 +143,8 @@ static struct error *select_objects(const struct side *side, const struct wanted
 			continue;
 		for (uint32_t at = segment->first_object, end = graph_segment_end(graph, segment); at < end;
 		     at++)
-			if (side->members[graph->types[at]] && graph_is_live(graph, at) &&
-			    (!wanted->has_stack || has_stack(side, at)))
+			if ((side->chosen ? side->chosen[at] : side->members[graph->types[at]]) &&
+			    graph_is_live(graph, at) && (!wanted->has_stack || has_stack(side, at)))
 				objects[count++] = at;
 	}
 	*ret = objects;
@@ -193,11 +197,12 @@ static struct error *list_instances(struct request *request)
 	struct snapshot *snapshot = request_snapshot(request);
 	struct wanted wanted;
 	const struct types *types;
-	const struct type *type;
+	const struct type *type = NULL;
 	struct side current, baseline;
 	TRY(read_wanted(request, &wanted));
 	TRY(snapshot_section(snapshot, &types_section, &types));
-	TRY(request_type(request, types, &type));
+	if (!request_names_method(request))
+		TRY(request_type(request, types, &type));
 	TRY(load_side(request, snapshot, type, &current));
 
 	_cleanup_error_ struct error *unmatched = NULL;
