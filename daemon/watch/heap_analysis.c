@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "base/unknown.h"
-#include "process/cgroup.h"
+#include "warden/processes.h"
 
 /* Peak bytes for each object, with room for a few references. */
 enum { GRAPH_COST = 48, DOMINATORS_COST = 48, RETENTION_COST = 12, PATHS_COST = 16 };
@@ -27,25 +27,43 @@ static void result_destroy(void *result)
 }
 DEFINE_CLEANUP(struct result *, result_destroy)
 
+static struct warden *room_keeper;
+
+void heap_analysis_use_warden(struct warden *warden)
+{
+	room_keeper = warden;
+}
+
+/* What is free on the host and in our own cgroup, or UNKNOWN. The server cannot see /proc itself. */
+static uint64_t free_bytes(void)
+{
+	struct process_sample self;
+	if (!room_keeper)
+		return UNKNOWN;
+	_cleanup_error_ struct error *err =
+		warden_sample(room_keeper, (struct process_id){ .pid = getpid() }, &self);
+	if (err)
+		return UNKNOWN;
+	if (!is_known(self.container.limit_bytes) || !is_known(self.container.working_set_bytes))
+		return self.host_available_bytes;
+	return MIN(self.host_available_bytes,
+		   subtract_or_zero(self.container.limit_bytes, self.container.working_set_bytes));
+}
+
 static struct error *check_room(struct snapshot *snapshot, uint64_t bytes_an_object)
 {
 	const struct heap *heap;
-	_cleanup_process_ struct process self = PROCESS_INIT;
-	struct cgroup cgroup;
-	struct headroom room;
 	TRY(snapshot_section(snapshot, &heap_section, &heap));
-	TRY(process_open(getpid(), 0, &self));
-	TRY(cgroup_locate(&self, &cgroup));
-	TRY(cgroup_headroom(&cgroup, &room));
+	uint64_t room = free_bytes();
 	uint64_t needed =
 		(known_or(heap->live_objects, 0) + known_or(heap->garbage_objects, 0)) * bytes_an_object;
-	if (needed <= room.bytes / 2)
+	if (needed <= room / 2)
 		return NULL;
 	return error_new(
 		ERROR_BUSY,
 		"analysing this snapshot takes about %s, and heapwatch uses at most half of the %s that "
 		"is free: try again later, or export it and import it on another machine",
-		units_size(needed).text, units_size(room.bytes).text);
+		units_size(needed).text, units_size(room).text);
 }
 
 /* An empty result, whose place in the cache stands for a graph that was found to fit and is likely loaded. */

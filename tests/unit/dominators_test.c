@@ -18,7 +18,9 @@ static void sample_deinit(struct heap_sample *sample)
 
 static void begin(struct heap_sample *sample, size_t objects, size_t edges, size_t roots)
 {
-	static struct type types[TYPE_COUNT] = { { .name = "A" }, { .name = "B" }, { .name = "C" }, { .name = "D" } };
+	static struct type types[TYPE_COUNT] = {
+		{ .name = "A" }, { .name = "B" }, { .name = "C" }, { .name = "D" }
+	};
 	struct arena *arena = &sample->arena;
 	sample->types = (struct types){ types, TYPE_COUNT };
 	sample->graph = (struct graph){
@@ -66,7 +68,8 @@ static void measure(const struct graph *graph, size_t without, unsigned steps[MA
 			for (uint32_t edge = graph->first_edges[from];
 			     steps[from] == level && edge < graph->first_edges[from + 1]; edge++) {
 				uint32_t to = graph->edges[edge];
-				bool stale = graph->states[from] == OBJECT_ON_STACK && graph->states[to] == OBJECT_ROOTED;
+				bool stale = graph->states[from] == OBJECT_ON_STACK &&
+					     graph->states[to] == OBJECT_ROOTED;
 				if (!steps[to] && to != without && !stale)
 					steps[to] = level + 1;
 			}
@@ -81,14 +84,17 @@ static void make_random(struct heap_sample *sample, uint64_t random)
 	unsigned steps[MAX_OBJECTS];
 	begin(sample, count, count * fan, 8);
 	for (uint64_t i = 0; i < count; i++) {
-		add_object(graph, (uint32_t)test_random_below(&random, TYPE_COUNT), 3 + test_random(&random) % 50);
+		add_object(graph, (uint32_t)test_random_below(&random, TYPE_COUNT),
+			   3 + test_random(&random) % 50);
 		for (uint64_t edges = test_random_below(&random, fan + 1); edges; edges--) {
-			uint64_t to = test_random(&random) % 2 ? i + 1 + test_random(&random) % 3 : test_random(&random);
+			uint64_t to = test_random(&random) % 2 ? i + 1 + test_random(&random) % 3
+							       : test_random(&random);
 			add_edge(graph, (uint32_t)(to % count), (uint16_t)(test_random(&random) % 2));
 		}
 	}
 	for (uint64_t roots = 1 + test_random_below(&random, 3); roots; roots--)
-		add_root(graph, (uint32_t)test_random_below(&random, count), ROOT_STATIC, roots % 2 ? "X.a" : "X.b");
+		add_root(graph, (uint32_t)test_random_below(&random, count), ROOT_STATIC,
+			 roots % 2 ? "X.a" : "X.b");
 	measure(graph, SIZE_MAX, steps);
 	for (uint32_t i = 0; i < count; i++) {
 		graph->states[i] = steps[i] ? OBJECT_ROOTED : OBJECT_ON_STACK;
@@ -155,7 +161,8 @@ static void dominators_equal_a_naive_reference(void **state)
 			uint64_t lost = lost_without(graph, tree.vertices[at]);
 			assert_int_equal(tree.retained_bytes[at], bytes_of(graph, lost));
 			if (tree.parents[at] != DOMINATORS_TOP)
-				assert_int_equal(lost & ~lost_without(graph, tree.vertices[tree.parents[at]]), 0);
+				assert_int_equal(lost & ~lost_without(graph, tree.vertices[tree.parents[at]]),
+						 0);
 		}
 		for (size_t type = 0; type < TYPE_COUNT; type++)
 			assert_int_equal(retention.type_bytes[type], bytes_of(graph, by_type[type]));
