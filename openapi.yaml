@@ -43,6 +43,8 @@ paths:
   /api/v1/targets/{target}/snapshots: { $ref: 'api-spec/paths/snapshots.yaml#/of_target' }
   /api/v1/targets/{target}/snapshots/{position}: { $ref: 'api-spec/paths/snapshots.yaml#/by_position' }
   /api/v1/snapshots/{snapshot}: { $ref: 'api-spec/paths/snapshots.yaml#/snapshot' }
+  /api/v1/snapshots: { $ref: 'api-spec/paths/exports.yaml#/import' }
+  /api/v1/snapshots/{snapshot}/export: { $ref: 'api-spec/paths/exports.yaml#/export' }
   /api/v1/snapshots/{snapshot}/types: { $ref: 'api-spec/paths/heap.yaml#/types' }
   /api/v1/snapshots/{snapshot}/types/{type}: { $ref: 'api-spec/paths/heap.yaml#/type' }
   /api/v1/snapshots/{snapshot}/loh-fragments: { $ref: 'api-spec/paths/heap.yaml#/loh_fragments' }

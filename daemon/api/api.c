@@ -5,6 +5,7 @@
 #include <gnutls/crypto.h>
 #include <inttypes.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,6 +39,20 @@ static void name_caller(struct request *request)
 		host = &((const struct sockaddr_in6 *)address)->sin6_addr;
 	if (!inet_ntop(address->sa_family, host, request->caller, sizeof(request->caller)))
 		memcpy(request->caller, "local", sizeof("local"));
+}
+
+/* Anyone can send the header, so what a proxy says is only added to the address that connected. */
+static void name_proxied_caller(struct request *request)
+{
+	const char *chain = request_header(request, "X-Forwarded-For") ?: "";
+	size_t start = strlen(chain), used = strlen(request->caller);
+	struct in6_addr address;
+
+	while (start && !strchr(", ", chain[start - 1]))
+		start--;
+	if (inet_pton(AF_INET, chain + start, &address) == 1 ||
+	    inet_pton(AF_INET6, chain + start, &address) == 1)
+		snprintf(request->caller + used, sizeof(request->caller) - used, " for %s", chain + start);
 }
 
 /* The only place where the URI is seen before the library decodes it, and loses %00 and %2F. */
@@ -108,7 +123,9 @@ static void receive(struct request *request, const char *bytes, size_t count)
 	if (request->body_error || request->body_bytes > request->max_body_bytes)
 		return;
 	if (request->draft)
-		request->body_error = io_write_all(snapshot_draft_fd(request->draft), bytes, count);
+		request->body_error =
+			store_note_failure(request_store(request),
+					   io_write_all(snapshot_draft_fd(request->draft), bytes, count));
 	else
 		buffer_append(&request->raw_body, bytes, count);
 }
@@ -140,6 +157,7 @@ static enum MHD_Result on_request_step(void *context, struct MHD_Connection *con
 		return MHD_NO;
 	if (!request->method) {
 		request->method = method;
+		name_proxied_caller(request);
 		return examine_headers(context, request) ? MHD_YES : reply_send(request);
 	}
 	if (*count) {

@@ -10,7 +10,7 @@
 #define CONNECTIONS_MAX 256
 #define CONNECTIONS_MAX_PER_ADDRESS 192
 /* To send a whole request, from connecting or from the last answer. */
-#define CONNECTION_REQUEST_SECONDS 20
+#define CONNECTION_REQUEST_SECONDS 10
 /* To send a file or to read an answer. */
 #define CONNECTION_TRANSFER_SECONDS 900
 #define CONNECTION_IDLE_SECONDS 30

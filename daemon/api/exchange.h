@@ -17,7 +17,7 @@ struct request {
 	const struct api_options *options;
 	struct MHD_Connection *connection;
 	struct arena arena;
-	char caller[INET6_ADDRSTRLEN];
+	char caller[2 * INET6_ADDRSTRLEN + 8];
 	char *raw_uri;	    /* as it was sent; NULL if it was too long */
 	const char *method; /* NULL until the headers have arrived */
 	enum token_kind role;

@@ -1,5 +1,6 @@
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "api/exchange.h"
@@ -35,17 +36,43 @@ struct error *reply_response(struct request *request, unsigned status, const cha
 	return NULL;
 }
 
-static struct error *reply_bytes(struct request *request, unsigned status, const char *content_type,
-				 struct buffer *body)
-{
-	struct MHD_Response *response =
-		body->failed ? NULL
-			     : MHD_create_response_from_buffer(body->size, body->data, MHD_RESPMEM_MUST_FREE);
+/* Large answers that their clients have yet to read. One may pass the limit, but then no other is taken. */
+#define LARGE_REPLY_BYTES MIB
+#define MAX_UNREAD_BYTES (512 * MIB)
+static atomic_size_t unread_bytes;
 
-	if (!response)
-		buffer_deinit(body);
-	*body = (struct buffer){ 0 };
-	return reply_response(request, status, content_type, response);
+static size_t weight(const struct buffer *body)
+{
+	return body->size >= LARGE_REPLY_BYTES ? body->size : 0;
+}
+
+static void body_destroy(void *body)
+{
+	unread_bytes -= weight(body);
+	buffer_deinit(body);
+	free(body);
+}
+DEFINE_CLEANUP(struct buffer *, body_destroy)
+
+static struct error *reply_bytes(struct request *request, unsigned status, const char *content_type,
+				 struct buffer *bytes)
+{
+	_cleanup_(body_destroyp) struct buffer *body = bytes->failed ? NULL : malloc(sizeof(*body));
+
+	if (!body) {
+		buffer_deinit(bytes);
+		return error_no_memory();
+	}
+	*body = TAKE(*bytes, (struct buffer){ 0 });
+	if (atomic_fetch_add(&unread_bytes, weight(body)) > MAX_UNREAD_BYTES && weight(body))
+		return error_new(ERROR_BUSY,
+				 "other large answers are still being read; try again in a moment");
+
+	TRY(reply_response(request, status, content_type,
+			   MHD_create_response_from_buffer_with_free_callback_cls(body->size, body->data,
+										  body_destroy, body)));
+	body = NULL;
+	return NULL;
 }
 
 struct error *reply_buffer(struct request *request, const char *content_type, struct buffer *body)

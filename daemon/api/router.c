@@ -5,6 +5,7 @@
 
 #include "api/dashboard.h"
 #include "base/cleanup.h"
+#include "base/log.h"
 
 #define SNAPSHOT_PATH "/api/v1/snapshots/{snapshot}"
 #define FIXED_SNAPSHOT_PATH "/api/v1/targets/{target}/snapshots/{snapshot}"
@@ -198,11 +199,24 @@ static struct error *run(struct request *request)
 	return request->route->handle(request);
 }
 
+/* Whatever changes something, or touches a target, is logged with who asked. */
+static void log_change(const struct request *request)
+{
+	_cleanup_buffer_ struct buffer path = { 0 };
+
+	for (size_t i = 0; i < request->uri.segment_count; i++)
+		buffer_printf(&path, "/%s", request->uri.segments[i]);
+	log_info("%s %s from %s: %u", request->method, buffer_text(&path), request->caller,
+		 request->status ?: MHD_HTTP_NO_CONTENT);
+}
+
 void router_dispatch(struct request *request)
 {
 	struct error *error = run(request);
 	if (error)
 		problem_reply(request, error);
+	if (strcmp(request->route->method, "GET") != 0)
+		log_change(request);
 
 	/* Closed before the answer is sent, so that a slow reader pins nothing in the cache. */
 	snapshot_close(request->baseline);

@@ -1,8 +1,10 @@
 #include "export/report.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "analysis/account.h"
 #include "analysis/classes.h"
 #include "analysis/verdicts.h"
 #include "base/clock.h"
@@ -42,11 +44,34 @@ static void write_heading(struct buffer *out, const char *lead, const struct rep
 	}
 }
 
+static void write_findings(struct buffer *out, const struct findings *findings)
+{
+	static const char *const leads[SEVERITY_COUNT] = { "  info      ", "  warning   ", "  CRITICAL  " };
+
+	buffer_puts(out, "\nFindings\n");
+	if (!findings) {
+		buffer_puts(out, "  This snapshot was not examined.\n");
+		return;
+	}
+	if (!findings->finding_count)
+		buffer_puts(out, "  None.\n");
+	for (size_t i = 0; i < findings->finding_count; i++) {
+		const struct finding *finding = &findings->findings[i];
+		terminal_paragraph(out, leads[finding->severity], "%s", finding->title);
+		terminal_paragraph(out, "            ", "Remedy: %s", finding->remedy);
+	}
+	for (size_t i = 0; i < findings->note_count; i++)
+		terminal_paragraph(out, "  ", "%s", findings->notes[i]);
+}
+
 /* The heading of rows that figure_row() writes. */
-static void figure_heading(struct buffer *out, const char *title, const char *unit, bool compared)
+static void figure_heading(struct buffer *out, const char *title, bool compared)
 {
 	buffer_puts(out, "\n");
-	terminal_row(out, 0, title, compared ? CELLS("baseline", "now", "change") : CELLS(unit));
+	if (compared)
+		terminal_row(out, 0, title, CELLS("baseline", "now", "change"));
+	else
+		buffer_printf(out, "%s\n", title);
 }
 
 /* `then` is NULL without a baseline. */
@@ -66,11 +91,49 @@ static void figure_row(struct buffer *out, int indent, const char *label, uint64
 
 static void write_memory(struct buffer *out, const struct memory *now, const struct memory *then)
 {
-	figure_heading(out, "Memory", "resident", then);
-	FIGURE(2, "Process (RSS)", resident_bytes, units_size);
-	for (enum memory_category i = 0; i < CATEGORY_COUNT; i++)
-		if (now->categories[i].resident_bytes || (then && then->categories[i].resident_bytes))
-			FIGURE(4, memory_category_label(i), categories[i].resident_bytes, units_size);
+	figure_heading(out, "Memory", then);
+	FIGURE(2, "Resident (RSS)", resident_bytes, units_size);
+	FIGURE(2, "Private", private_bytes, units_size);
+	if (!is_known(now->container.limit_bytes))
+		return;
+	FIGURE(2, "Container's working set", container.working_set_bytes, units_size);
+	FIGURE(2, "Container's limit", container.limit_bytes, units_size);
+}
+
+static uint64_t part_bytes(const struct account *account, enum account_part part)
+{
+	return account->parts[part].state == ACCOUNT_KNOWN ? (uint64_t)llabs(account->parts[part].bytes)
+							   : UNKNOWN;
+}
+
+/* The process's own account, since a report is read without the rest of its container at hand. */
+static void write_account(struct buffer *out, const struct report_subject *current,
+			  const struct report_subject *baseline)
+{
+	struct account now, then;
+	bool compared = baseline->memory;
+
+	account_compute(current->memory, current->heap, true, &now);
+	if (compared)
+		account_compute(baseline->memory, baseline->heap, true, &then);
+	figure_heading(out, "Where the memory went", compared);
+	for (enum account_part part = 0; part < PART_COUNT; part++) {
+		int64_t before = compared ? then.parts[part].bytes : 0;
+		uint64_t earlier = compared ? part_bytes(&then, part) : UNKNOWN;
+		char label[80];
+		if (now.parts[part].state == ACCOUNT_ABSENT || (!now.parts[part].bytes && !before))
+			continue;
+		/* Sizes are written without a sign, so one that changed its sign has no comparable past. */
+		if (before && (before < 0) != (now.parts[part].bytes < 0))
+			earlier = UNKNOWN;
+		snprintf(label, sizeof(label), "%s%s", now.parts[part].bytes < 0 ? "Less: " : "",
+			 account_terms[part].label);
+		figure_row(out, 2, label, part_bytes(&now, part), compared ? &earlier : NULL, units_size);
+	}
+	figure_row(out, 2, "Total, each page once", now.total_bytes, compared ? &then.total_bytes : NULL,
+		   units_size);
+	for (size_t i = 0; i < now.note_count; i++)
+		terminal_paragraph(out, "  ", "%s", now.notes[i]);
 }
 
 static void write_heap(struct buffer *out, const struct heap *now, const struct heap *then)
@@ -82,7 +145,7 @@ static void write_heap(struct buffer *out, const struct heap *now, const struct 
 	struct loh_assessment loh;
 	char warning[VERDICT_TEXT_SIZE];
 
-	figure_heading(out, "Managed heap", "", then);
+	figure_heading(out, "Managed heap", then);
 	FIGURE(2, "Live", live_bytes, units_size);
 	for (size_t i = 0; i < GENERATION_COUNT; i++)
 		FIGURE(4, labels[i], generations[i].live_bytes, units_size);
@@ -183,8 +246,11 @@ struct error *report_write(const struct report_subject *current, const struct re
 	write_heading(out, "Snapshot  ", current);
 	if (baseline)
 		write_heading(out, "Baseline  ", baseline);
-	if (current->memory)
+	write_findings(out, current->findings);
+	if (current->memory) {
 		write_memory(out, current->memory, earlier->memory);
+		write_account(out, current, earlier);
+	}
 	if (current->heap)
 		write_heap(out, current->heap, earlier->heap);
 	if (current->types)

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "model/capture.h"
+#include "model/findings.h"
 #include "model/memory.h"
 #include "model/types.h"
 
@@ -14,6 +15,7 @@ struct report_subject {
 	const struct memory *memory;
 	const struct heap *heap;
 	const struct types *types;
+	const struct findings *findings;
 };
 
 /* `baseline` may be NULL. Foreign text is escaped, so the report holds no control character but newlines. */

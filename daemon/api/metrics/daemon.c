@@ -1,7 +1,26 @@
 /* heapwatch's own figures. */
 #include "api/metrics/metrics.h"
+#include "base/cleanup.h"
 
-void metrics_of_daemon(struct exposition *out, const struct api_options *options)
+static struct error *add_exits(struct exposition *out, struct watch *watch)
+{
+	_cleanup_free_ struct exit_count *exits = NULL;
+	size_t count;
+
+	TRY(watch_exits(watch, &exits, &count));
+	for (const struct exit_count *exit = exits; exit < exits + count; exit++)
+		exposition_add(out,
+			       METRIC("heapwatch_target_exits_total",
+				      "Targets that ended, by reason. It outlives them."),
+			       LABELS({ "service_name", exit->name },
+				      { "container_name", exit->container_name },
+				      { "k8s_namespace_name", exit->pod_namespace },
+				      { "reason", exit_kind_name(exit->kind) }),
+			       exit->count);
+	return NULL;
+}
+
+struct error *metrics_of_daemon(struct exposition *out, const struct api_options *options)
 {
 	_cleanup_error_ struct error *trouble = watch_health(options->watch);
 	struct watch_counters counters;
@@ -30,4 +49,5 @@ void metrics_of_daemon(struct exposition *out, const struct api_options *options
 		       METRIC("heapwatch_store_cache_bytes",
 			      "Memory that loaded snapshots and their analyses hold."),
 		       NULL, usage.cache_bytes);
+	return add_exits(out, options->watch);
 }

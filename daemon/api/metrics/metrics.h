@@ -5,10 +5,10 @@
 #include "export/prometheus.h"
 #include "watch/targets.h"
 
-void metrics_of_daemon(struct exposition *out, const struct api_options *options);
+struct error *metrics_of_daemon(struct exposition *out, const struct api_options *options);
 
 /* For a running target, whose labels are the exposition's common ones. */
-void metrics_of_target(struct exposition *out, const struct target_info *target);
+void metrics_of_target(struct exposition *out, const struct target_info *target, const char *external_url);
 /* Adds the figures of its latest snapshot. A failure leaves out those that were still to come. */
 struct error *metrics_of_snapshot(struct exposition *out, struct store *store,
 				  const struct target_info *target);

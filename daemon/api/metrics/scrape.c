@@ -7,7 +7,7 @@
 #include "base/log.h"
 
 /* These labels survive a restart of the target, which its id and pid do not. */
-static void add_target(struct exposition *out, struct store *store, const struct target_info *target)
+static void add_target(struct exposition *out, struct request *request, const struct target_info *target)
 {
 	const struct target_entry *entry = &target->entry;
 	char replica[16];
@@ -16,9 +16,9 @@ static void add_target(struct exposition *out, struct store *store, const struct
 	out->common = LABELS({ "service_name", entry->name }, { "replica", replica },
 			     { "container_name", entry->container_name },
 			     { "k8s_namespace_name", entry->pod_namespace }, { "k8s_pod_name", entry->pod });
-	metrics_of_target(out, target);
+	metrics_of_target(out, target, request_api_options(request)->external_url);
 
-	_cleanup_error_ struct error *error = metrics_of_snapshot(out, store, target);
+	_cleanup_error_ struct error *error = metrics_of_snapshot(out, request_store(request), target);
 	if (error)
 		log_debug("leaving the latest snapshot of %s out of /metrics: %s", entry->name,
 			  error->message);
@@ -32,10 +32,10 @@ static struct error *get_metrics(struct request *request)
 	_cleanup_buffer_ struct buffer text = { 0 };
 	size_t count;
 
-	metrics_of_daemon(&exposition, request_api_options(request));
+	TRY(metrics_of_daemon(&exposition, request_api_options(request)));
 	TRY(watch_targets(request_watch(request), true, &targets, &count));
 	for (size_t i = 0; i < count; i++)
-		add_target(&exposition, request_store(request), &targets[i]);
+		add_target(&exposition, request, &targets[i]);
 	TRY(exposition_write(&exposition, &text));
 	return reply_buffer(request, PROMETHEUS_CONTENT_TYPE, &text);
 }

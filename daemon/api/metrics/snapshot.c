@@ -6,10 +6,17 @@
 #include "api/metrics/metrics.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/intern.h"
+#include "base/text.h"
+#include "model/findings.h"
 #include "model/memory.h"
+#include "model/unmanaged.h"
 #include "store/snapshot.h"
 
+/* These bound the series of a target, as docs/monitoring.md states. */
 #define MAX_CLASSES 20
+#define MAX_MODULES 10
+#define MAX_FINDING_KINDS 20
 
 static void add_capture(struct exposition *out, const struct snapshot_entry *entry)
 {
@@ -93,6 +100,74 @@ static void add_heap(struct exposition *out, const struct heap *heap)
 		       heap->dynamic_assembly_count);
 }
 
+static bool is_same_series(const struct finding *a, const struct finding *b)
+{
+	return a->severity == b->severity && text_equal(a->kind, b->kind);
+}
+
+static void add_findings(struct exposition *out, const struct findings *all)
+{
+	const struct finding *findings = all->findings;
+	uint64_t totals[SEVERITY_COUNT] = { 0 }, counts[MAX_FINDING_KINDS] = { 0 };
+	const struct finding *kinds[MAX_FINDING_KINDS];
+	size_t kind_count = 0;
+
+	for (size_t i = 0; i < all->finding_count; i++) {
+		size_t at = 0;
+		while (at < kind_count && !is_same_series(kinds[at], &findings[i]))
+			at++;
+		if (at == kind_count && at < MAX_FINDING_KINDS)
+			kinds[kind_count++] = &findings[i];
+		if (at < kind_count)
+			counts[at]++;
+		totals[findings[i].severity]++;
+	}
+	for (size_t i = 0; i < SEVERITY_COUNT; i++)
+		exposition_add(out, METRIC("heapwatch_findings", "Findings of a severity."),
+			       LABELS({ "severity", severity_names[i] }), totals[i]);
+	for (size_t i = 0; i < kind_count; i++)
+		exposition_add(out,
+			       METRIC("heapwatch_finding", "Findings of a kind. Absent when there is none."),
+			       LABELS({ "kind", kinds[i]->kind },
+				      { "severity", severity_names[kinds[i]->severity] }),
+			       counts[i]);
+}
+
+struct module_bytes {
+	const char *name;
+	uint64_t bytes;
+};
+
+static int compare_modules(const void *a, const void *b)
+{
+	return COMPARE(((const struct module_bytes *)b)->bytes, ((const struct module_bytes *)a)->bytes);
+}
+
+/* Two libraries of one name make one series. */
+static struct error *add_unmanaged(struct exposition *out, const struct unmanaged *unmanaged)
+{
+	_cleanup_vector_ VECTOR(struct module_bytes) modules = { 0 };
+	_cleanup_intern_ struct intern names = { 0 };
+
+	for (const struct unmanaged_row *row = unmanaged->rows; row < unmanaged->rows + unmanaged->row_count;
+	     row++) {
+		const char *name = row->kind == UNMANAGED_MODULE ? row->name : unmanaged_kind_name(row->kind);
+		uint32_t index;
+		if (!is_known(row->bytes))
+			continue;
+		TRY(intern_add(&names, name, strlen(name), &index));
+		TRY_ALLOC(index < modules.count || vector_push(&modules, (struct module_bytes){ name, 0 }));
+		modules.items[index].bytes += row->bytes;
+	}
+	vector_sort(&modules, compare_modules);
+	for (size_t i = 0; i < MIN(modules.count, MAX_MODULES); i++)
+		exposition_add(
+			out,
+			METRIC("heapwatch_unmanaged_bytes", "Held by one of the 10 largest native modules."),
+			LABELS({ "module", modules.items[i].name }), modules.items[i].bytes);
+	return NULL;
+}
+
 /* Kept in the cache, so that a scrape need not load and group every type again. */
 struct largest_classes {
 	struct class items[MAX_CLASSES];
@@ -148,11 +223,31 @@ static struct error *add_classes(struct exposition *out, struct snapshot *snapsh
 	return NULL;
 }
 
+/* While a new snapshot is being examined, the one before stands in, so that an alert does not flap. */
+static struct error *add_latest_findings(struct exposition *out, struct store *store,
+					 const struct target_info *target, struct snapshot *latest)
+{
+	_cleanup_snapshot_ struct snapshot *previous = NULL;
+	const struct findings *findings;
+	struct snapshot_entry entry;
+
+	TRY(snapshot_optional_section(latest, &findings_section, &findings));
+	if (!findings && !snapshot_entry(latest)->examined && target->snapshot_count > 1) {
+		TRY(store_snapshot_resolve(store, target->entry.id, "previous", &entry));
+		TRY(snapshot_open(store, entry.id, &previous));
+		TRY(snapshot_optional_section(previous, &findings_section, &findings));
+	}
+	if (findings)
+		add_findings(out, findings);
+	return NULL;
+}
+
 struct error *metrics_of_snapshot(struct exposition *out, struct store *store,
 				  const struct target_info *target)
 {
 	_cleanup_snapshot_ struct snapshot *snapshot = NULL;
 	const struct memory *memory;
+	const struct unmanaged *unmanaged;
 	const struct heap *heap;
 
 	if (!*target->latest_snapshot.id)
@@ -162,6 +257,10 @@ struct error *metrics_of_snapshot(struct exposition *out, struct store *store,
 	TRY(snapshot_optional_section(snapshot, &memory_section, &memory));
 	if (memory)
 		add_memory(out, memory);
+	TRY(add_latest_findings(out, store, target, snapshot));
+	TRY(snapshot_optional_section(snapshot, &unmanaged_section, &unmanaged));
+	if (unmanaged)
+		TRY(add_unmanaged(out, unmanaged));
 	TRY(snapshot_optional_section(snapshot, &heap_section, &heap));
 	if (!heap)
 		return NULL;

@@ -81,15 +81,19 @@ static void add_cost(struct exposition *out, const struct target_info *target)
 		       NULL, target->schedule.suspended);
 }
 
-void metrics_of_target(struct exposition *out, const struct target_info *target)
+void metrics_of_target(struct exposition *out, const struct target_info *target, const char *external_url)
 {
+	_cleanup_buffer_ struct buffer url = { 0 };
 	const struct target_entry *entry = &target->entry;
 	char pid[16];
 
 	snprintf(pid, sizeof(pid), "%d", entry->pid);
+	if (external_url)
+		buffer_printf(&url, "%s/#/targets/%s", external_url, entry->id);
 	exposition_add(out, METRIC("heapwatch_target_info", "Always 1. The labels tell the present run."),
 		       LABELS({ "target_id", entry->id }, { "pid", pid },
-			      { "runtime_version", entry->runtime }, { "container_id", entry->container_id }),
+			      { "runtime_version", entry->runtime }, { "container_id", entry->container_id },
+			      { "url", buffer_text(&url) }),
 		       1);
 	exposition_add_real(out, METRIC("heapwatch_target_start_time_seconds", "When the process started."),
 			    NULL, entry->started_at ? (double)entry->started_at / 1000 : NAN);

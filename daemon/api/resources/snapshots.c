@@ -8,7 +8,6 @@
 
 #define OF_TARGET_PATH "/api/v1/targets/{target}/snapshots"
 #define SNAPSHOT_PATH SNAPSHOTS_PATH "/{snapshot}"
-#define MAX_NAME_BYTES 200
 
 static union cell cause(const void *source, size_t row)
 {
@@ -83,8 +82,8 @@ static struct error *take_snapshot(struct request *request)
 	double max_pause_ms = 0;
 	struct job *job;
 
-	TRY(body_text(request, "name", MAX_NAME_BYTES, &order.name));
-	TRY(body_text(request, "method", MAX_NAME_BYTES, &order.method));
+	TRY(body_text(request, "name", SNAPSHOT_MAX_NAME_BYTES, &order.name));
+	TRY(body_text(request, "method", SNAPSHOT_MAX_NAME_BYTES, &order.method));
 	TRY(body_real(request, "max_pause_ms", 1, SNAPSHOT_MAX_PAUSE_MS, &max_pause_ms));
 	TRY(body_flag(request, "force_gc", &order.force_gc));
 	order.max_pause_ms = (uint64_t)max_pause_ms;
@@ -92,12 +91,11 @@ static struct error *take_snapshot(struct request *request)
 	return reply_job(request, job);
 }
 
-static struct error *reopen(struct request *request, struct snapshot **ret)
+struct error *summary_open_examined(struct request *request, struct snapshot **ret)
 {
 	const char *id = snapshot_entry(request_snapshot(request))->id;
 
-	/* The report opens with the findings. If looking for them fails, it says that there are none to show.
-	 */
+	/* If that fails, the snapshot is still worth having without it. */
 	error_destroy(watch_await_steps(request_watch(request), id));
 	return snapshot_open(request_store(request), id, ret);
 }
@@ -107,7 +105,7 @@ static struct error *reply_report(struct request *request)
 	_cleanup_snapshot_ struct snapshot *examined = NULL;
 	_cleanup_buffer_ struct buffer report = { 0 };
 
-	TRY(reopen(request, &examined));
+	TRY(summary_open_examined(request, &examined));
 	TRY(summary_report(examined, request_baseline(request), &report));
 	return reply_buffer(request, CONTENT_TYPE_TEXT, &report);
 }
@@ -134,7 +132,7 @@ static struct error *rename_snapshot(struct request *request)
 		return error_new(
 			ERROR_INVALID,
 			"send the new name, as in {\"name\": \"after warm-up\"}; null takes it away");
-	TRY(body_text(request, "name", MAX_NAME_BYTES, &name));
+	TRY(body_text(request, "name", SNAPSHOT_MAX_NAME_BYTES, &name));
 	TRY(store_snapshot_rename(request_store(request), id, name));
 	TRY(summary_by_id(request_store(request), id, &summary));
 	return reply_json(request, 200, summary);

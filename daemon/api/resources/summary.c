@@ -260,6 +260,7 @@ static struct error *load_subject(struct snapshot *snapshot, struct report_subje
 	TRY(snapshot_section(snapshot, &capture_section, &ret->capture));
 	TRY(snapshot_optional_section(snapshot, &memory_section, &ret->memory));
 	TRY(snapshot_optional_section(snapshot, &heap_section, &ret->heap));
+	TRY(snapshot_optional_section(snapshot, &findings_section, &ret->findings));
 	return snapshot_optional_section(snapshot, &types_section, &ret->types);
 }
 

@@ -8,6 +8,9 @@
 #include "watch/job.h"
 
 #define SNAPSHOTS_PATH "/api/v1/snapshots"
+#define SNAPSHOT_MAX_NAME_BYTES 200
+
+struct request;
 
 /* `baseline` may be NULL. Neither function waits for analysis that is still to run on the snapshot. */
 struct error *summary_json(struct snapshot *snapshot, struct snapshot *baseline, json_t **ret);
@@ -17,3 +20,5 @@ struct error *summary_report(struct snapshot *snapshot, struct snapshot *baselin
 struct error *snapshot_entry_json(const struct snapshot_entry *entry, json_t **ret);
 /* The summary of the snapshot that a job made. */
 struct error *summary_of_job(struct watch *watch, struct job *job, json_t **ret);
+/* Opens the request's snapshot anew, once its findings and retained sizes have been added. */
+struct error *summary_open_examined(struct request *request, struct snapshot **ret);

@@ -1,9 +1,15 @@
 /* The class list. */
+#include <string.h>
+
 #include "analysis/classes.h"
 #include "api/route.h"
 #include "api/table.h"
+#include "store/matches.h"
+#include "watch/heap_analysis.h"
 
 #define TYPES_PATH "/api/v1/snapshots/{snapshot}/types"
+
+enum note { NOTE_RETAINED, NOTE_BASELINE_RETAINED, NOTE_TURNOVER };
 
 struct side {
 	const struct types *types;
@@ -110,6 +116,82 @@ static struct error *pair_classes(struct arena *arena, struct class_list *list)
 	return NULL;
 }
 
+/* The list is still worth having when a column is not, so the error that it consumes becomes a note. */
+static const char *note_failure(struct request *request, const char *subject, struct error *error)
+{
+	const char *note = arena_printf(request_arena(request), "%s: %s", subject, error->message);
+	error_destroy(error);
+	return note ?: subject;
+}
+
+/* Gives a note if it cannot. */
+static const char *add_retained(struct request *request, struct snapshot *snapshot, bool wait,
+				struct side *side)
+{
+	bool is_baseline = snapshot == request_baseline(request);
+	const struct retention *retention;
+	struct error *error = heap_analysis_retention(snapshot, wait, &retention);
+
+	if (error)
+		return note_failure(request,
+				    is_baseline ? "The baseline's retained sizes are unknown"
+						: "Retained sizes are unknown",
+				    error);
+	if (!retention)
+		return is_baseline ? "The baseline's retained sizes are not worked out yet; retained=true "
+				     "waits for them."
+				   : "Retained sizes are not worked out yet; retained=true waits for them.";
+	side->retained = retention->type_bytes;
+	return NULL;
+}
+
+static struct error *load_retained(struct request *request, struct class_list *list)
+{
+	const char **notes = list->listing.notes;
+	bool wait = strstr(query_text(request, "sort") ?: "", "retained_bytes");
+
+	TRY(query_flag(request, "retained", &wait));
+	if (list->generation != ALL_GENERATIONS) {
+		notes[NOTE_RETAINED] = "Retained sizes are known for whole classes, not for one generation.";
+		return NULL;
+	}
+	notes[NOTE_RETAINED] = add_retained(request, request_snapshot(request), wait, &list->current);
+	if (request_baseline(request))
+		notes[NOTE_BASELINE_RETAINED] =
+			add_retained(request, request_baseline(request), wait, &list->baseline);
+	return NULL;
+}
+
+static uint64_t *count_unmatched(struct arena *arena, const struct match_side *matched,
+				 const struct side *side, enum generation generation)
+{
+	uint64_t *counts = arena_new(arena, uint64_t, side->classes.count);
+
+	for (uint32_t type = 0; counts && type < side->types->type_count; type++)
+		if (side->classes.of_type[type] != NO_CLASS)
+			counts[side->classes.of_type[type]] +=
+				object_match_unmatched(matched, type, generation);
+	return counts;
+}
+
+static struct error *load_turnover(struct request *request, struct class_list *list)
+{
+	struct arena *arena = request_arena(request);
+	const struct object_match *match;
+	struct error *error =
+		snapshot_match_objects(request_snapshot(request), request_baseline(request), &match);
+
+	if (error) {
+		list->listing.notes[NOTE_TURNOVER] =
+			note_failure(request, "Only net changes are shown", error);
+		return NULL;
+	}
+	TRY_ALLOC(list->created = count_unmatched(arena, &match->current, &list->current, list->generation));
+	TRY_ALLOC(list->deleted =
+			  count_unmatched(arena, &match->baseline, &list->baseline, list->generation));
+	return NULL;
+}
+
 static struct error *load(struct request *request, struct class_list *list)
 {
 	struct snapshot *baseline = request_baseline(request);
@@ -118,11 +200,14 @@ static struct error *load(struct request *request, struct class_list *list)
 	*list = (struct class_list){ .generation = ALL_GENERATIONS, .listing.context = list };
 	TRY(query_choice(request, "generation", "gen0 gen1 gen2 loh poh frozen", &list->generation));
 	TRY(load_side(request, request_snapshot(request), list->generation, &list->current, &listing->rows));
-	if (!baseline)
-		return NULL;
-	TRY(error_wrap(load_side(request, baseline, list->generation, &list->baseline, &listing->baseline),
-		       "the baseline"));
-	return pair_classes(request_arena(request), list);
+	if (baseline) {
+		TRY(error_wrap(
+			load_side(request, baseline, list->generation, &list->baseline, &listing->baseline),
+			"the baseline"));
+		TRY(pair_classes(request_arena(request), list));
+		TRY(load_turnover(request, list));
+	}
+	return load_retained(request, list);
 }
 
 static struct error *list_types(struct request *request)

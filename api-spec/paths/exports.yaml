@@ -1,0 +1,52 @@
+export:
+  get:
+    operationId: exportSnapshot
+    tags: [Snapshots]
+    summary: Download a snapshot
+    parameters:
+      - $ref: '../parameters.yaml#/snapshot'
+      - name: format
+        in: query
+        description: Our own file, a .gcdump for Visual Studio and PerfView, or a gzipped pprof profile.
+        schema: { type: string, enum: [heapwatch, gcdump, pprof], default: heapwatch }
+      - name: profile
+        in: query
+        description: For pprof. The default is `allocations` if that recording ran, and otherwise `dominators`.
+        schema: { type: string, enum: [allocations, dominators] }
+      - name: baseline
+        in: query
+        description: For an allocation profile, which then holds only what came after this snapshot.
+        schema: { type: string }
+    responses:
+      '200':
+        description: The file, named by `Content-Disposition`.
+        content:
+          application/octet-stream: {}
+      4XX: { $ref: '../responses.yaml#/problem' }
+      5XX: { $ref: '../responses.yaml#/problem' }
+
+import:
+  post:
+    operationId: importSnapshot
+    tags: [Snapshots]
+    summary: Import a snapshot file
+    description: |
+      It goes under a target in the state `imported`, and compares with any other snapshot. A damaged file is
+      refused, and nothing changes. It may be as large as `--max-disk`.
+    parameters:
+      - name: name
+        in: query
+        description: A name for it, which keeps retention from deleting it.
+        schema: { type: string, maxLength: 200 }
+    requestBody:
+      required: true
+      content:
+        application/octet-stream: {}
+    responses:
+      '201':
+        description: The snapshot is stored.
+        content:
+          application/json:
+            schema: { $ref: '../schemas/snapshots.yaml#/Summary' }
+      4XX: { $ref: '../responses.yaml#/problem' }
+      5XX: { $ref: '../responses.yaml#/problem' }

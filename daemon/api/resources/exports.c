@@ -1,0 +1,137 @@
+/* A snapshot in the formats of other tools, and our own file, out and in. */
+#include <string.h>
+
+#include "api/resources/summary.h"
+#include "api/route.h"
+#include "base/cleanup.h"
+#include "export/gcdump.h"
+#include "export/pprof.h"
+#include "watch/heap_analysis.h"
+
+#define CONTENT_TYPE_BINARY "application/octet-stream"
+
+static struct error *export_file(struct request *request)
+{
+	_cleanup_snapshot_ struct snapshot *examined = NULL;
+	uint64_t bytes;
+	int fd;
+
+	TRY(summary_open_examined(request, &examined));
+	TRY(snapshot_export(examined, &fd, &bytes));
+	TRY(reply_file(request, CONTENT_TYPE_BINARY, fd, bytes));
+	reply_as_download(request, ".heapwatch");
+	return NULL;
+}
+
+static struct error *export_gcdump(struct request *request)
+{
+	/* Each is built in memory, at about 20 bytes an object. */
+	static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
+	_cleanup_buffer_ struct buffer file = { 0 };
+	const struct capture *capture;
+	struct typed_graph heap;
+
+	LOCK_SCOPE(&one_at_a_time);
+	TRY(snapshot_section(request_snapshot(request), &capture_section, &capture));
+	TRY(heap_analysis_graph(request_snapshot(request), &heap));
+	TRY(gcdump_write(capture, heap.types, heap.graph, &file));
+	TRY(reply_buffer(request, CONTENT_TYPE_BINARY, &file));
+	reply_as_download(request, ".gcdump");
+	return NULL;
+}
+
+static struct error *write_allocations(struct request *request, const struct allocations *allocations,
+				       struct buffer *out)
+{
+	const struct allocations *earlier = NULL;
+
+	if (!allocations)
+		return error_new(ERROR_CONFLICT,
+				 "this snapshot has no allocation profile; start the `allocations` "
+				 "recording and take another, or use profile=dominators");
+	if (request_baseline(request))
+		TRY(snapshot_optional_section(request_baseline(request), &allocations_section, &earlier));
+	return pprof_write_allocations(allocations, earlier,
+				       snapshot_entry(request_snapshot(request))->taken_at, out);
+}
+
+static struct error *write_dominators(struct request *request, struct buffer *out)
+{
+	const struct retention *retention;
+
+	if (request_baseline(request))
+		return error_new(ERROR_INVALID,
+				 "the dominator profile takes no baseline; export both snapshots and "
+				 "compare them with pprof -diff_base");
+	TRY(heap_analysis_retention(request_snapshot(request), true, &retention));
+	return pprof_write_dominators(retention, snapshot_entry(request_snapshot(request))->taken_at, out);
+}
+
+static struct error *export_pprof(struct request *request)
+{
+	_cleanup_buffer_ struct buffer file = { 0 };
+	const struct allocations *allocations;
+
+	TRY(snapshot_optional_section(request_snapshot(request), &allocations_section, &allocations));
+	int of_dominators = !allocations;
+	TRY(query_choice(request, "profile", "allocations dominators", &of_dominators));
+	TRY(of_dominators ? write_dominators(request, &file)
+			  : write_allocations(request, allocations, &file));
+	TRY(reply_buffer(request, CONTENT_TYPE_BINARY, &file));
+	reply_as_download(request, of_dominators ? "-dominators.pb.gz" : "-allocations.pb.gz");
+	return NULL;
+}
+
+static struct error *export_snapshot(struct request *request)
+{
+	enum { FORMAT_HEAPWATCH, FORMAT_GCDUMP, FORMAT_PPROF };
+	int format = FORMAT_HEAPWATCH;
+
+	TRY(query_choice(request, "format", "heapwatch gcdump pprof", &format));
+	if (format == FORMAT_PPROF)
+		return export_pprof(request);
+	if (query_text(request, "profile") || request_baseline(request))
+		return error_new(ERROR_INVALID, "profile and baseline go only with format=pprof");
+	return format == FORMAT_GCDUMP ? export_gcdump(request) : export_file(request);
+}
+
+static const struct route export_route = {
+	.method = "GET",
+	.path = SNAPSHOTS_PATH "/{snapshot}/export",
+	.parameters = "format profile baseline",
+	.handle = export_snapshot,
+};
+ROUTE(export_route);
+
+static struct error *begin_import(struct request *request, struct snapshot **draft, uint64_t *max_bytes)
+{
+	struct store_usage usage;
+
+	store_usage(request_store(request), &usage);
+	*max_bytes = usage.max_disk_bytes;
+	return snapshot_draft(request_store(request), draft);
+}
+
+static struct error *import_snapshot(struct request *request)
+{
+	struct snapshot *snapshot = request_upload(request);
+	const char *name = query_text(request, "name");
+	json_t *summary;
+
+	if (name && strlen(name) > SNAPSHOT_MAX_NAME_BYTES)
+		return error_new(ERROR_INVALID, "name may have at most %d bytes", SNAPSHOT_MAX_NAME_BYTES);
+	TRY(snapshot_import(snapshot, name));
+	TRY(summary_json(snapshot, NULL, &summary));
+	TRY(reply_json(request, 201, summary));
+	reply_location(request, SNAPSHOTS_PATH "/", snapshot_entry(snapshot)->id);
+	return NULL;
+}
+
+static const struct route import_route = {
+	.method = "POST",
+	.path = SNAPSHOTS_PATH,
+	.parameters = "name",
+	.open_upload = begin_import,
+	.handle = import_snapshot,
+};
+ROUTE(import_route);

@@ -1,0 +1,34 @@
+/* Builds a perftools.profiles.Profile message. Failure is remembered, and profile_finish() reports it. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/intern.h"
+
+/* The zero value is empty. Functions and locations are numbered from 0 by the caller. */
+struct profile {
+	struct buffer fields;
+	struct buffer message, inner; /* scratch */
+	struct intern strings;
+	struct buffer stack; /* of the sample being built */
+};
+
+void profile_deinit(struct profile *profile);
+#define _cleanup_profile_ __attribute__((cleanup(profile_deinit)))
+
+/* The last one added is the default. */
+void profile_add_sample_type(struct profile *profile, const char *name, const char *unit);
+void profile_add_comment(struct profile *profile, const char *comment);
+/* `file` may be NULL, and a line or an address 0. */
+void profile_add_function(struct profile *profile, uint32_t function, const char *name, const char *file,
+			  uint32_t line);
+void profile_add_location(struct profile *profile, uint32_t location, uint32_t function, uint64_t address,
+			  uint32_t line);
+
+/* A sample is its locations, innermost first, and then a value for each sample type. `type_name` may be NULL.
+ */
+void profile_push_location(struct profile *profile, uint32_t location);
+void profile_add_sample(struct profile *profile, const uint64_t *values, size_t count, const char *type_name);
+
+/* Appends it, gzipped. `started_at_ms` equals `taken_at_ms` for a profile of one moment. */
+struct error *profile_finish(struct profile *profile, int64_t started_at_ms, int64_t taken_at_ms,
+			     struct buffer *out);
