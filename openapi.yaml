@@ -47,6 +47,14 @@ paths:
   /api/v1/snapshots/{snapshot}/export: { $ref: 'api-spec/paths/exports.yaml#/export' }
   /api/v1/snapshots/{snapshot}/types: { $ref: 'api-spec/paths/heap.yaml#/types' }
   /api/v1/snapshots/{snapshot}/types/{type}: { $ref: 'api-spec/paths/heap.yaml#/type' }
+  /api/v1/snapshots/{snapshot}/types/{type}/instances: { $ref: 'api-spec/paths/retention.yaml#/instances' }
+  /api/v1/snapshots/{snapshot}/types/{type}/paths: { $ref: 'api-spec/paths/retention.yaml#/paths' }
+  /api/v1/snapshots/{snapshot}/objects/{object}: { $ref: 'api-spec/paths/retention.yaml#/object' }
+  /api/v1/snapshots/{snapshot}/dominators: { $ref: 'api-spec/paths/retention.yaml#/dominators' }
+  /api/v1/snapshots/{snapshot}/findings: { $ref: 'api-spec/paths/retention.yaml#/findings' }
+  /api/v1/snapshots/{snapshot}/allocations: { $ref: 'api-spec/paths/allocations.yaml#/tree' }
+  /api/v1/snapshots/{snapshot}/allocations/flame: { $ref: 'api-spec/paths/allocations.yaml#/flame' }
+  /api/v1/snapshots/{snapshot}/types/{type}/allocations: { $ref: 'api-spec/paths/allocations.yaml#/of_type' }
   /api/v1/snapshots/{snapshot}/loh-fragments: { $ref: 'api-spec/paths/heap.yaml#/loh_fragments' }
   /api/v1/snapshots/{snapshot}/assemblies: { $ref: 'api-spec/paths/heap.yaml#/assemblies' }
   /api/v1/snapshots/{snapshot}/regions: { $ref: 'api-spec/paths/memory.yaml#/regions' }

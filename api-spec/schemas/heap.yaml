@@ -9,6 +9,8 @@ Type:
     count: { $ref: 'common.yaml#/Count' }
     bytes: { $ref: 'common.yaml#/Bytes' }
     retained_bytes: { $ref: 'common.yaml#/Bytes', description: With all that only these objects keep alive. }
+    estimated: { type: boolean, description: 'With `group_by=method`, whether the figures come from samples.' }
+    samples: { $ref: 'common.yaml#/Count', description: 'With `group_by=method`, how many.' }
     baseline:
       type: object
       required: [id, count, bytes, retained_bytes]

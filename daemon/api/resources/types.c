@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "analysis/classes.h"
+#include "api/resources/allocation_values.h"
 #include "api/route.h"
 #include "api/table.h"
 #include "store/matches.h"
@@ -213,7 +214,11 @@ static struct error *load(struct request *request, struct class_list *list)
 static struct error *list_types(struct request *request)
 {
 	struct class_list list;
+	int by_method = 0;
 
+	TRY(query_choice(request, "group_by", "type method", &by_method));
+	if (by_method)
+		return reply_types_by_method(request);
 	TRY(load(request, &list));
 	return table_reply(request, &table, &list.listing);
 }
