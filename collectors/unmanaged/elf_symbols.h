@@ -9,11 +9,11 @@
  * stays NULL where neither .symtab nor .dynsym covers the address, as in a stripped library's private
  * functions.
  */
-struct error *symbols_find(int fd, const uint64_t *addresses, size_t count, struct arena *arena,
+struct error *elf_symbols_find(int fd, const uint64_t *addresses, size_t count, struct arena *arena,
 			   const char **names);
 
 /*
  * Appends a C++ symbol as its qualified name, such as "shop::Cart::add", if it is that simple. Templates,
  * operators and all else are appended as they are: a full demangler's output has no bound.
  */
-void symbols_append_readable(struct buffer *out, const char *symbol);
+void elf_symbols_append_readable(struct buffer *out, const char *symbol);

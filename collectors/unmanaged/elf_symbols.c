@@ -1,4 +1,4 @@
-#include "unmanaged/symbols.h"
+#include "unmanaged/elf_symbols.h"
 
 #include <gelf.h>
 #include <limits.h>
@@ -50,7 +50,7 @@ static bool append_qualified_name(struct buffer *out, const char *at)
 	return at && *at != 'I';
 }
 
-void symbols_append_readable(struct buffer *out, const char *symbol)
+void elf_symbols_append_readable(struct buffer *out, const char *symbol)
 {
 	size_t start = out->size;
 	if (text_starts_with(symbol, "_Z") && append_qualified_name(out, symbol + 2))
@@ -83,7 +83,7 @@ static size_t first_at_or_above(const uint64_t *addresses, size_t count, uint64_
 	return low;
 }
 
-struct error *symbols_find(int fd, const uint64_t *addresses, size_t count, struct arena *arena,
+struct error *elf_symbols_find(int fd, const uint64_t *addresses, size_t count, struct arena *arena,
 			   const char **names)
 {
 	elf_version(EV_CURRENT);
@@ -105,7 +105,7 @@ struct error *symbols_find(int fd, const uint64_t *addresses, size_t count, stru
 		for (; i < count && addresses[i] - symbol.st_value < symbol.st_size && !names[i]; i++) {
 			const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
 			buffer_truncate(&readable, 0);
-			symbols_append_readable(&readable, name ? name : "");
+			elf_symbols_append_readable(&readable, name ? name : "");
 			TRY(buffer_check(&readable));
 			TRY_ALLOC(names[i] = arena_strdup(arena, buffer_text(&readable)));
 		}
