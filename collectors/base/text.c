@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <locale.h>
-#include <pthread.h>
 #include <string.h>
 #include <wctype.h>
 
@@ -104,7 +103,8 @@ void text_append_printable(struct buffer *out, const char *text)
 
 static locale_t unicode;
 
-static void load_unicode(void)
+/* Before main, since a confined process cannot open the locale's files. */
+static __attribute__((constructor)) void load_unicode(void)
 {
 	unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
 }
@@ -112,11 +112,9 @@ static void load_unicode(void)
 /* Takes one character, in lower case. The process itself stays in the C locale. */
 static uint32_t next_folded(const char **text)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	uint32_t point = next_point(text);
 	if (point < 0x80)
 		return point >= 'A' && point <= 'Z' ? point | 0x20 : point;
-	pthread_once(&once, load_unicode);
 	return unicode ? towlower_l(point, unicode) : point;
 }
 
