@@ -81,18 +81,17 @@ static uint64_t rank_groups(struct grouping *grouping)
 	return total;
 }
 
-static struct error *sample_groups(struct grouping *grouping, struct heap_model *model)
+static struct error *sample_groups(struct grouping *grouping, struct heap_model *model, struct arena *arena)
 {
 	enum { TABLE_SIZE = 4096 };
 	uint8_t table[TABLE_SIZE] = { 0 }; /* hash -> 1 + group */
-	struct duplicate_strings *out =
-		arena_new(&model->arena, struct duplicate_strings, grouping->group_count);
+	struct duplicate_strings *out = arena_new(arena, struct duplicate_strings, grouping->group_count);
 	TRY_ALLOC(out);
 	for (size_t i = 0; i < grouping->group_count; i++) {
 		uint32_t first = grouping->groups[i].first;
 		out[i].count = grouping->copies[first] + 1;
 		out[i].bytes_each = graph_bytes(grouping->graph, grouping->objects[first]);
-		TRY_ALLOC(out[i].samples = arena_new(&model->arena, uint32_t, MAX_SAMPLES));
+		TRY_ALLOC(out[i].samples = arena_new(arena, uint32_t, MAX_SAMPLES));
 		size_t at = grouping->hashes[first] % TABLE_SIZE;
 		while (table[at])
 			at = (at + 1) % TABLE_SIZE;
@@ -115,7 +114,8 @@ static struct error *sample_groups(struct grouping *grouping, struct heap_model 
 	return NULL;
 }
 
-struct error *heap_model_find_duplicates(struct heap_model *model, const uint64_t *hashes, size_t count)
+struct error *heap_model_find_duplicates(struct heap_model *model, const uint64_t *hashes, size_t count,
+					 struct arena *arena)
 {
 	_cleanup_arena_ struct arena scratch = { 0 };
 	struct grouping grouping = { .graph = &model->graph, .count = count, .hashes = hashes };
@@ -124,5 +124,5 @@ struct error *heap_model_find_duplicates(struct heap_model *model, const uint64_
 	list_strings(&grouping, &model->types);
 	TRY(count_copies(&grouping));
 	model->heap.duplicate_string_bytes = rank_groups(&grouping);
-	return sample_groups(&grouping, model);
+	return sample_groups(&grouping, model, arena);
 }

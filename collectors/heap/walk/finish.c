@@ -1,5 +1,6 @@
 /* Turns what the walk found, as addresses, into the graph. */
 #include "base/text.h"
+#include "heap/walk/parallel.h"
 #include "heap/walk/walk.h"
 
 #include <inttypes.h>
@@ -26,6 +27,7 @@ static void release_scratch(struct walk *walk)
 void walk_deinit(struct walk *walk)
 {
 	release_scratch(walk);
+	arena_deinit(&walk->string_arena);
 	heap_model_deinit(&walk->model);
 }
 
@@ -145,6 +147,34 @@ static void forget_dead_contexts(struct heap_model *model)
 	all->load_context_count = kept;
 }
 
+struct summing {
+	struct walk *walk;
+	bool finds_duplicates;
+	struct arena arena;
+	struct error *error;
+};
+
+static void *run_summing(void *argument)
+{
+	struct summing *task = argument;
+	struct walk *walk = task->walk;
+	task->error = task->finds_duplicates ? heap_model_find_duplicates(&walk->model, walk->string_hashes,
+									  walk->string_count, &task->arena)
+					     : heap_model_total(&walk->model);
+	return NULL;
+}
+
+static struct error *sum_up(struct walk *walk)
+{
+	struct summing totals = { .walk = walk }, duplicates = { .walk = walk, .finds_duplicates = true };
+	run_in_parallel(run_summing, &duplicates, &totals);
+	arena_adopt(&walk->model.arena, &duplicates.arena);
+	arena_deinit(&walk->string_arena);
+	if (totals.error)
+		error_destroy(duplicates.error);
+	return totals.error ?: duplicates.error;
+}
+
 struct error *walk_finish(struct walk *walk)
 {
 	struct heap_model *model = &walk->model;
@@ -164,6 +194,5 @@ struct error *walk_finish(struct walk *walk)
 	if (any_unloaded)
 		TRY(check_unloaded(model, unloaded));
 	forget_dead_contexts(model);
-	TRY(heap_model_total(model));
-	return heap_model_find_duplicates(model, walk->string_hashes, walk->string_count);
+	return sum_up(walk);
 }

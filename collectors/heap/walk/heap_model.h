@@ -36,7 +36,9 @@ struct error *heap_model_mark(struct heap_model *model);
 /* After marking: sums up by type, segment and generation, and lists the LOH's fragments. */
 struct error *heap_model_total(struct heap_model *model);
 
-/* After marking. `hashes` has one for each string of the graph, in order. */
-struct error *heap_model_find_duplicates(struct heap_model *model, const uint64_t *hashes, size_t count);
+/* After marking. `hashes` has one for each string of the graph, in order. The results come from `arena`, so
+ * that this can run beside the totals. */
+struct error *heap_model_find_duplicates(struct heap_model *model, const uint64_t *hashes, size_t count,
+					 struct arena *arena);
 
 struct error *heap_model_write(const struct heap_model *model, struct snapshot_writer *writer);

@@ -13,24 +13,28 @@ struct marker {
 	uint32_t broken;   /* an object with an edge to no object, or NO_OBJECT */
 };
 
+/* Breadth first: the queue shows which objects come next, so their edges can be fetched ahead. */
 static void mark_from(struct marker *marker, uint32_t root, uint8_t state)
 {
+	enum { AHEAD = 8 };
 	uint8_t *states = marker->graph->states;
 	const uint32_t *first_edges = marker->graph->first_edges, *edges = marker->graph->edges;
-	uint32_t *top = marker->pending;
+	uint32_t *next = marker->pending, *last = next;
 	if (states[root] & REACHED)
 		return;
 	states[root] |= state;
-	*top++ = root;
-	while (top > marker->pending) {
-		uint32_t object = *--top;
-		for (uint32_t i = first_edges[object], end = first_edges[object + 1]; i < end; i++) {
+	for (*last++ = root; next < last; next++) {
+		if (last - next > (ptrdiff_t)2 * AHEAD) {
+			__builtin_prefetch(&first_edges[next[(ptrdiff_t)2 * AHEAD]]);
+			__builtin_prefetch(&edges[first_edges[next[AHEAD]]]);
+		}
+		for (uint32_t i = first_edges[*next], end = first_edges[*next + 1]; i < end; i++) {
 			uint32_t to = edges[i];
 			if (to >= EDGE_DROPPED) {
-				marker->broken = to == NO_OBJECT ? object : marker->broken;
+				marker->broken = to == NO_OBJECT ? *next : marker->broken;
 			} else if (!(states[to] & REACHED)) {
 				states[to] |= state;
-				*top++ = to;
+				*last++ = to;
 			}
 		}
 	}

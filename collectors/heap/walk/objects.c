@@ -311,7 +311,7 @@ static struct error *reserve_columns(struct scan *scan)
 	TRY_ALLOC(graph->edges = arena_new(arena, uint32_t, edges));
 	TRY_ALLOC(graph->edge_slots = arena_new(arena, uint16_t, edges));
 	TRY_ALLOC(walk->edge_high_bits = arena_new(&walk->arena, uint16_t, edges));
-	TRY_ALLOC(walk->string_hashes = arena_new(arena, uint64_t, objects));
+	TRY_ALLOC(walk->string_hashes = arena_new(&walk->string_arena, uint64_t, objects));
 
 	struct start_bits *starts =
 		arena_new(&walk->arena, struct start_bits, walk->heap_bytes / 256 + graph->segment_count);

@@ -64,22 +64,34 @@ const struct graph_segment *walk_segment_at(const struct walk *walk, uint64_t ad
 	return address - segment->start < segment->size_bytes ? segment : NULL;
 }
 
-static inline uint32_t object_in(const struct graph_segment *segment, const struct start_bits *starts,
-				 uint64_t address)
+/* Where to look for the object that starts at an address. `bit` is 0 if none can. */
+struct start_query {
+	const struct start_bits *group;
+	uint32_t bit, first_object;
+};
+
+static inline struct start_query query_in(const struct walk *walk, const struct graph_segment *segment,
+					  uint64_t address)
 {
+	static const struct start_bits none;
+	if (!segment || address % 8)
+		return (struct start_query){ &none, 0, 0 };
 	uint64_t word = (address - segment->start) / 8;
-	struct start_bits group = starts[word / 32];
-	uint32_t bit = (uint32_t)1 << word % 32;
-	if (address % 8 || !(group.bits & bit))
-		return NO_OBJECT;
-	return segment->first_object + group.before + (uint32_t)__builtin_popcount(group.bits & (bit - 1));
+	return (struct start_query){ &walk->starts[segment - walk->model.graph.segments][word / 32],
+				     (uint32_t)1 << word % 32, segment->first_object };
+}
+
+static inline uint32_t answer_query(struct start_query query)
+{
+	uint32_t bits = query.group->bits;
+	uint32_t object = query.first_object + query.group->before +
+			  (uint32_t)__builtin_popcount(bits & (query.bit - 1));
+	return bits & query.bit ? object : NO_OBJECT;
 }
 
 uint32_t walk_object_at(const struct walk *walk, uint64_t address)
 {
-	const struct graph_segment *segment = walk_segment_at(walk, address);
-	return segment ? object_in(segment, walk->starts[segment - walk->model.graph.segments], address)
-		       : NO_OBJECT;
+	return answer_query(query_in(walk, walk_segment_at(walk, address), address));
 }
 
 struct edge_share {
@@ -87,19 +99,31 @@ struct edge_share {
 	size_t first, end;
 };
 
+/* References point all over the heap, so a batch of them is looked up at once, to overlap the cache misses.
+ */
 static void *resolve_share(void *argument)
 {
+	enum { BATCH = 128, HINTS = 16384, HINT_SHIFT = 22 };
 	const struct edge_share *share = argument;
 	const struct walk *walk = share->walk;
-	const struct graph_segment *segments = walk->model.graph.segments, *near = segments;
+	const struct graph_segment *segments = walk->model.graph.segments;
 	uint32_t *edges = walk->model.graph.edges;
-	for (size_t i = share->first; i < share->end; i++) {
-		uint64_t address = (uint64_t)walk->edge_high_bits[i] << 32 | edges[i];
-		const struct graph_segment *segment =
-			address - near->start < near->size_bytes ? near : walk_segment_at(walk, address);
-		edges[i] =
-			segment ? object_in(segment, walk->starts[segment - segments], address) : NO_OBJECT;
-		near = segment ?: near;
+	uint32_t hints[HINTS] = { 0 }; /* for each 4 MiB, the segment that was last found there */
+	for (size_t first = share->first; first < share->end; first += BATCH) {
+		struct start_query queries[BATCH];
+		size_t count = MIN(share->end - first, BATCH);
+		for (size_t i = 0; i < count; i++) {
+			uint64_t address = (uint64_t)walk->edge_high_bits[first + i] << 32 | edges[first + i];
+			uint32_t *hint = &hints[(address >> HINT_SHIFT) % HINTS];
+			const struct graph_segment *segment = &segments[*hint];
+			if (address - segment->start >= segment->size_bytes &&
+			    (segment = walk_segment_at(walk, address)))
+				*hint = (uint32_t)(segment - segments);
+			queries[i] = query_in(walk, segment, address);
+			__builtin_prefetch(queries[i].group);
+		}
+		for (size_t i = 0; i < count; i++)
+			edges[first + i] = answer_query(queries[i]);
 	}
 	return NULL;
 }

@@ -45,6 +45,7 @@ struct walk {
 	uint64_t heap_bytes;
 	struct start_bits **starts; /* for each segment */
 	uint16_t *edge_high_bits;   /* until edges are resolved, bits 32 to 47 of their addresses */
+	struct arena string_arena;  /* outlives `arena` */
 	uint64_t *string_hashes;
 	size_t string_count;
 
