@@ -32,6 +32,7 @@ static class Program
             case "known": Sites.Known(number); break;
             case "bulk": return Sites.Bulk(number);
             case "leak": Sites.Leak(number); break;
+            case "wander": Maze.Wander(number); break;
             case "thin": Sites.Thin(); break;
             case "unload": Plugins.RunAndUnload(number); break;
             case "ballast": ballast = Enumerable.Range(0, number).Select(_ => (object)new byte[1000]).ToArray(); break;

@@ -178,3 +178,23 @@ static class Plugins
         Sites.Sink = method.CreateDelegate<Func<object>>()();
     }
 }
+
+// The worst case for a recording's memory: nearly every sample has a stack that was never seen before.
+static class Maze
+{
+    static readonly Random random = new(1);
+
+    public static void Wander(int megabytes)
+    {
+        for (long i = 0; i < megabytes * 1_000_000L / 80_000; i++)
+            Step(30);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.NoOptimization)]
+    static int Step(int depth)
+    {
+        if (depth == 0)
+            return GC.AllocateUninitializedArray<byte>(80_000).Length;
+        return random.Next(2) == 0 ? Step(depth - 1) + 1 : Step(depth - 1) + 2;
+    }
+}

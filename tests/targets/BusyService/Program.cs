@@ -1,0 +1,25 @@
+// An ordinary JSON service for measuring overhead: each request builds, sorts and serializes an order, and caches it.
+using System;
+using System.Collections.Concurrent;
+using System.Linq;
+using Microsoft.AspNetCore.Builder;
+using Microsoft.AspNetCore.Hosting;
+using Microsoft.Extensions.Logging;
+
+var builder = WebApplication.CreateBuilder();
+builder.Logging.ClearProviders();
+builder.WebHost.UseUrls("http://127.0.0.1:0");
+var app = builder.Build();
+var recent = new ConcurrentDictionary<int, Order>();
+app.MapGet("/orders/{id}", (int id) =>
+{
+    var lines = Enumerable.Range(id, 40).Select(n => new Line($"SKU-{n}", n % 7 + 1, n % 100 * 0.25m));
+    return recent[id % 1000] = new Order(id, DateTime.UtcNow, [.. lines.OrderBy(line => line.Price)]);
+});
+app.Start();
+Console.WriteLine(app.Urls.First());
+while (Console.ReadLine() != null)
+    Console.WriteLine(GC.GetTotalAllocatedBytes());
+
+record Line(string Sku, int Quantity, decimal Price);
+record Order(int Id, DateTime Placed, Line[] Lines);
