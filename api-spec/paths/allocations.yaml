@@ -101,7 +101,7 @@ parameters:
   type:
     name: type
     in: query
-    description: Only the types whose name matches, as in `filter`.
+    description: Only the type with this whole name, or else those that match as in `filter`.
     schema: { type: string }
   my_code:
     name: my_code

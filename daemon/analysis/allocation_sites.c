@@ -69,7 +69,10 @@ struct error *allocation_select(const struct allocations *allocations,
 		return NULL;
 	bool *wanted = arena_new(arena, bool, allocations->type_count);
 	TRY_ALLOC(wanted);
+	bool names_one = false;
 	for (size_t i = 0; i < allocations->type_count; i++)
+		names_one |= wanted[i] = text_equal(selection->type_filter, allocations->type_names[i]);
+	for (size_t i = 0; !names_one && i < allocations->type_count; i++)
 		wanted[i] = text_filter(selection->type_filter, allocations->type_names[i]);
 	for (size_t i = 0; i < allocations->site_count; i++) {
 		if (!wanted[allocations->sites[i].type])

@@ -8,7 +8,7 @@ struct allocation_selection {
 	const struct allocations
 		*baseline;	 /* only what came after it; ignored if it is of another recording */
 	bool live;		 /* only what is still alive */
-	const char *type_filter; /* as text_filter() takes it */
+	const char *type_filter; /* a whole name, else as text_filter() takes it */
 };
 
 /* Whether `baseline`, which may be NULL, is of the same recording as `allocations`. */

@@ -107,7 +107,7 @@ for (const runtime of RUNTIMES) {
     });
 
     test('inclusive figures count an allocation once, and exclusive ones add up', async () => {
-      const deep = await between.rows('function', { type: 'Allocator.Dee?' });
+      const deep = await between.rows('function', { type: 'Allocator.Deep' });
       assert.equal(named(deep, 'Allocator.Sites.Recurse').inclusive_count, 5 * ROUNDS);
       const known = named(deep, 'Allocator.Sites.Known');
       assert.deepEqual([known.inclusive_count, known.exclusive_count], [5 * ROUNDS, 0]);
@@ -187,7 +187,7 @@ for (const runtime of RUNTIMES) {
     for (const [name, bytes] of Object.entries({ TwoLines: small, Arrays: arrays, Large: large })) {
       const row = named(profile.items, `Allocator.Sites.${name}`);
       assertWithin(row.exclusive_bytes, bytes, 0.1, name);
-      assert.ok(row.samples < row.exclusive_count);
+      assert.ok(row.samples > 500);
     }
     const marks = { 'Allocator.Small': ['small'], 'Allocator.Medium': ['medium-one', 'medium-two'], 'System.Int64[]': ['longs'] };
     for (const [type, allowed] of Object.entries(marks))
