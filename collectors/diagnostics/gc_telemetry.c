@@ -33,6 +33,8 @@ static void start(struct gc_telemetry *telemetry, const struct nettrace_event *e
 		return;
 	struct gc_under_way *gc =
 		fields.kind == GC_KIND_BACKGROUND ? &telemetry->background : &telemetry->blocking;
+	if (telemetry->background.ended)
+		report(telemetry, &telemetry->background);
 	report(telemetry, gc);
 	gc->started = true;
 	gc->trigger_thread = telemetry->trigger_thread;
@@ -43,10 +45,36 @@ static void start(struct gc_telemetry *telemetry, const struct nettrace_event *e
 		.kind = fields.kind,
 		.start_ns = event->time_ns,
 		.pause_ns = telemetry->pause.state == PAUSE_SUSPENDED ? 0 : UNKNOWN,
+		.before_bytes = UNKNOWN,
+		.after_bytes = UNKNOWN,
+		.committed_bytes = UNKNOWN,
 	};
 	for (int i = 0; i < GC_GENERATIONS; i++)
-		gc->record.generation_bytes[i] = UNKNOWN;
+		gc->record.generation_bytes[i] = gc->record.free_bytes[i] = UNKNOWN;
 	memset(&telemetry->sizes, 0, sizeof(telemetry->sizes));
+}
+
+/* Gives the sizes to a GC that has ended, if every heap has reported. */
+static void take_sizes(struct gc_telemetry *telemetry, struct gc_under_way *gc)
+{
+	if (!gc->ended || gc->sized || !telemetry->sizes.heaps || telemetry->sizes.heaps != telemetry->sizes.expected_heaps)
+		return;
+	gc->sized = true;
+	gc->record.before_bytes = telemetry->sizes.before_bytes;
+	gc->record.after_bytes = telemetry->sizes.after_bytes;
+	memcpy(gc->record.free_bytes, telemetry->sizes.free_bytes, sizeof(gc->record.free_bytes));
+	/* A background GC tells only what was committed when it began. */
+	if (gc == &telemetry->blocking)
+		gc->record.committed_bytes = telemetry->sizes.committed_bytes ?: UNKNOWN;
+	memset(&telemetry->sizes, 0, sizeof(telemetry->sizes));
+}
+
+/* A background GC ends while the application runs, so no restart follows. */
+static void report_background(struct gc_telemetry *telemetry)
+{
+	take_sizes(telemetry, &telemetry->background);
+	if (telemetry->background.sized && (telemetry->pause.state != PAUSE_SUSPENDED || telemetry->blocking.started))
+		report(telemetry, &telemetry->background);
 }
 
 static void add_heap(struct gc_telemetry *telemetry, const struct nettrace_event *event)
@@ -94,17 +122,11 @@ static void end(struct gc_telemetry *telemetry, const struct nettrace_event *eve
 		telemetry->background.record.number == number ? &telemetry->background : &telemetry->blocking;
 	telemetry->latest_ended = NULL;
 	if (gc->started && gc->record.number == number) {
-		bool sized = telemetry->sizes.heaps > 0;
 		gc->ended = true;
 		gc->record.end_ns = event->time_ns;
-		gc->record.before_bytes = sized ? telemetry->sizes.before_bytes : UNKNOWN;
-		gc->record.after_bytes = sized ? telemetry->sizes.after_bytes : UNKNOWN;
-		gc->record.committed_bytes = telemetry->sizes.committed_bytes ?: UNKNOWN;
-		for (int i = 0; i < GC_GENERATIONS; i++)
-			gc->record.free_bytes[i] = sized ? telemetry->sizes.free_bytes[i] : UNKNOWN;
+		take_sizes(telemetry, gc);
 		telemetry->latest_ended = gc;
 	}
-	memset(&telemetry->sizes, 0, sizeof(telemetry->sizes));
 }
 
 static void note_generations(struct gc_telemetry *telemetry, const struct nettrace_event *event)
@@ -116,10 +138,7 @@ static void note_generations(struct gc_telemetry *telemetry, const struct nettra
 		return;
 	for (int i = 0; i < GC_GENERATIONS; i++)
 		read_at(event, offsets[i], &gc->record.generation_bytes[i], sizeof(uint64_t));
-	/* A background GC ends while the application runs. */
-	if (gc == &telemetry->background &&
-	    (telemetry->pause.state != PAUSE_SUSPENDED || telemetry->blocking.started))
-		report(telemetry, gc);
+	report_background(telemetry);
 }
 
 static void end_pause(struct gc_telemetry *telemetry, const struct nettrace_event *event)
@@ -181,6 +200,11 @@ void gc_telemetry_event(struct gc_telemetry *telemetry, const struct nettrace_ev
 		break;
 	case EVENT_GC_PER_HEAP_HISTORY:
 		add_heap(telemetry, event);
+		report_background(telemetry);
+		break;
+	case EVENT_GC_GLOBAL_HISTORY:
+		telemetry->sizes = (__typeof__(telemetry->sizes)){ .committed_bytes = telemetry->sizes.committed_bytes };
+		read_at(event, 8, &telemetry->sizes.expected_heaps, sizeof(uint32_t));
 		break;
 	case EVENT_GC_DYNAMIC:
 		note_committed(telemetry, event);

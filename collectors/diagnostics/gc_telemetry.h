@@ -5,7 +5,7 @@
 #include "model/gc.h"
 
 struct gc_under_way {
-	bool started, ended;
+	bool started, ended, sized;
 	uint64_t trigger_thread;
 	struct gc_record record;
 };
@@ -20,9 +20,9 @@ struct gc_telemetry {
 	struct gc_under_way *latest_ended;
 	uint64_t trigger_thread;
 
-	/* Reported before the GCEnd that says whose they are. */
+	/* These do not name their GC. They come before its end, but after it for a background server GC. */
 	struct {
-		uint32_t heaps;
+		uint32_t heaps, expected_heaps;
 		uint64_t before_bytes, after_bytes;
 		uint64_t free_bytes[GC_GENERATIONS];
 		uint64_t committed_bytes;

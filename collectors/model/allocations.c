@@ -58,6 +58,7 @@ static const struct field fields[] = {
 	FIELD(struct allocations, recording),
 	FIELD(struct allocations, started_at_ms),
 	FIELD(struct allocations, exact),
+	FIELD(struct allocations, boxes_unreported),
 	FIELD(struct allocations, lost_events),
 	FIELD(struct allocations, stackless_samples),
 	FIELD(struct allocations, unfollowed_objects),

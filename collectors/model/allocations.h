@@ -65,6 +65,7 @@ struct allocations {
 	uint64_t recording; /* random; differs for each start of the recording */
 	int64_t started_at_ms;
 	bool exact; /* every allocation since start-up; otherwise samples */
+	bool boxes_unreported; /* exact, but for the boxes that this runtime makes without an event */
 
 	uint64_t lost_events;
 	uint64_t stackless_samples;  /* counted without their stack, once the limit of stacks was reached */

@@ -163,6 +163,8 @@ static struct error *add_section(struct allocations_recording *recording, struct
 	_cleanup_arena_ struct arena arena = { 0 };
 	struct allocations allocations;
 	TRY(profile_describe(recording->profile, &recording->symbols, &moment, &arena, &allocations));
+	const char *version = capture->process.runtime_version;
+	allocations.boxes_unreported = allocations.exact && (!version || strtoul(version, NULL, 10) >= 10);
 	allocations.recording = recording->id;
 	allocations.started_at_ms = recording->started_at_ms;
 	return snapshot_add_section(snapshot, &allocations_section, &allocations);

@@ -40,6 +40,8 @@ function reader(daemon, snapshot, common = {}) {
 for (const runtime of RUNTIMES) {
   describe(`exact mode on .NET ${runtime}`, () => {
     const ROUNDS = 50;
+    const reportsBoxes = runtime < 10; // in unoptimized code; the profile says so where they are missing
+    const boxed = reportsBoxes ? { boxed: [1, 40] } : {};
     let daemon, pid, first, second, between;
 
     before(async () => {
@@ -60,6 +62,7 @@ for (const runtime of RUNTIMES) {
       const profile = await reader(daemon, first).get('/allocations', { level: 'type', type: 'Allocator.Early' });
       assert.deepEqual([profile.mode, profile.estimated, profile.lost_events], ['exact', false, 0]);
       assert.deepEqual(profile.totals, { count: 7, bytes: 7 * 24, samples: 7 });
+      assert.match(profile.notes.join(), reportsBoxes ? /^$/ : /boxed by unoptimized code/);
     });
 
     test('each type has its count and bytes', async () => {
@@ -71,7 +74,7 @@ for (const runtime of RUNTIMES) {
         'Sites.Nested': [1, 24],
         'Wrapper<Allocator.Small>': [1, 24],
         'Small[]': [1, 48],
-        Boxed: [1, 40],
+        ...(reportsBoxes ? { Boxed: [1, 40] } : {}),
         'Deep[]': [1, 160_024],
       };
       for (const [name, [count, size]] of Object.entries(eachRound))
@@ -86,7 +89,7 @@ for (const runtime of RUNTIMES) {
         Awaiting: { awaited: [1, 24] },
         'Closures (lambda)': { captured: [1, 24] },
         'Closures.Inner': { local: [1, 24] },
-        Shapes: { nested: [1, 24], generic: [1, 24], array: [1, 48], boxed: [1, 40], large: [1, 160_024] },
+        Shapes: { nested: [1, 24], generic: [1, 24], array: [1, 48], ...boxed, large: [1, 160_024] },
       };
       for (const [name, marks] of Object.entries(eachRound)) {
         const row = named(functions, `Allocator.Sites.${name}`);

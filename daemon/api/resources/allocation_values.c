@@ -86,6 +86,9 @@ static const char *describe_limits(struct arena *arena, const struct allocations
 				    "The recording reached its limit of distinct stacks, so %" PRIu64
 				    " samples are counted under [unknown].",
 				    allocations->stackless_samples);
+	if (allocations->boxes_unreported)
+		return ".NET 10 and later do not report structs that are boxed by unoptimized code or by reflection, so "
+		       "the figures lack those. DOTNET_TieredCompilation=0 optimizes all code of a release build.";
 	return NULL;
 }
 
