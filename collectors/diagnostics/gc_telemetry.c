@@ -57,7 +57,8 @@ static void start(struct gc_telemetry *telemetry, const struct nettrace_event *e
 /* Gives the sizes to a GC that has ended, if every heap has reported. */
 static void take_sizes(struct gc_telemetry *telemetry, struct gc_under_way *gc)
 {
-	if (!gc->ended || gc->sized || !telemetry->sizes.heaps || telemetry->sizes.heaps != telemetry->sizes.expected_heaps)
+	if (!gc->ended || gc->sized || !telemetry->sizes.heaps ||
+	    telemetry->sizes.heaps != telemetry->sizes.expected_heaps)
 		return;
 	gc->sized = true;
 	gc->record.before_bytes = telemetry->sizes.before_bytes;
@@ -73,7 +74,8 @@ static void take_sizes(struct gc_telemetry *telemetry, struct gc_under_way *gc)
 static void report_background(struct gc_telemetry *telemetry)
 {
 	take_sizes(telemetry, &telemetry->background);
-	if (telemetry->background.sized && (telemetry->pause.state != PAUSE_SUSPENDED || telemetry->blocking.started))
+	if (telemetry->background.sized &&
+	    (telemetry->pause.state != PAUSE_SUSPENDED || telemetry->blocking.started))
 		report(telemetry, &telemetry->background);
 }
 
@@ -203,7 +205,8 @@ void gc_telemetry_event(struct gc_telemetry *telemetry, const struct nettrace_ev
 		report_background(telemetry);
 		break;
 	case EVENT_GC_GLOBAL_HISTORY:
-		telemetry->sizes = (__typeof__(telemetry->sizes)){ .committed_bytes = telemetry->sizes.committed_bytes };
+		telemetry->sizes =
+			(__typeof__(telemetry->sizes)){ .committed_bytes = telemetry->sizes.committed_bytes };
 		read_at(event, 8, &telemetry->sizes.expected_heaps, sizeof(uint32_t));
 		break;
 	case EVENT_GC_DYNAMIC:

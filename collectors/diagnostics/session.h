@@ -15,7 +15,7 @@ enum session_kind {
 	SESSION_GC,	     /* a few events for each GC */
 	SESSION_MOVEMENT,    /* GC, and the ranges that survive or move; adds a pause to background GCs */
 	SESSION_ALLOCATIONS, /* movement, allocation samples with stacks, and code as it is loaded */
-	SESSION_EXACT,	     /* the same with every allocation; works only on a runtime that has not started */
+	SESSION_EXACT, /* the same with every allocation; works only on a runtime that has not started */
 	/* These end by themselves: read the stream to its end, and stop nothing. */
 	SESSION_COLLECT,   /* forces a full blocking GC (two on .NET 8 and 9); watch it through SESSION_GC */
 	SESSION_RUNDOWN,   /* lists modules, compiled methods and their IL maps */

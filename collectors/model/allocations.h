@@ -64,7 +64,7 @@ struct allocation_object {
 struct allocations {
 	uint64_t recording; /* random; differs for each start of the recording */
 	int64_t started_at_ms;
-	bool exact; /* every allocation since start-up; otherwise samples */
+	bool exact;	       /* every allocation since start-up; otherwise samples */
 	bool boxes_unreported; /* exact, but for the boxes that this runtime makes without an event */
 
 	uint64_t lost_events;

@@ -50,7 +50,15 @@ for (const runtime of RUNTIMES) {
       while (!(pid = /^ready (\d+)/.exec(await daemon.readLine())?.[1]));
       await daemon.ask('known 1');
       first = await daemon.snapshot(pid);
-      for (const command of [`known ${ROUNDS}`, 'leak 2000', 'thin', 'compact', 'ballast 6000', 'compact', 'background'])
+      for (const command of [
+        `known ${ROUNDS}`,
+        'leak 2000',
+        'thin',
+        'compact',
+        'ballast 6000',
+        'compact',
+        'background',
+      ])
         await daemon.ask(command);
       for (const command of ['leak 500', 'collect 0', 'leak 100', 'unload 5']) await daemon.ask(command);
       second = await daemon.snapshot(pid);
@@ -152,7 +160,10 @@ for (const runtime of RUNTIMES) {
       const methods = await between.get('/types', { group_by: 'method', baseline: first.id, limit: 10_000 });
       const keep = named(methods.items, 'Allocator.Sites.Keep');
       assert.deepEqual([keep.change.count, keep.change.bytes, keep.estimated], [1600, 1600 * 104, false]);
-      assert.deepEqual([sum(methods.items, 'count'), sum(methods.items, 'bytes')], [second.live_objects, second.live_bytes]);
+      assert.deepEqual(
+        [sum(methods.items, 'count'), sum(methods.items, 'bytes')],
+        [second.live_objects, second.live_bytes],
+      );
       assert.equal((await between.get(`/types/${keep.id}/instances`)).total, 1600);
     });
 
@@ -192,7 +203,11 @@ for (const runtime of RUNTIMES) {
       assertWithin(row.exclusive_bytes, bytes, 0.1, name);
       assert.ok(row.samples > 500);
     }
-    const marks = { 'Allocator.Small': ['small'], 'Allocator.Medium': ['medium-one', 'medium-two'], 'System.Int64[]': ['longs'] };
+    const marks = {
+      'Allocator.Small': ['small'],
+      'Allocator.Medium': ['medium-one', 'medium-two'],
+      'System.Int64[]': ['longs'],
+    };
     for (const [type, allowed] of Object.entries(marks))
       for (const { line } of await rows('line', { type, my_code: true }))
         assert.ok([null, ...allowed.map((mark) => lineOf(mark))].includes(line), `${type} at line ${line}`);

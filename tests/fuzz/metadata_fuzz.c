@@ -17,7 +17,8 @@ static struct error *read_assembly(const uint8_t *data, size_t size)
 		struct cursor body;
 		const char *name = NULL;
 		error_destroy(assembly_file_method_body(&file, TABLE_METHOD_DEF << 24 | row, &body));
-		error_destroy(metadata_enclosing_types(&file.metadata, TABLE_TYPE_DEF << 24 | row, &names, &name));
+		error_destroy(
+			metadata_enclosing_types(&file.metadata, TABLE_TYPE_DEF << 24 | row, &names, &name));
 	}
 	TRY(assembly_file_embedded_pdb(&file, &bytes));
 	if (!file.pdb_id)

@@ -27,7 +27,8 @@ static struct error *describe(struct profile *profile)
 	struct allocations allocations;
 	profile_name_frames(profile);
 	TRY(symbols_update(&symbols, profile, &(struct symbol_files){ .open = open_nothing }));
-	TRY(profile_describe(profile, &symbols, &(struct profile_moment){ .program = "" }, &arena, &allocations));
+	TRY(profile_describe(profile, &symbols, &(struct profile_moment){ .program = "" }, &arena,
+			     &allocations));
 	if (allocations_section.validate(&allocations))
 		abort();
 	return NULL;
@@ -43,8 +44,8 @@ static struct error *consume(struct nettrace *reader, struct profile *profile)
 			abort();
 		latest_ns = event->time_ns;
 		gc_telemetry_event(&telemetry, event);
-		TRY(event->provider == NETTRACE_PROVIDER_RUNDOWN ? code_map_event(&profile->code, event) :
-								   profile_event(profile, event, 0));
+		TRY(event->provider == NETTRACE_PROVIDER_RUNDOWN ? code_map_event(&profile->code, event)
+								 : profile_event(profile, event, 0));
 	}
 	return describe(profile);
 }

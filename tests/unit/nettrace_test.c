@@ -91,7 +91,8 @@ static void write_events(struct buffer *stream, const struct written *events, si
 }
 
 #define WRITE_EVENTS(stream, ...)                                                                            \
-	write_events(stream, (struct written[]){ __VA_ARGS__ }, ARRAY_SIZE(((struct written[]){ __VA_ARGS__ })))
+	write_events(stream, (struct written[]){ __VA_ARGS__ },                                              \
+		     ARRAY_SIZE(((struct written[]){ __VA_ARGS__ })))
 
 static void write_sequence_point(struct buffer *stream, uint64_t time_ns, uint64_t thread, uint32_t sequence)
 {
@@ -124,8 +125,10 @@ static void an_event_waits_until_no_earlier_one_can_follow(void **state)
 
 	assert_null(nettrace_next(reader, 9));
 	const struct nettrace_event *event = nettrace_next(reader, UINT64_MAX);
-	assert_true(event->provider == NETTRACE_PROVIDER_RUNTIME && event->id == EVENT_ID && event->version == 3);
-	assert_true(event->time_ns == 10 && event->thread == 7 && event->frame_count == 2 && event->frames[1] == 0xbb);
+	assert_true(event->provider == NETTRACE_PROVIDER_RUNTIME && event->id == EVENT_ID &&
+		    event->version == 3);
+	assert_true(event->time_ns == 10 && event->thread == 7 && event->frame_count == 2 &&
+		    event->frames[1] == 0xbb);
 	assert_int_equal(nettrace_next(reader, UINT64_MAX)->time_ns, 20);
 	assert_null(nettrace_next(reader, UINT64_MAX));
 	nettrace_settle(reader);
@@ -148,7 +151,8 @@ static void losses_show_as_gaps_and_at_sequence_points(void **state)
 	nettrace_destroy(reader);
 }
 
-/* As the runtime writes: in each cycle, thread after thread, starting with the one that has the oldest event. */
+/* As the runtime writes: in each cycle, thread after thread, starting with the one that has the oldest event.
+ */
 static struct buffer random_stream(uint64_t *random, size_t *total)
 {
 	enum { THREADS = 4, MOST = 30 };
@@ -191,14 +195,16 @@ static void events_come_in_order_however_the_stream_is_cut(void **state)
 		for (size_t at = 0, size; at < stream.size; at += size) {
 			size = 1 + test_random_below(&random, MIN(1 + round, stream.size - at));
 			assert_ok(nettrace_feed(reader, stream.data + at, size));
-			for (const struct nettrace_event *event; (event = nettrace_next(reader, UINT64_MAX));) {
+			for (const struct nettrace_event *event;
+			     (event = nettrace_next(reader, UINT64_MAX));) {
 				assert_int_equal(event->time_ns, ++seen);
 				assert_memory_equal(event->payload, &event->time_ns, 8);
 			}
 		}
 		struct nettrace_status status = nettrace_status(reader);
 		assert_int_equal(seen, total);
-		assert_true(status.finished && !status.lost_events && !status.late_events && !status.kept_bytes);
+		assert_true(status.finished && !status.lost_events && !status.late_events &&
+			    !status.kept_bytes);
 		nettrace_destroy(reader);
 	}
 }

@@ -5,7 +5,8 @@
 #include "base/cleanup.h"
 #include "diagnostics/runtime_events.h"
 
-static void allocate(struct profile *profile, uint64_t address, const uint64_t *frames, uint32_t depth, uint64_t lost)
+static void allocate(struct profile *profile, uint64_t address, const uint64_t *frames, uint32_t depth,
+		     uint64_t lost)
 {
 	struct __attribute__((packed)) {
 		uint64_t address, method_table;
@@ -61,7 +62,8 @@ static void a_loss_is_counted_and_drops_the_followed_objects(void **state)
 	assert_true(count == 1 && objects[0].address == 0x3000 && objects[0].weight_bytes == 24);
 	struct allocations section;
 	assert_ok(symbols_update(&symbols, profile, &(struct symbol_files){ 0 }));
-	assert_ok(profile_describe(profile, &symbols, &(struct profile_moment){ .program = "" }, &arena, &section));
+	assert_ok(profile_describe(profile, &symbols, &(struct profile_moment){ .program = "" }, &arena,
+				   &section));
 	assert_ok(allocations_section.validate(&section));
 	assert_true(section.lost_events == 17 && section.unfollowed_objects == 2);
 	assert_int_equal(section.sites[0].amount.samples, 3);

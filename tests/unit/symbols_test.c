@@ -19,7 +19,8 @@ static void methods_read_as_they_were_written(void **state)
 		{ "Shop.Cart", ".cctor", "Shop.Cart.Cart (static)" },
 		{ "Shop.Cart+<AddAsync>d__3", "MoveNext", "Shop.Cart.AddAsync" },
 		{ "Shop.Cart+<Find>d__4`1[System.__Canon]", "MoveNext", "Shop.Cart.Find" },
-		{ "Shop.Cart+<All>d__5", "System.Collections.IEnumerable.GetEnumerator", "Shop.Cart.All.GetEnumerator" },
+		{ "Shop.Cart+<All>d__5", "System.Collections.IEnumerable.GetEnumerator",
+		  "Shop.Cart.All.GetEnumerator" },
 		{ "Shop.Cart+<Shop-IBag<T>-All>d__6", "MoveNext", "Shop.Cart.Shop.IBag<T>.All" },
 		{ "Shop.Cart+<>c", "<Add>b__3_0", "Shop.Cart.Add (lambda)" },
 		{ "Shop.Cart+<>c", "<.ctor>b__0_0", "Shop.Cart.Cart (lambda)" },
@@ -62,10 +63,14 @@ static void a_doubtful_line_is_no_line(void **state)
 	(void)state;
 	/* Three statements that each hold a newobj, one that the compiler added, and a ret. */
 	static const uint8_t il[] = { 0x73, 1, 0, 0, 6, 0x73, 2, 0, 0, 6, 0x73, 3, 0, 0, 6, 0, 0x2a };
-	struct sequence_point items[] = { { 0, 1, 10 }, { 5, 1, 11 }, { 10, 1, 12 }, { 15, 1, 0 }, { 16, 1, 13 } };
+	struct sequence_point items[] = {
+		{ 0, 1, 10 }, { 5, 1, 11 }, { 10, 1, 12 }, { 15, 1, 0 }, { 16, 1, 13 }
+	};
 	const sequence_points points = { items, ARRAY_SIZE(items), 0 };
 	const struct il_mapping mappings[] = { { 0, -2 }, { 10, 0 }, { 50, 10 }, { 70, 15 }, { 80, -3 } };
-	struct code code = { .start = 1000, .size = 90, .mappings = mappings, .mapping_count = ARRAY_SIZE(mappings) };
+	struct code code = {
+		.start = 1000, .size = 90, .mappings = mappings, .mapping_count = ARRAY_SIZE(mappings)
+	};
 	struct cursor body = cursor_over(il, sizeof(il), "IL");
 
 	assert_null(source_line_find(&code, 1010, &points, body)); /* a call that ends the prolog */
@@ -118,7 +123,8 @@ static void no_damage_to_a_pdb_goes_unnoticed(void **state)
 		bool of_pdb = round % 2;
 		buffer_append(&copy, (of_pdb ? &pdb : &assembly)->data, (of_pdb ? &pdb : &assembly)->size);
 		test_mutate(&random, copy.data, copy.size);
-		_cleanup_error_ struct error *error = count_methods(of_pdb ? &assembly : &copy, of_pdb ? &copy : &pdb, &found);
+		_cleanup_error_ struct error *error =
+			count_methods(of_pdb ? &assembly : &copy, of_pdb ? &copy : &pdb, &found);
 		assert_true(error || !of_pdb || found == methods);
 	}
 }
