@@ -72,7 +72,7 @@ test-programs: all targets $(C_TESTS:%=$(BUILD)/tests/%)
 
 # Each runs the scripts in its folder, one at a time, or just ONLY=name.
 bench soak crosscheck:
-	scripts/setup.sh $(@:soak=test)
+	scripts/setup.sh $@
 	$(PARALLEL_MAKE) -s all targets
 	@failed=; for script in $(wildcard tests/$@/$(or $(ONLY),*).mjs); do \
 		echo "== $$script"; node $$script || failed="$$failed $$script"; \

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing for each purpose named: build, demo, test, lint, bench, fuzz or crosscheck.
+# Installs what is missing for each purpose named: build, demo, test, lint, bench, soak, fuzz or crosscheck.
 # System packages come from apt, on Debian or Ubuntu; everything else goes into .tools/ and node_modules/.
 set -eu
 cd "$(dirname "$0")/.."
@@ -43,6 +43,15 @@ install_browser() {
 	fi
 }
 
+# A large, real .NET program to inspect.
+install_powershell() {
+	[ ! -e .tools/bin/pwsh ] && ! have pwsh || return 0
+	have micromamba || die 'PowerShell is needed: put pwsh on PATH, or install micromamba to get it from conda-forge'
+	conda_install powershell powershell
+	mkdir -p .tools/bin
+	ln -sf ../powershell/bin/pwsh .tools/bin/pwsh
+}
+
 # shellcheck disable=SC2086 # the lists are split on purpose
 for purpose; do
 	case $purpose in
@@ -65,12 +74,15 @@ for purpose; do
 		scripts/setup.sh test
 		install_packages heaptrack wrk
 		;;
-	crosscheck) scripts/setup.sh test ;;
+	soak | crosscheck)
+		scripts/setup.sh test
+		install_powershell
+		;;
 	fuzz)
 		install_packages $BUILD clang
 		runtime="libclang-rt-$(clang -dumpversion | cut -d. -f1)-dev"
 		! apt-cache show "$runtime" >/dev/null 2>&1 || install_packages "$runtime"
 		;;
-	*) die "unknown purpose '$purpose': use build, demo, test, lint, bench, fuzz or crosscheck" ;;
+	*) die "unknown purpose '$purpose': use build, demo, test, lint, bench, soak, fuzz or crosscheck" ;;
 	esac
 done

@@ -36,7 +36,8 @@ static void add_reference(const struct page *page, struct references *list, stru
 	for (; at && list->largest[at - 1].retained_bytes < added.retained_bytes; at--)
 		list->largest[at] = list->largest[at - 1];
 	list->largest[at] = added;
-	list->listed = MIN(++list->count, (size_t)LISTED_REFERENCES);
+	list->count++;
+	list->listed = MIN(list->count, (size_t)LISTED_REFERENCES);
 }
 
 static void find_references(const struct page *page, struct references *outgoing, struct references *incoming)
