@@ -1,6 +1,7 @@
 #include "model/types.h"
 
 #include "base/cleanup.h"
+#include "base/text.h"
 #include "model/graph.h"
 
 static const struct field totals_fields[] = {
@@ -70,6 +71,15 @@ const char *type_field_name(const struct type *type, uint32_t slot)
 			high = middle;
 	}
 	return low ? type->fields[low - 1].name : NULL;
+}
+
+char *field_plain_name(char *name)
+{
+	static const char suffix[] = ">k__BackingField";
+	if (name[0] != '<' || !text_ends_with(name, suffix))
+		return name;
+	name[strlen(name) - strlen(suffix)] = 0;
+	return name + 1;
 }
 
 bool type_derives_from(const struct types *types, uint32_t type, const char *name)

@@ -41,5 +41,8 @@ extern const struct section_type types_section;
 /* The field that an edge's slot lies in. NULL for an element of a plain array, or when it is not known. */
 const char *type_field_name(const struct type *type, uint32_t slot);
 
+/* Turns the name of a property's hidden field into the property's, in place. Returns it. */
+char *field_plain_name(char *name);
+
 /* Whether the type or one of its bases has this name. */
 bool type_derives_from(const struct types *types, uint32_t type, const char *name);

@@ -264,11 +264,59 @@ static void test_survives_a_dead_layout_reader(void **state)
 	check_roots();
 }
 
+/* The two methods share no code before marking, so each checks the other. */
+static void check_dump_against_walk(void)
+{
+	struct test_heap walked = { 0 };
+	test_heap_read(target.pid, (struct test_heap_options){ 0 }, &walked);
+	for (size_t i = 0; i < found.types->type_count; i++) {
+		const struct type *type = &found.types->types[i];
+		for (size_t j = 0; j < walked.types->type_count; j++) {
+			const struct type *same = &walked.types->types[j];
+			if (same->method_table != type->method_table)
+				continue;
+			assert_string_equal(type->name, same->name);
+			if (text_starts_with(type->name, "Known."))
+				assert_int_equal(type->live.bytes, same->live.bytes);
+		}
+	}
+	assert_int_equal(found.heap->assembly_count, walked.heap->assembly_count);
+	assert_int_equal(found.heap->dynamic_assembly_count, walked.heap->dynamic_assembly_count);
+	assert_int_equal(found.heap->loh.largest_fragment_bytes, walked.heap->loh.largest_fragment_bytes);
+	arena_deinit(&walked.arena);
+}
+
+static void test_events_method(void **state)
+{
+	(void)state;
+	for (const int *runtime = test_runtimes(); *runtime; runtime++) {
+		start(*runtime, NULL, *runtime % 2 ? LIST(SERVER_GC) : LIST("DOTNET_gcServer=0"));
+		for (int i = 0; i < (*runtime == test_newest_runtime() ? 10 : 2); i++) {
+			assert_ok(test_heap_dump(target.pid, 256, &found));
+			test_heap_expect_counts(&found, test_target_ask(&target, "counts"));
+			assert_int_equal(found.heap->garbage_objects, 0);
+			for (size_t type = 0; type < found.types->type_count; type++)
+				assert_false(text_starts_with(found.types->types[type].name, "<unnamed"));
+		}
+		expect_root(ROOT_STATIC, "inStatic", "Known.InStatic[]");
+		expect_root(ROOT_FINALIZER_QUEUE, NULL, "Known.Finalizable");
+		expect_root(ROOT_STACK, NULL, "Known.OnStack[]");
+		assert_int_equal(count_assemblies((struct assembly){ "KnownHeap", "/KnownHeap.dll", NULL,
+								     false, true }),
+				 1);
+		assert_int_equal(count_assemblies((struct assembly){ "Emitted", NULL, NULL, true, false }),
+				 3);
+		check_dump_against_walk();
+	}
+	assert_error(test_heap_dump(target.pid, 1, &found), ERROR_LIMIT, "dropped");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_teardown(test_every_runtime_and_gc, stop_target),
 		cmocka_unit_test_teardown(test_busy_target_with_background_gcs, stop_target),
+		cmocka_unit_test_teardown(test_events_method, stop_target),
 		cmocka_unit_test_teardown(test_limits_and_commitment, stop_target),
 		cmocka_unit_test_teardown(test_survives_a_dead_layout_reader, stop_target),
 	};

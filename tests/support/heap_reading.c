@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/memory_reader.h"
 #include "base/message.h"
+#include "diagnostics/session.h"
+#include "heap/events/heap_dump.h"
 #include "heap/freeze/freeze.h"
 #include "heap/heap_reader.h"
 #include "heap/layout/serve.h"
@@ -126,6 +128,41 @@ void test_heap_read(pid_t pid, struct test_heap_options options, struct test_hea
 	freeze_deinit(&reading.freeze);
 	close(reading.memory_fd);
 	process_close(&reading.process);
+}
+
+static struct error *open_assembly(void *context, const char *path, int *ret_fd)
+{
+	(void)context;
+	*ret_fd = open(path, O_RDONLY | O_CLOEXEC);
+	return *ret_fd < 0 ? error_os(errno, "opening %s", path) : NULL;
+}
+
+struct error *test_heap_dump(pid_t pid, uint32_t buffer_mb, struct test_heap *ret)
+{
+	_cleanup_process_ struct process process = PROCESS_INIT;
+	_cleanup_(heap_dump_destroyp) struct heap_dump *dump = NULL;
+	struct heap_dump_timing timing;
+	struct session session;
+	TRY(process_open(pid, 0, &process));
+	TRY(heap_dump_create(&(struct heap_dump_host){ .open_assembly = open_assembly }, &dump));
+	uint64_t start = clock_monotonic_ns();
+	TRY(session_start(&process, SESSION_HEAP_DUMP, buffer_mb, &session));
+	_cleanup_close_ int stream = session.fd;
+	TRY(heap_dump_read(dump, stream, 0, &timing));
+	assert_in_range(timing.frozen_at_ns, start, clock_monotonic_ns());
+	assert_in_range(timing.pause_ns, 1, clock_monotonic_ns() - start);
+	TRY(session_start(&process, SESSION_RUNDOWN, 0, &session));
+	_cleanup_close_ int rundown = session.fd;
+	TRY(heap_dump_read_assemblies(dump, rundown, 0));
+	TRY(heap_dump_finish(dump));
+
+	_cleanup_close_ int fd = memfd_create("snapshot", MFD_CLOEXEC);
+	_cleanup_(snapshot_writer_destroyp) struct snapshot_writer *writer = NULL;
+	TRY(snapshot_writer_create(fd, &writer));
+	TRY(heap_dump_write(dump, writer));
+	TRY(snapshot_writer_finish(writer));
+	test_heap_load(fd, ret);
+	return NULL;
 }
 
 void test_heap_load(int fd, struct test_heap *ret)

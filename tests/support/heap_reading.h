@@ -24,6 +24,8 @@ struct test_heap_options {
 
 /* Replaces what `ret` held, which may be the zero value. Free it with arena_deinit. */
 void test_heap_read(pid_t pid, struct test_heap_options options, struct test_heap *ret);
+/* Likewise by the `events` method, with a session buffer of this size. */
+struct error *test_heap_dump(pid_t pid, uint32_t buffer_mb, struct test_heap *ret);
 /* Loads the heap's sections from a snapshot file, likewise. */
 void test_heap_load(int fd, struct test_heap *ret);
 

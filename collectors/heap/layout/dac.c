@@ -150,7 +150,7 @@ void dac_flush(struct dac *dac)
 	page_cache_clear(&dac->cache);
 }
 
-const char *dac_text_copy(const struct dac_text *text, struct arena *arena)
+char *dac_text_copy(const struct dac_text *text, struct arena *arena)
 {
 	size_t length = 0;
 	while (length < DAC_TEXT_LENGTH && text->characters[length])

@@ -42,4 +42,4 @@ struct dac_text {
 };
 
 /* As UTF-8, in `arena`. NULL if it is empty or memory runs out. */
-const char *dac_text_copy(const struct dac_text *text, struct arena *arena);
+char *dac_text_copy(const struct dac_text *text, struct arena *arena);

@@ -1,8 +1,9 @@
 #include "heap/layout/names.h"
 
-#include "base/text.h"
+#include "base/buffer.h"
 #include "base/util.h"
 #include "heap/method_table.h"
+#include "model/types.h"
 
 #include <string.h>
 
@@ -186,15 +187,12 @@ const char *name_of_type(struct dac *dac, uint64_t method_table)
 
 const char *name_of_field(struct dac *dac, uint64_t module, uint32_t token)
 {
-	static const char suffix[] = ">k__BackingField";
 	static struct dac_text text;
 	void *metadata = metadata_of(dac, module);
 	uint32_t length = 0;
 	if (!metadata || !COM_OK(metadata, METADATA_FIELD, token, NULL, text.characters, DAC_TEXT_LENGTH,
 				 &length, NULL, NULL, NULL, NULL, NULL, NULL))
 		return NULL;
-	const char *name = dac_text_copy(&text, &dac->arena);
-	if (name && name[0] == '<' && text_ends_with(name, suffix))
-		return arena_strndup(&dac->arena, name + 1, strlen(name) - sizeof(suffix));
-	return name;
+	char *name = dac_text_copy(&text, &dac->arena);
+	return name ? field_plain_name(name) : NULL;
 }

@@ -114,8 +114,7 @@ static struct error *build_type(const struct description *description, size_t id
 		.field_count = described->field_count,
 	};
 	if (!type->name)
-		type->name =
-			arena_printf(&model->arena, "<unnamed type at 0x%" PRIx64 ">", type->method_table);
+		type->name = arena_printf(&model->arena, UNNAMED_TYPE, type->method_table);
 	TRY_ALLOC(type->name && type->fields);
 	for (size_t i = 0; i < type->field_count; i++)
 		type->fields[i] =

@@ -68,7 +68,7 @@ static void drop_static_edges(struct graph *graph, const struct map *arrays, str
 	}
 }
 
-static struct error *resolve_roots(struct walk *walk)
+static struct error *resolve_exact_roots(struct walk *walk)
 {
 	struct graph *graph = &walk->model.graph;
 	_cleanup_map_ struct map arrays = { 0 }, named = { 0 };
@@ -92,8 +92,9 @@ static struct error *resolve_roots(struct walk *walk)
 	return NULL;
 }
 
-static struct error *resolve_stacks(struct walk *walk)
+struct error *walk_resolve_roots(struct walk *walk)
 {
+	TRY(resolve_exact_roots(walk));
 	vector_for_each(stack, &walk->stacks) {
 		for (size_t i = 0; i < stack->word_count; i++) {
 			uint32_t object = graph_object_containing(
@@ -180,8 +181,7 @@ struct error *walk_finish(struct walk *walk)
 	struct heap_model *model = &walk->model;
 	walk_resolve_edges(walk);
 	TRY(link_loader_allocators(walk));
-	TRY(resolve_roots(walk));
-	TRY(resolve_stacks(walk));
+	TRY(walk_resolve_roots(walk));
 	flag_finalizable(walk);
 
 	bool *unloaded = arena_new(&model->arena, bool, model->graph.type_count), any_unloaded = false;

@@ -5,6 +5,8 @@
 #include "model/assemblies.h"
 #include "model/graph.h"
 
+#include <inttypes.h>
+
 struct snapshot_writer;
 
 /* Until marking, an edge may also be NO_OBJECT, where it points at no object, or this, where it does not
@@ -12,6 +14,9 @@ struct snapshot_writer;
 #define EDGE_DROPPED (NO_OBJECT - 1)
 /* Until marking, a flag of `states`: the object has a finalizer that is still to run. */
 #define OBJECT_WANTS_FINALIZER 0x10
+
+/* The name of a type that has none, from its method table. */
+#define UNNAMED_TYPE "<unnamed type at 0x%" PRIx64 ">"
 
 struct heap_model {
 	struct arena arena;

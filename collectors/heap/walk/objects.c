@@ -13,9 +13,8 @@
 
 #include <inttypes.h>
 
-enum { MIN_OBJECT = 24, SHAPE_CACHE = 4096, CONVINCING_RUN = 64, FINALIZER_SUPPRESSED = 0x40000000 };
+enum { SHAPE_CACHE = 4096, CONVINCING_RUN = 64, FINALIZER_SUPPRESSED = 0x40000000 };
 #define PROGRESS_BYTES (16 * MIB)
-#define MAX_ITEMS ((uint64_t)EDGE_DROPPED - 1)
 
 struct scanned_object {
 	uint32_t type, words, offset, first_edge;
@@ -39,7 +38,7 @@ struct scanner {
 	bool reports_progress;
 	uint64_t reported_bytes;
 	VECTOR(struct scanned_object) objects;
-	VECTOR(uint64_t) edges; /* an address, under its slot in the top 16 bits */
+	VECTOR(uint64_t) edges; /* packed */
 	VECTOR(uint64_t) hashes;
 	const struct address_pair *dependent, *dependents_end;
 	const struct shape *shapes[SHAPE_CACHE];
@@ -85,11 +84,6 @@ static uint64_t skip_gap(struct scanner *scanner, uint64_t address, uint64_t lim
 		address += 8;
 	while (address < limit && !scanner->window.failed_at && !starts_valid_run(scanner, address, limit));
 	return scanner->window.failed_at ? limit : address;
-}
-
-static inline uint64_t pack_edge(uint64_t address, uint64_t slot)
-{
-	return (address >> 48 ? 1 : address) | slot << 48;
 }
 
 static inline bool scan_references(struct scanner *scanner, const struct shape *shape, uint64_t address,
@@ -138,9 +132,7 @@ static inline bool add_object(struct scanner *scanner, size_t segment, const str
 			      uint64_t address, uint32_t length)
 {
 	uint32_t offset = (uint32_t)((address - scanner->walk->model.graph.segments[segment].start) / 8);
-	struct start_bits *starts = &scanner->walk->starts[segment][offset / 32];
-	starts->before = starts->bits ? starts->before : (uint32_t)scanner->objects.count;
-	starts->bits |= (uint32_t)1 << offset % 32;
+	walk_note_start(scanner->walk, segment, offset, (uint32_t)scanner->objects.count);
 
 	struct scanned_object object = { shape->id, (uint32_t)(size_of(shape, length) / 8), offset,
 					 (uint32_t)scanner->edges.count, 0 };
@@ -223,7 +215,7 @@ static struct error *claim_place(struct scanner *scanner, size_t segment, struct
 	struct walk *walk = scanner->walk;
 	struct graph *graph = &walk->model.graph;
 	*ret = (struct place){ graph->object_count, graph->edge_count, walk->string_count };
-	if (ret->object + scanner->objects.count > MAX_ITEMS ||
+	if (ret->object + scanner->objects.count > MAX_GRAPH_ITEMS ||
 	    ret->edge + scanner->edges.count > scanner->scan->edge_capacity)
 		return error_new(ERROR_LIMIT, "the heap has more than 4 billion objects or references");
 	graph->segments[segment].first_object = (uint32_t)ret->object;
@@ -246,12 +238,8 @@ static void append_columns(const struct scanner *scanner, struct place place)
 		graph->first_edges[to] = (uint32_t)(place.edge + object.first_edge);
 		graph->states[to] = object.state;
 	}
-	for (size_t i = 0, to = place.edge; i < scanner->edges.count; i++, to++) {
-		uint64_t edge = scanner->edges.items[i];
-		graph->edges[to] = (uint32_t)edge;
-		walk->edge_high_bits[to] = (uint16_t)(edge >> 32);
-		graph->edge_slots[to] = (uint16_t)(edge >> 48);
-	}
+	for (size_t i = 0; i < scanner->edges.count; i++)
+		walk_store_edge(walk, place.edge + i, scanner->edges.items[i]);
 	for (size_t i = 0; i < scanner->hashes.count; i++)
 		walk->string_hashes[place.string + i] = scanner->hashes.items[i];
 }
@@ -295,40 +283,15 @@ static void *run_scanner(void *argument)
 	return NULL;
 }
 
-/* Room for the most that the heap could hold. Only the part that gets used costs memory. */
-static struct error *reserve_columns(struct scan *scan)
-{
-	struct walk *walk = scan->walk;
-	struct graph *graph = &walk->model.graph;
-	struct arena *arena = &walk->model.arena;
-	size_t objects = MIN(walk->heap_bytes / MIN_OBJECT, MAX_ITEMS);
-	size_t edges = scan->edge_capacity = MIN(walk->heap_bytes / 8 + walk->dependents.count, MAX_ITEMS);
-	TRY_ALLOC(graph->types = arena_new(arena, uint32_t, objects));
-	TRY_ALLOC(graph->words = arena_new(arena, uint32_t, objects));
-	TRY_ALLOC(graph->offsets = arena_new(arena, uint32_t, objects));
-	TRY_ALLOC(graph->states = arena_new(arena, uint8_t, objects));
-	TRY_ALLOC(graph->first_edges = arena_new(arena, uint32_t, objects + 1));
-	TRY_ALLOC(graph->edges = arena_new(arena, uint32_t, edges));
-	TRY_ALLOC(graph->edge_slots = arena_new(arena, uint16_t, edges));
-	TRY_ALLOC(walk->edge_high_bits = arena_new(&walk->arena, uint16_t, edges));
-	TRY_ALLOC(walk->string_hashes = arena_new(&walk->string_arena, uint64_t, objects));
-
-	struct start_bits *starts =
-		arena_new(&walk->arena, struct start_bits, walk->heap_bytes / 256 + graph->segment_count);
-	TRY_ALLOC(starts &&
-		  (walk->starts = arena_new(&walk->arena, struct start_bits *, graph->segment_count)));
-	for (size_t i = 0; i < graph->segment_count; i++) {
-		walk->starts[i] = starts;
-		starts += graph->segments[i].size_bytes / 256 + 1;
-	}
-	return NULL;
-}
-
 struct error *walk_scan_objects(struct walk *walk, const struct memory_reader *heap,
 				const struct heap_reader_host *host)
 {
 	struct scan scan = { walk, host, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .error = NULL };
-	TRY(reserve_columns(&scan));
+	/* Room for the most that the heap could hold. Only the part that gets used costs memory. */
+	size_t object_capacity = MIN(walk->heap_bytes / MIN_OBJECT, MAX_GRAPH_ITEMS);
+	scan.edge_capacity = MIN(walk->heap_bytes / 8 + walk->dependents.count, MAX_GRAPH_ITEMS);
+	TRY(walk_reserve_columns(walk, object_capacity, scan.edge_capacity));
+	TRY_ALLOC(walk->string_hashes = arena_new(&walk->string_arena, uint64_t, object_capacity));
 	struct scanner *scanners = arena_new(&walk->arena, struct scanner, 2);
 	TRY_ALLOC(scanners);
 	for (int i = 0; i < 2; i++) {

@@ -56,6 +56,30 @@ struct error *walk_plan(struct walk *walk)
 	return NULL;
 }
 
+struct error *walk_reserve_columns(struct walk *walk, size_t objects, size_t edges)
+{
+	struct graph *graph = &walk->model.graph;
+	struct arena *arena = &walk->model.arena;
+	TRY_ALLOC(graph->types = arena_new(arena, uint32_t, objects));
+	TRY_ALLOC(graph->words = arena_new(arena, uint32_t, objects));
+	TRY_ALLOC(graph->offsets = arena_new(arena, uint32_t, objects));
+	TRY_ALLOC(graph->states = arena_new(arena, uint8_t, objects));
+	TRY_ALLOC(graph->first_edges = arena_new(arena, uint32_t, objects + 1));
+	TRY_ALLOC(graph->edges = arena_new(arena, uint32_t, edges));
+	TRY_ALLOC(graph->edge_slots = arena_new(arena, uint16_t, edges));
+	TRY_ALLOC(walk->edge_high_bits = arena_new(&walk->arena, uint16_t, edges));
+
+	struct start_bits *starts =
+		arena_new(&walk->arena, struct start_bits, walk->heap_bytes / 256 + graph->segment_count);
+	TRY_ALLOC(starts &&
+		  (walk->starts = arena_new(&walk->arena, struct start_bits *, graph->segment_count)));
+	for (size_t i = 0; i < graph->segment_count; i++) {
+		walk->starts[i] = starts;
+		starts += graph->segments[i].size_bytes / 256 + 1;
+	}
+	return NULL;
+}
+
 const struct graph_segment *walk_segment_at(const struct walk *walk, uint64_t address)
 {
 	const struct graph_segment *segment = walk->model.graph.segments;

@@ -3,7 +3,7 @@
 #include "base/cleanup.h"
 #include "heap/method_table.h"
 
-enum { MIN_OBJECT = 24, STRING_BASE_SIZE = 22, MAX_REMEMBERED = 1 << 22 };
+enum { STRING_BASE_SIZE = 22, MAX_REMEMBERED = 1 << 22 };
 #define MAX_SHAPE_BYTES (512 * MIB)
 
 enum {

@@ -7,6 +7,8 @@
 
 #include <pthread.h>
 
+enum { MIN_OBJECT = 24 };
+
 struct shape {
 	uint64_t method_table;
 	uint32_t id; /* its index in `all`; the free object has none */

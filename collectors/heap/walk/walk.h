@@ -8,6 +8,8 @@
 #include "heap/walk/heap_model.h"
 #include "heap/walk/shapes.h"
 
+#define MAX_GRAPH_ITEMS ((uint64_t)EDGE_DROPPED - 1)
+
 /* Which of 32 words start an object, and how many objects of the segment come before the first of them. */
 struct start_bits {
 	uint32_t bits, before;
@@ -63,6 +65,30 @@ void walk_deinit(struct walk *walk);
 
 /* Checks and sorts the segments and allocation contexts of `layout`, and gives the graph its segments. */
 struct error *walk_plan(struct walk *walk);
+struct error *walk_reserve_columns(struct walk *walk, size_t objects, size_t edges);
+
+/* Objects are noted in address order. `position` counts those before this one in its segment. */
+static inline void walk_note_start(const struct walk *walk, size_t segment, uint32_t offset,
+				   uint32_t position)
+{
+	struct start_bits *starts = &walk->starts[segment][offset / 32];
+	starts->before = starts->bits ? starts->before : position;
+	starts->bits |= (uint32_t)1 << offset % 32;
+}
+
+/* An edge's address and slot in one word. An address that does not fit becomes one that no object has. */
+static inline uint64_t pack_edge(uint64_t address, uint64_t slot)
+{
+	return (address >> 48 ? 1 : address) | slot << 48;
+}
+
+static inline void walk_store_edge(const struct walk *walk, size_t index, uint64_t packed)
+{
+	walk->model.graph.edges[index] = (uint32_t)packed;
+	walk->edge_high_bits[index] = (uint16_t)(packed >> 32);
+	walk->model.graph.edge_slots[index] = (uint16_t)(packed >> 48);
+}
+
 /* The segment that holds an address, or NULL. */
 const struct graph_segment *walk_segment_at(const struct walk *walk, uint64_t address);
 /* Once the objects are scanned: the one that starts at an address, or NO_OBJECT. */
@@ -125,5 +151,7 @@ void walk_read_gc_facts(struct walk *walk, const struct memory_reader *heap,
 
 /* finish.c */
 
+/* After the edges: hands `roots` and `stacks` to the model. */
+struct error *walk_resolve_roots(struct walk *walk);
 /* Resolves edges and roots, marks and totals. Reads no target memory, and frees all but the model. */
 struct error *walk_finish(struct walk *walk);
