@@ -1,11 +1,13 @@
 // Keeps objects whose identities it knows, and replaces some of them through GCs of a chosen kind.
 // It prints "ready", then answers each line with one line of JSON:
 //   mutate KIND ROUNDS   KIND is none, young, compact, sweep, background or mixed
+//   refill MICROSECONDS  replaces every object during one background GC, waiting so long after each
 //   hide, reveal         leaves some objects to weak references, so that they are garbage; takes them back
 //   objects              [address, id] of each
 // Every answer has the number of GCs so far. The first argument is how many other objects to keep.
 using System;
 using System.Collections.Generic;
+using System.Diagnostics;
 using System.Linq;
 using System.Runtime;
 using System.Runtime.CompilerServices;
@@ -59,6 +61,18 @@ static class Program
         }
     }
 
+    // Drops every object, and makes new ones all through a background GC, in the space that it sweeps.
+    static void RefillInBackground(int microsecondsEach)
+    {
+        Array.Clear(objects);
+        GC.Collect(2, GCCollectionMode.Forced, blocking: false);
+        for (int slot = 0; slot < Slots; slot++)
+        {
+            Replace(slot);
+            for (long start = Stopwatch.GetTimestamp(); Stopwatch.GetElapsedTime(start).TotalMicroseconds < microsecondsEach;) { }
+        }
+    }
+
     static long LastFullGc() =>
         Math.Max(GC.GetGCMemoryInfo(GCKind.Background).Index, GC.GetGCMemoryInfo(GCKind.FullBlocking).Index);
 
@@ -107,6 +121,7 @@ static class Program
     static string Answer(string[] words)
     {
         if (words[0] == "mutate") Mutate(words[1], int.Parse(words[2]));
+        if (words[0] == "refill") RefillInBackground(int.Parse(words[1]));
         if (words[0] == "hide") Hide();
         if (words[0] == "reveal") Reveal();
         for (int slot = 0; slot < Slots; slot++) addresses[slot] = Unsafe.As<object, long>(ref objects[slot]);
