@@ -19,6 +19,7 @@
 #include "base/cursor.h"
 #include "base/util.h"
 #include "diagnostics/runtime_events.h"
+#include "model/gc.h"
 
 #define FULL_DEPTH 2
 /* A background GC, and a foreground one within it. */
@@ -41,6 +42,9 @@ struct movement {
 	struct collection running[MAX_NESTED]; /* the innermost is last */
 	size_t running_count;
 	uint32_t last_gc;
+	uint64_t gcs, background_gcs;
+	VECTOR(uint64_t) young_sweeps;
+	bool marked; /* since the last GC began */
 };
 
 struct error *movement_create(size_t max_ranges, struct movement **ret)
@@ -71,7 +75,8 @@ void movement_reset(struct movement *movement)
 	range_map_deinit(&movement->map);
 	while (movement->running_count > 0)
 		drop_reports(&movement->running[--movement->running_count]);
-	movement->last_gc = 0;
+	vector_deinit(&movement->young_sweeps);
+	*movement = (struct movement){ .max_ranges = movement->max_ranges };
 }
 
 static struct error *check_count(const struct movement *movement, size_t count)
@@ -126,16 +131,35 @@ static struct error *unreported(const struct movement *movement, uint32_t number
 	return error_new(ERROR_GONE, "the runtime did not report what survived GC %" PRIu32, number);
 }
 
+static struct error *note_in_history(struct movement *movement, uint32_t kind)
+{
+	/* A blocking GC within a background one is the collection of gen 0 that it may begin with. */
+	bool promotes_first = kind == GC_KIND_BLOCKING && movement->running_count > 0;
+	if (promotes_first && movement->young_sweeps.count > 0 &&
+	    *vector_last(&movement->young_sweeps) + 1 == movement->gcs)
+		movement->young_sweeps.count--;
+	if (kind == GC_KIND_BACKGROUND && movement->marked)
+		TRY_ALLOC(vector_push(&movement->young_sweeps, movement->gcs));
+	movement->background_gcs += kind == GC_KIND_BACKGROUND;
+	movement->gcs++;
+	movement->marked = false;
+	return NULL;
+}
+
 static struct error *on_start(struct movement *movement, struct cursor *payload)
 {
 	struct collection gc = { .stage = LISTING };
 	TRY(cursor_u32(payload, &gc.number));
 	TRY(cursor_u32(payload, &gc.depth));
+	uint32_t kind;
+	TRY(cursor_skip(payload, sizeof(uint32_t))); /* Reason */
+	TRY(cursor_u32(payload, &kind));
 	TRY(apply_if_reported(movement));
 	if (movement->last_gc && gc.number != movement->last_gc + 1)
 		TRY(unreported(movement, movement->last_gc + 1));
 	if (movement->running_count == MAX_NESTED)
 		return error_new(ERROR_CORRUPT, "GC %" PRIu32 " began while two others ran", gc.number);
+	TRY(note_in_history(movement, kind));
 	movement->last_gc = gc.number;
 	movement->running[movement->running_count++] = gc;
 	return NULL;
@@ -259,15 +283,9 @@ struct error *movement_ranges(const struct movement *movement, struct labelled_r
 	return NULL;
 }
 
-uint64_t movement_last_gc(const struct movement *movement)
+struct gc_history movement_mark(struct movement *movement)
 {
-	return movement->last_gc;
-}
-
-bool movement_gc_under_way(const struct movement *movement)
-{
-	for (size_t i = 0; i < movement->running_count; i++)
-		if (movement->running[i].stage != APPLIED)
-			return true;
-	return false;
+	movement->marked = true;
+	return (struct gc_history){ movement->gcs, movement->background_gcs, movement->young_sweeps.items,
+				    movement->young_sweeps.count };
 }

@@ -33,8 +33,6 @@ size_t movement_count(const struct movement *movement);
 /* Where everything is now, in order of address. free() the array. */
 struct error *movement_ranges(const struct movement *movement, struct labelled_range **ret, size_t *count);
 
-/* The number of the latest GC that has started, or 0 before the first. */
-uint64_t movement_last_gc(const struct movement *movement);
-
-/* Whether a GC has started and not yet reported its survivors. Between events, only a background one has. */
-bool movement_gc_under_way(const struct movement *movement);
+/* Marks the moment of a snapshot, and gives the GCs since the last reset. The list is valid until the next
+ * event. */
+struct gc_history movement_mark(struct movement *movement);

@@ -40,12 +40,20 @@ static const struct field range_fields[] = {
 };
 static const struct record_type range_record = RECORD_TYPE(struct labelled_range, range_fields);
 
+static const struct field history_fields[] = {
+	FIELD(struct gc_history, gcs),
+	FIELD(struct gc_history, background_gcs),
+	FIELD_COLUMN(struct gc_history, young_sweeps, young_sweep_count),
+};
+static const struct record_type history_record = RECORD_TYPE(struct gc_history, history_fields);
+
 static const struct field identity_fields[] = {
 	FIELD(struct identity, recording),
 	FIELD(struct identity, series),
 	FIELD_NULLABLE(struct identity, series_reason),
 	FIELD_NULLABLE(struct identity, failure),
 	FIELD_LIST(struct identity, ranges, range_count, &range_record),
+	FIELD_RECORD(struct identity, history, &history_record),
 };
 static const struct record_type identity_record = RECORD_TYPE(struct identity, identity_fields);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "base/units.h"
 
 uint64_t object_identity(const struct identity *identity, const struct graph *graph, uint32_t object)
 {
@@ -99,10 +100,7 @@ static uint32_t object_at(struct finder *finder, uint64_t address)
 	return finder->last = object;
 }
 
-/*
- * A background GC reports its survivors only after its sweep. An object that was allocated meanwhile, where a
- * dead one lay, passes for that one unless its type or size gives it away.
- */
+/* An object that took the place of a dead one unseen (see gc_history) often has another type or size. */
 static bool could_be_same(const struct match_input *a, uint32_t in_a, const struct match_input *b,
 			  uint32_t in_b)
 {
@@ -167,6 +165,50 @@ static void count_unmatched(struct match_side *side, const struct graph *graph)
 	}
 }
 
+static bool swept_young(const struct gc_history *earlier, const struct gc_history *later)
+{
+	for (size_t i = 0; i < later->young_sweep_count; i++)
+		if (later->young_sweeps[i] == earlier->gcs)
+			return true;
+	return false;
+}
+
+/* The matched objects of the earlier snapshot that a background GC could have let others replace. */
+static uint64_t count_doubtful(const struct match_input *earlier, const struct match_side *side,
+			       const struct gc_history *later)
+{
+	const struct graph *graph = earlier->graph;
+	const struct gc_history *history = &earlier->identity->history;
+	bool exposed[GENERATION_COUNT] = { [GENERATION_0] = swept_young(history, later) };
+	exposed[GENERATION_LOH] = exposed[GENERATION_POH] = later->background_gcs > history->background_gcs;
+	uint64_t count = 0;
+	for (size_t i = 0; i < graph->segment_count; i++) {
+		const struct graph_segment *segment = &graph->segments[i];
+		uint32_t end = exposed[segment->generation] ? graph_segment_end(graph, segment) : 0;
+		for (uint32_t object = segment->first_object; object < end; object++)
+			count += side->other[object] != NO_OBJECT;
+	}
+	return count;
+}
+
+static struct error *add_caveat(const struct match_input *baseline, const struct match_input *current,
+				struct object_match *match)
+{
+	const struct gc_history *before = &baseline->identity->history, *now = &current->identity->history;
+	uint64_t count = before->gcs <= now->gcs ? count_doubtful(baseline, &match->baseline, now)
+						 : count_doubtful(current, &match->current, before);
+	if (count == 0)
+		return NULL;
+	match->caveat = arena_printf(
+		&match->arena,
+		"%s Active objects, over all classes, lay where a background GC can reuse space unseen. "
+		"Rarely, one of those was replaced by another of the same type and size. Net changes are "
+		"exact.",
+		units_count(count).text);
+	TRY_ALLOC(match->caveat);
+	return NULL;
+}
+
 DEFINE_CLEANUP(struct object_match *, object_match_destroy)
 
 struct error *object_match_create(const struct match_input *baseline, const struct match_input *current,
@@ -180,6 +222,7 @@ struct error *object_match_create(const struct match_input *baseline, const stru
 	TRY(pair_objects(baseline, current, match));
 	count_unmatched(&match->baseline, baseline->graph);
 	count_unmatched(&match->current, current->graph);
+	TRY(add_caveat(baseline, current, match));
 	*ret = TAKE_PTR(match);
 	return NULL;
 }

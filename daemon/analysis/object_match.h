@@ -32,6 +32,9 @@ struct match_side {
 /* It points into neither snapshot. */
 struct object_match {
 	struct match_side baseline, current;
+	/* A sentence to show with the result when some matches are not certain (see gc_history); else NULL.
+	 */
+	const char *caveat;
 	struct arena arena;
 };
 

@@ -116,14 +116,14 @@ static struct error *catch_up(struct tracker *tracker, const struct capture *cap
 	if (capture->method == CAPTURE_EVENTS || !is_known(capture->frozen_at_ns))
 		return error_new(ERROR_UNSUPPORTED, "only the fork and copy methods can tell them");
 	TRY(event_stream_advance(tracker->stream, capture->frozen_at_ns));
-	/* A loss that shows now may lie on either side of the snapshot, so no series can begin here either.
-	 */
+	/* A loss that shows now may lie on either side of the snapshot, so no series begins here. */
 	uint64_t lost_events = event_stream_status(tracker->stream).lost_events;
 	note_losses(tracker, lost_events);
 	return lost_events > tracker->lost_before_capture ? error_new(ERROR_GONE, LOSS_REASON) : NULL;
 }
 
-static struct error *identify(struct tracker *tracker, struct snapshot *snapshot, struct identity *identity)
+static struct error *identify(struct tracker *tracker, struct snapshot *snapshot, struct arena *arena,
+			      struct identity *identity)
 {
 	const struct capture *capture;
 	const struct graph *graph;
@@ -131,9 +131,16 @@ static struct error *identify(struct tracker *tracker, struct snapshot *snapshot
 	TRY(catch_up(tracker, capture));
 	TRY(snapshot_section(snapshot, &graph_section, &graph));
 	struct error *error = label_live_objects(tracker->movement, graph, &tracker->next_label);
-	if (error)
+	if (error) {
 		lose_track(tracker, error->message);
-	return error ?: movement_ranges(tracker->movement, &identity->ranges, &identity->range_count);
+		return error;
+	}
+	struct gc_history history = movement_mark(tracker->movement);
+	history.young_sweeps =
+		arena_copy(arena, history.young_sweeps, history.young_sweep_count, sizeof(uint64_t));
+	TRY_ALLOC(history.young_sweeps);
+	identity->history = history;
+	return movement_ranges(tracker->movement, &identity->ranges, &identity->range_count);
 }
 
 static struct error *after_capture(void *recording, struct snapshot *snapshot)
@@ -144,7 +151,8 @@ static struct error *after_capture(void *recording, struct snapshot *snapshot)
 		return NULL;
 	}
 	struct identity identity = { .recording = tracker->recording };
-	_cleanup_error_ struct error *failure = identify(tracker, snapshot, &identity);
+	_cleanup_arena_ struct arena arena = { 0 };
+	_cleanup_error_ struct error *failure = identify(tracker, snapshot, &arena, &identity);
 	_cleanup_free_ struct labelled_range *ranges = identity.ranges;
 	char series_reason[SENTENCE_SIZE];
 	TEXT_SET(series_reason, tracker->series_reason);
@@ -159,8 +167,7 @@ static struct error *after_capture(void *recording, struct snapshot *snapshot)
 static const struct recorder identity_recorder = {
 	.name = "identity",
 	.cost = "Every GC reports what it moved, which slows code that does little but allocate by up to a "
-		"quarter. "
-		"Each background GC also gains a pause of about 10 ms for every million objects.",
+		"quarter. Each background GC also gains a pause of about 10 ms for every million objects.",
 	.default_duration_ms = LEAK_HUNT_DEFAULT_DURATION_MS,
 	.waits_out_background_gc = true,
 	.start = start,

@@ -51,6 +51,26 @@ describe('identity', { concurrency: 2 }, () => {
     await assertExact(daemon, first, last);
   });
 
+  test('owns up to objects that a background GC may have replaced unseen', async (t) => {
+    const { daemon, id, ask, snapshot } = await start(t);
+    await daemon.put(`/targets/${id}/recordings/identity`);
+    const first = await snapshot('fork');
+    await ask('mutate young 1');
+    await ask('mutate none 10');
+    const second = await snapshot('fork');
+    assert.doesNotMatch((await smallType(daemon, first, second)).whole, /unseen/);
+
+    await ask('refill 40');
+    const third = await snapshot('fork');
+    // Every object is new, so each one that is called Active is a mistake, which the note must cover.
+    const { items, notes } = await daemon.get(
+      `/snapshots/${third.id}/types?filter=Identity.Small&baseline=${second.id}`,
+    );
+    const mistaken = items[0].count - items[0].change.created;
+    const [, doubtful] = JSON.stringify(notes).match(/([\d,]+) Active objects/);
+    assert.ok(mistaken <= Number(doubtful.replaceAll(',', '')));
+  });
+
   test('is unknown, with the reason, outside one recording; a leak hunt ends with a snapshot', async (t) => {
     const { daemon, id } = await start(t, { args: ['--max-pause', '10s'] });
     const unrecorded = await daemon.snapshot(id);

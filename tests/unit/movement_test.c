@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/util.h"
 #include "diagnostics/runtime_events.h"
+#include "model/gc.h"
 
 #define YOUNG (64 * MIB)
 #define OLD (32 * MIB)
@@ -22,12 +23,20 @@ static struct error *send(struct movement *movement, uint32_t id, struct buffer 
 	return error;
 }
 
-static struct error *send_gc(struct movement *movement, uint32_t id, uint32_t number, uint32_t depth)
+static struct error *send_gc_of_kind(struct movement *movement, uint32_t id, uint32_t number, uint32_t depth,
+				     enum gc_kind kind)
 {
 	struct buffer payload = { 0 };
 	buffer_u32(&payload, number);
 	buffer_u32(&payload, depth);
+	buffer_u32(&payload, 0);
+	buffer_u32(&payload, kind);
 	return send(movement, id, &payload);
+}
+
+static struct error *send_gc(struct movement *movement, uint32_t id, uint32_t number, uint32_t depth)
+{
+	return send_gc_of_kind(movement, id, number, depth, GC_KIND_BLOCKING);
 }
 
 static void send_listing(struct movement *movement)
@@ -201,11 +210,9 @@ static void a_background_gc_applies_when_it_reports(void **state)
 	follow(movement, OLD, 64, 1000);
 	follow(movement, YOUNG, 32, 2000);
 	start_gc(movement, 1, 2);
-	assert_true(movement_gc_under_way(movement));
 	assert_ok(report(movement, OLD, OLD, 32));
 	assert_ok(report(movement, YOUNG, YOUNG, 32));
 	assert_ok(send(movement, EVENT_GC_RESTART_BEGIN, &(struct buffer){ 0 }));
-	assert_false(movement_gc_under_way(movement));
 	follow(movement, OLD + 1024, 32, 3000);
 
 	start_gc(movement, 2, 0);
@@ -216,6 +223,23 @@ static void a_background_gc_applies_when_it_reports(void **state)
 	assert_int_equal(label_at(movement, OLD + 32), 0);
 	assert_int_equal(label_at(movement, OLD + 512), 2000);
 	assert_int_equal(label_at(movement, OLD + 1024), 3000);
+}
+
+static void notes_when_a_snapshots_young_objects_are_swept(void **state)
+{
+	struct movement *movement = *state;
+	const enum gc_kind nested[] = { GC_KIND_BLOCKING, GC_KIND_FOREGROUND, GC_KIND_FOREGROUND };
+	for (uint32_t i = 0; i < 3; i++) {
+		if (i < 2)
+			assert_int_equal(movement_mark(movement).gcs, 2 * i);
+		assert_ok(send_gc_of_kind(movement, EVENT_GC_START, 2 * i + 1, 2, GC_KIND_BACKGROUND));
+		assert_ok(send_gc_of_kind(movement, EVENT_GC_START, 2 * i + 2, 0, nested[i]));
+		end_gc(movement, 2 * i + 2);
+		end_gc(movement, 2 * i + 1);
+	}
+	struct gc_history history = movement_mark(movement);
+	assert_true(history.gcs == 6 && history.background_gcs == 3 && history.young_sweep_count == 1);
+	assert_int_equal(history.young_sweeps[0], 2);
 }
 
 static void refuses_to_guess(void **state)
@@ -251,6 +275,7 @@ int main(void)
 		TEST(follows_a_simulated_heap),
 		TEST(a_foreground_gc_reuses_swept_space),
 		TEST(a_background_gc_applies_when_it_reports),
+		TEST(notes_when_a_snapshots_young_objects_are_swept),
 		TEST(refuses_to_guess),
 		TEST(stops_at_its_limit),
 	};

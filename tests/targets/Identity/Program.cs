@@ -50,6 +50,7 @@ static class Program
 
     static void CollectInBackground()
     {
+        GC.Collect(0); // see refill for what happens without this
         long before = LastFullGc();
         GC.Collect(2, GCCollectionMode.Forced, blocking: false);
         // Foreground GCs, and new objects in space that was just swept, while it runs.
