@@ -100,6 +100,11 @@ export function shortType(name) {
   return name.replace(NAMESPACE, '');
 }
 
+/** A function's name with its type, but not the namespace. @param {string} name */
+export function shortFunction(name) {
+  return name.replace(/^(?:\w+\.)+(?=\w+(?:<.*>)?\.\.?[\w<])/, '');
+}
+
 /** @param {string} path */
 export function fileName(path) {
   return path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1);

@@ -24,9 +24,8 @@ function nearest(snapshots, moment) {
   return snapshots.reduce((best, snapshot) => (distance(snapshot) < distance(best) ? snapshot : best), snapshots[0]);
 }
 
-/** @param {Api.Target} target @param {string | undefined} moment now, if not given */
+/** @param {Api.Target} target @param {string} moment */
 export function wasRunning(target, moment) {
-  if (!moment) return target.state === 'running';
   const at = Date.parse(moment);
   return !(Date.parse(target.started_at ?? '') > at) && !(Date.parse(target.ended_at ?? '') < at);
 }

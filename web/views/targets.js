@@ -1,6 +1,7 @@
 // The first page: the host's targets, and the processes that could become one.
 import { bytesColumn, countColumn, numberColumn, textColumn } from '../components/columns.js';
-import { button, checkbox } from '../components/controls.js';
+import { button } from '../components/controls.js';
+import { ask, field } from '../components/dialog.js';
 import { empty } from '../components/feedback.js';
 import { badge, clipped, size, sparkline } from '../components/figures.js';
 import { severityIcon } from '../components/icons.js';
@@ -9,12 +10,13 @@ import { table } from '../components/table.js';
 import * as format from '../lib/format.js';
 import { explain } from '../lib/glossary.js';
 import { containerName, runtimeName } from '../lib/selection.js';
-import { formatRoute, withParams } from '../lib/url.js';
+import { formatRoute } from '../lib/url.js';
 import { change } from '../state/api.js';
 import { LIVE, loadTargets } from '../state/live.js';
-import { hrefWith, navigate, setParams } from '../state/router.js';
+import { hrefWith, navigate } from '../state/router.js';
 import { runTask } from '../state/tasks.js';
 import { readOnly } from './actions.js';
+import { importButton } from './transfer.js';
 
 /** @param {string} id */
 const targetHref = (id) => formatRoute(['targets', id, 'summary']);
@@ -30,7 +32,7 @@ export function stateBadge({ state, exit }) {
 /** @param {Api.Target} target */
 function findingCell({ id, worst_finding: finding, latest_snapshot: latest }) {
   if (!finding) return html`<span class="muted">${latest ? 'None' : 'No snapshot yet'}</span>`;
-  return html`<span class=${finding.severity}>${severityIcon(finding.severity)}</span> <a href=${targetHref(id)} data-tip=${finding.title}>${finding.title}</a>`;
+  return html`<a class="worst ${finding.severity}" href=${targetHref(id)} data-tip=${finding.title}>${severityIcon(finding.severity)}<span>${finding.title}</span></a>`;
 }
 
 const RUNTIME = textColumn('runtime', 'Runtime', { width: 104, sort: 'runtime.version', cell: runtimeName });
@@ -45,17 +47,17 @@ const RESIDENT = bytesColumn('resident_bytes', 'Resident', { width: 96, tip: exp
 const targetColumns = (containers) => [
   textColumn('name', 'Name', {
     fixed: true,
-    width: 190,
+    width: 160,
     cell: (row) => html`<a href=${targetHref(row.id)} data-tip=${row.command ?? row.name}><b>${row.name}</b></a>`,
   }),
   numberColumn('pid', 'PID', { width: 76 }),
-  textColumn('state', 'State', { width: 88, cell: stateBadge }),
+  textColumn('state', 'State', { width: 96, cell: stateBadge }),
   RUNTIME,
   { ...CONTAINER, optional: !containers },
   RESIDENT,
   bytesColumn('limit_bytes', 'Limit', { width: 90, tip: explain('limit') }),
   textColumn('trend', 'Trend', {
-    width: 120,
+    width: 128,
     sort: false,
     tip: 'Recent resident memory.',
     cell: (row) => sparkline(row.trend),
@@ -68,27 +70,43 @@ const targetColumns = (containers) => [
   textColumn('worst_finding', 'Worst finding', { sort: false, cell: findingCell }),
 ];
 
-/** @param {Api.Status} status @param {Api.Process & {target: string | null}} process */
-function watchCell(status, { pid, name, target }) {
-  if (target) return html`<a href=${targetHref(target)}>Watched</a>`;
-  const watch = () =>
-    runTask(`Watch ${name}`, async (report) =>
-      navigate(targetHref((await change('POST', '/targets', { pid }, report)).id)),
-    );
-  return button('Watch', watch, { kind: 'quiet', blocked: readOnly(status) });
+/** @param {number} pid */
+function watch(pid) {
+  return runTask(`Watch process ${pid}`, async (report) =>
+    navigate(targetHref((await change('POST', '/targets', { pid }, report)).id)),
+  );
 }
 
-/** @param {Api.Status} status @param {boolean} all */
-function processTable(status, all) {
+async function watchByPid() {
+  const answer = await ask(
+    'Watch any process',
+    field(
+      'Process ID. A native process gives everything but the managed heap.',
+      html`<input name="pid" type="number" min="1" required />`,
+    ),
+    'Watch',
+  );
+  if (answer) await watch(Number(answer.pid));
+}
+
+/** @param {Api.Status} status @param {Api.Process & {target: string | null}} process */
+function watchCell(status, { pid, target }) {
+  if (target) return html`<a href=${targetHref(target)}>Watched</a>`;
+
+  return button('Watch', () => watch(pid), { kind: 'quiet', blocked: readOnly(status) });
+}
+
+/** @param {Api.Status} status */
+function processTable(status) {
   return table({
     name: 'Processes',
-    source: withParams('/processes', { all: all || null }),
+    source: '/processes',
     sort: '-resident_bytes',
     pageSize: 15,
     filter: 'Filter processes',
     key: (row) => String(row.pid),
     refresh: { every: 4900 },
-    tools: checkbox('Include those that are not .NET', all, (on) => setParams({ add: on ? 'all' : 'dotnet' })),
+    tools: button('Watch by process ID…', watchByPid, { kind: 'quiet link', blocked: readOnly(status) }),
     columns: [
       textColumn('name', 'Name', { fixed: true, width: 190 }),
       numberColumn('pid', 'PID', { width: 76 }),
@@ -101,22 +119,23 @@ function processTable(status, all) {
     ],
     empty: empty(
       'No .NET process found',
-      'Start one, or tick the box above to watch a native process. heapwatch sees other users’ processes only as root.',
+      'Start one, or press Watch by process ID for a native one. heapwatch sees other users’ processes only as root.',
     ),
   });
 }
 
 /** @param {Api.Status} status @param {Route['params']} params */
 export function targetsPage(status, params) {
-  const add = html`<a class="button primary" href=${hrefWith({ add: 'dotnet' })}>Watch a process</a>`;
+  const add = html`<a class="button primary" href=${hrefWith({ add: true })}>Watch a process</a>`;
   const containers = Boolean(loadTargets().data?.items.some((target) => target.container));
   return html`<div class="line">
       <h1>Targets</h1>
       ${status.observe_only ? badge('Observe only', 'info', 'This daemon never stops a process, so snapshots have no heap.') : nothing}
-      <div class="end">${add}</div>
+      <div class="end">${importButton(status)}${add}</div>
     </div>
     ${table({
       name: 'Targets',
+      kind: 'roomy',
       source: '/targets',
       columns: targetColumns(containers),
       sort: '-state',
@@ -129,5 +148,5 @@ export function targetsPage(status, params) {
         'Press Watch a process to choose one. Unless heapwatch was given a selector, each .NET process appears by itself after ten seconds.',
       ),
     })}
-    ${params.add ? html`<h2>Processes on this host</h2>${processTable(status, params.add === 'all')}` : nothing}`;
+    ${params.add ? html`<h2>.NET processes on this host</h2>${processTable(status)}` : nothing}`;
 }

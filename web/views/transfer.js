@@ -22,14 +22,14 @@ const EXPORTS = [
     detail: 'For Visual Studio and PerfView.',
     params: { format: 'gcdump' },
     extension: 'gcdump',
-    offered: (one) => one.live_bytes != null,
+    offered: (one) => one.has_graph,
   },
   {
     label: 'pprof: who holds it',
     detail: 'The dominator tree as stacks.',
     params: { format: 'pprof', profile: 'dominators' },
     extension: 'dominators.pb.gz',
-    offered: (one) => one.live_bytes != null,
+    offered: (one) => one.has_graph,
   },
   {
     label: 'pprof: who allocated it',

@@ -2,7 +2,7 @@
 import { bytesColumn, countColumn, numberColumn, textColumn } from '../../components/columns.js';
 import { checkbox, searchBox, segmented } from '../../components/controls.js';
 import { empty, loaded } from '../../components/feedback.js';
-import { badge, clipped, size } from '../../components/figures.js';
+import { badge, clipped, size, typeName } from '../../components/figures.js';
 import { html, nothing } from '../../components/lit.js';
 import { table } from '../../components/table.js';
 import * as format from '../../lib/format.js';
@@ -38,14 +38,18 @@ function figureColumns(kind, measure) {
       detail: `${options.detail} %`,
       sort: field,
       cell,
-      optional: field !== 'inclusive_bytes',
+      optional: field !== 'exclusive_bytes',
     }),
   ];
 }
 
+/** @param {{level: string, name: string}} row */
+const nameCell = ({ level, name }) =>
+  clipped(name, level === 'function' ? format.shortFunction(name) : level === 'type' ? typeName(name) : name);
+
 /** @param {boolean} sampled */
 const columns = (sampled) => [
-  textColumn('name', 'Name', { fixed: true }),
+  textColumn('name', 'Name', { fixed: true, cell: nameCell }),
   numberColumn('pid', 'Process ID', { optional: true }),
   textColumn('process_name', 'Process Name', { width: 130, optional: true }),
   textColumn('module', 'Module Name', { width: 180, optional: true }),
@@ -106,7 +110,7 @@ function profileView(scope, profile) {
       name: 'Allocations',
       source: rows({ level: top }),
       columns: columns(profile.mode !== 'exact'),
-      sort: '-inclusive_bytes',
+      sort: '-exclusive_bytes',
       pageSize: 25,
       inUrl: true,
       filter: `Filter ${top}s`,

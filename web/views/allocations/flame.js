@@ -12,9 +12,6 @@ import { setParams } from '../../state/router.js';
 
 const LIMITS = { depth: 200, draw: 0.003, open: 0 };
 
-/** A function without its namespace or parameters. @param {string} name */
-const shortName = (name) => name.replace(/\(.*$/s, '').replace(/^(?:[^.<]+\.)+(?=[^.]+\.)/, '');
-
 /** @param {Api.FlameNode[]} nodes @param {Route['params']} params */
 function graph(nodes, params) {
   const measure = params.measure === 'count' ? 'count' : 'bytes';
@@ -34,7 +31,7 @@ function graph(nodes, params) {
     const node = nodes[index];
     const figures = `${format.bytes(node.bytes)} in ${format.plural(node.count, 'object')}, ${format.percent(node[measure] / tree.total)}`;
     return {
-      text: shortName(node.name),
+      text: format.shortFunction(node.name),
       detail: format[measure](node[measure]),
       tip: [
         node.name,

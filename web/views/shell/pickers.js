@@ -4,6 +4,7 @@ import { html, nothing, repeat } from '../../components/lit.js';
 import * as format from '../../lib/format.js';
 import {
   containerName,
+  lackingParts,
   NO_BASELINE,
   runtimeName,
   snapshotLabel,
@@ -14,6 +15,7 @@ import { formatRoute } from '../../lib/url.js';
 import { loadTargets } from '../../state/live.js';
 import { navigate, route } from '../../state/router.js';
 import { showBaseline, showSnapshot } from '../../state/selection.js';
+import { exportMenu } from '../transfer.js';
 
 const LATEST = '';
 
@@ -23,7 +25,8 @@ export function processPicker({ target, snapshots, params }) {
   const others = (loadTargets().data?.items ?? []).filter(({ id }) => id !== target.id);
   const targets = [target, ...others].sort((a, b) => a.name.localeCompare(b.name) || a.pid - b.pid);
   const label = (/** @type {Api.Target} */ one) => {
-    const mark = wasRunning(one, at) ? '' : at ? `not running at ${format.time(at)}` : 'ended';
+    const absence = at && !wasRunning(one, at) ? `not running at ${format.time(at)}` : '';
+    const mark = absence || (one.state === 'running' ? '' : one.state);
     return [one.name, `pid ${one.pid}`, mark, containerName(one)].filter(Boolean).join(' · ');
   };
   const options = repeat(
@@ -56,14 +59,12 @@ function baselineOptions({ target, snapshots }, chosen) {
 }
 
 /** How a snapshot was taken. @param {Api.Snapshot} snapshot */
-function captureFacts({ capture, cause, taken_at }) {
-  const gaps = capture.parts
-    ?.filter((part) => part.state !== 'complete')
-    .map((part) => `${format.words(part.name)}: ${part.reason ?? part.state}`);
+function captureFacts({ capture, cause, cause_detail, taken_at }) {
+  const gaps = lackingParts({ capture }).map((part) => `${format.words(part.name)}: ${part.reason ?? part.state}`);
   return html`<div class="end muted">
-    <span data-tip="Cause: ${format.words(cause).toLowerCase()}">${format.ago(taken_at)}</span>
-    ${capture.method ? html`· ${term(capture.method, capture.method)} · ${term('pause', `paused ${format.milliseconds(capture.pause_ms)}`)}` : nothing}
-    ${capture.complete ? badge('Complete', 'good') : badge('Incomplete', 'warning', gaps?.join('\n'))}
+    <span data-tip=${cause_detail ?? nothing}>${format.words(cause)}, ${format.ago(taken_at)}</span>
+    ${capture.method ? html`· ${term(capture.method, capture.method, capture.method_reason)} · ${term('pause', `paused ${format.milliseconds(capture.pause_ms)}`)}` : nothing}
+    ${capture.complete ? badge('Complete', 'good') : badge('Incomplete', 'warning', gaps.join('\n'))}
   </div>`;
 }
 
@@ -76,9 +77,9 @@ export function snapshotBar(scope, { currentId, baselineId, newer }) {
   const currentOptions = html`${option(LATEST, snapshots.length ? `Latest (${snapshotName(snapshots[0])})` : 'Latest', chosen)}
   ${snapshotOptions(snapshots, chosen)}${current ? nothing : option(currentId, `Snapshot ${currentId}`, chosen)}`;
   return html`<div class="snapshot-bar line">
-    <div>${swatch('baseline')}${term('baseline')} ${select('Baseline', baselineOptions(scope, baselineId ?? NO_BASELINE), showBaseline)}</div>
-    <div>${swatch('current')}${term('current')} ${select('Current', currentOptions, (id) => showSnapshot(id || null))}</div>
+    <div class="picker">${swatch('baseline')}${term('baseline')} ${select('Baseline', baselineOptions(scope, baselineId ?? NO_BASELINE), showBaseline)}</div>
+    <div class="picker">${swatch('current')}${term('current')} ${select('Current', currentOptions, (id) => showSnapshot(id || null))}</div>
     ${newer ? button(`Show latest (${format.count(newer)} newer)`, () => showSnapshot(null), { kind: 'quiet link' }) : nothing}
-    ${current && captureFacts(current)}
+    ${current && [captureFacts(current), exportMenu(scope.target, current)]}
   </div>`;
 }

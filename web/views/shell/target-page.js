@@ -58,7 +58,7 @@ function warnings({ status, target, params }) {
         )
       : nothing,
     params.at && !wasRunning(target, params.at)
-      ? notice('info', `This process was not running at ${format.time(params.at)}. This is its nearest snapshot.`)
+      ? notice('info', `This process was not running at ${format.time(params.at)}.`)
       : nothing,
     target.state === 'detached' ? notice('info', 'This process is no longer watched. Its history stays.') : nothing,
     schedule.last_error && target.state === 'running'

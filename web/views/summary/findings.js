@@ -25,7 +25,7 @@ function findingItem(scope, { severity, title, evidence, remedy }, first) {
 /** @param {Scope} scope */
 export function findings(scope) {
   return loaded(load(scope.api('/findings')), (/** @type {Api.List<Api.Finding>} */ { items, notes = [] }) => {
-    const none = html`<p class="finding done">${icon('check')} <b>No findings.</b> No rule sees a problem in this snapshot.</p>`;
+    const none = html`<p class="finding done">${icon('check')} No findings in this snapshot.</p>`;
     const keyOf = (/** @type {Api.Finding} */ { kind }, /** @type {number} */ i) =>
       `${kind} ${items.slice(0, i).filter((other) => other.kind === kind).length}`;
     return html`<section class="card findings" aria-label="Findings">

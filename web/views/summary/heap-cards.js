@@ -49,7 +49,7 @@ export function breakdownCard({ current: { breakdown }, baseline, href }) {
     href: HEAPS.some((heap) => heap === name) ? href('classes', { generation: name }) : href('memory'),
   }));
   const body = html`${pie(slices, { caption: 'in all', compared: Boolean(baseline) })}
-    <p class="footnote">${breakdown.basis}</p>`;
+    <p class="footnote"><b>What the slices sum to.</b> ${breakdown.basis}</p>`;
   return card('.NET and unmanaged memory', body, { kind: 'half' });
 }
 
