@@ -47,8 +47,9 @@ const listTasks = (folder) =>
     .flatMap((name) => readStat(`${folder}/${name}/stat`));
 
 export const threadsOf = (pid) => listTasks(`/proc/${pid}/task`);
-export const childrenOf = (pid, all = listTasks('/proc')) => all.filter(({ parent }) => parent === pid);
-export const descendantsOf = (pid, all = listTasks('/proc')) =>
+export const listProcesses = () => listTasks('/proc');
+export const childrenOf = (pid, all = listProcesses()) => all.filter(({ parent }) => parent === pid);
+export const descendantsOf = (pid, all = listProcesses()) =>
   childrenOf(pid, all).flatMap((child) => [child, ...descendantsOf(child.pid, all)]);
 
 /** It runs, has no child alive or dead, and never heard of one. */

@@ -1,0 +1,109 @@
+// The tools that capture.mjs compares. `open(target)` readies one, and gives:
+//   capture()   goes as far as a table of types; this is what is timed
+//   inspect()   `{ orders, fileBytes, retainedMs, ... }` of that capture, where `orders` counts Known.Order
+//   pids()      the tool's own top processes, and close()
+import assert from 'node:assert/strict';
+import { existsSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { assertWhole } from '../../support/capture.mjs';
+import { startDaemon } from '../../support/daemon.mjs';
+import { Child, ROOT, run, scratchDirectory } from '../../support/process.mjs';
+import { dotnetRoot } from '../../support/target.mjs';
+
+const PEERS = join(ROOT, '.tools/peers');
+const PEER_PATIENCE_MS = 600_000;
+const DOTNET = join(dotnetRoot(), 'dotnet');
+const ENVIRONMENT = { DOTNET_ROOT: dotnetRoot(), DOTNET_ROLL_FORWARD: 'Major', DOTNET_CLI_TELEMETRY_OPTOUT: '1' };
+
+async function setUp(path, command) {
+  if (existsSync(path)) return;
+  console.error(`Installing ${path}`);
+  const { code, stdout, stderr } = await run(command, { env: ENVIRONMENT, timeout: PEER_PATIENCE_MS });
+  assert.equal(code, 0, stdout + stderr);
+}
+
+const installTool = (name) => setUp(join(PEERS, name), [DOTNET, 'tool', 'install', '--tool-path', PEERS, name]);
+
+const heapwatch = (method) => async (target) => {
+  const daemon = await startDaemon({ pids: [target.pid] });
+  await daemon.target(target.pid);
+  let snapshot, types;
+  return {
+    async capture() {
+      snapshot = await daemon.snapshot(target.pid, { method, max_pause_ms: 600_000 });
+      assertWhole(snapshot);
+      types = await daemon.get(`/snapshots/${snapshot.id}/types?sort=-bytes`);
+    },
+    async inspect() {
+      const start = performance.now();
+      await daemon.get(`/snapshots/${snapshot.id}/types?sort=-retained_bytes`);
+      const retainedMs = performance.now() - start;
+      const file = await daemon.request('GET', `/snapshots/${snapshot.id}/export?format=heapwatch`);
+      assert.equal(file.status, 200);
+      await daemon.delete(`/snapshots/${snapshot.id}`);
+      const orders = types.items.find(({ name }) => name === 'Known.Order')?.count;
+      return { orders, retainedMs, fileBytes: file.bytes.length };
+    },
+    pids: () => [daemon.pid],
+    close: () => daemon.stop(),
+  };
+};
+
+/** A peer that is a series of commands. `steps(execute, file)` gives its capture, and how to count orders. */
+const peer = (install, steps) => async (target) => {
+  await install();
+  const file = join(scratchDirectory(), 'heap.gcdump');
+  let child;
+  const execute = async (...command) => {
+    child = new Child(command, { env: { ...ENVIRONMENT, TMPDIR: target.temporaryDirectory } });
+    child.process.stdin.end();
+    const { code, stdout, stderr } = await child.finished(PEER_PATIENCE_MS).finally(() => child.killGroup());
+    assert.equal(code, 0, (stderr || stdout).trim().split('\n').at(-1));
+    return stdout;
+  };
+  const { capture, table, pattern } = steps(execute, file, target.pid);
+  let output;
+  return {
+    capture: async () => (output = await capture()),
+    async inspect() {
+      const orders = Number((table ? await table() : output).match(pattern)?.[1].replaceAll(',', '') ?? 0);
+      const fileBytes = existsSync(file) ? statSync(file).size : undefined;
+      rmSync(file, { force: true });
+      return { orders, fileBytes };
+    },
+    pids: () => (child ? [child.pid] : []),
+    close: () => rmSync(file, { force: true }),
+  };
+};
+
+const CLRMD = join(PEERS, 'clrmd/bin/ClrmdWalk/release/ClrmdWalk.dll');
+const BUILD_CLRMD = [DOTNET, 'build', 'tests/bench/ClrmdWalk', '-c', 'Release', '--disable-build-servers'];
+
+export const TOOLS = {
+  fork: heapwatch('fork'),
+  copy: heapwatch('copy'),
+  events: heapwatch('events'),
+  // Its table comes from a second command, which is not timed.
+  'dotnet-gcdump': peer(
+    () => installTool('dotnet-gcdump'),
+    (execute, file, pid) => ({
+      capture: () => execute(join(PEERS, 'dotnet-gcdump'), 'collect', '-p', pid, '-o', file, '--timeout', 500),
+      table: () => execute(join(PEERS, 'dotnet-gcdump'), 'report', file),
+      pattern: /([\d,]+)\s+Known\.Order\s/,
+    }),
+  ),
+  'dotnet-dump': peer(
+    () => installTool('dotnet-dump'),
+    (execute, file, pid) => ({
+      async capture() {
+        await execute(join(PEERS, 'dotnet-dump'), 'collect', '-p', pid, '-o', file, '--type', 'Heap');
+        return execute(join(PEERS, 'dotnet-dump'), 'analyze', file, '-c', 'dumpheap -stat', '-c', 'exit');
+      },
+      pattern: /([\d,]+)\s+[\d,]+\s+Known\.Order\s/,
+    }),
+  ),
+  clrmd: peer(
+    () => setUp(CLRMD, [...BUILD_CLRMD, '--artifacts-path', join(PEERS, 'clrmd')]),
+    (execute, file, pid) => ({ capture: () => execute(DOTNET, CLRMD, pid), pattern: /^(\d+) \d+ Known\.Order$/m }),
+  ),
+};
