@@ -14,8 +14,8 @@ static struct plan_facts roomy(uint64_t heap_bytes)
 {
 	return (struct plan_facts){
 		.budget_ns = 500 * NS_PER_MS,
-		.needs = { heap_bytes, heap_bytes, heap_bytes / 3, 5 * NS_PER_MS, NULL },
-		.room = { UNKNOWN, UNKNOWN, 64 * GIB, UNKNOWN, NULL },
+		.needs = { heap_bytes, heap_bytes, heap_bytes / 3, 5 * NS_PER_MS, NULL, NULL },
+		.room = { UNKNOWN, UNKNOWN, 64 * GIB, UNKNOWN, false, false },
 		.threads = 20,
 		.private_bytes = heap_bytes + 50 * MIB,
 		.writable_bytes = heap_bytes + 200 * MIB,
@@ -39,9 +39,9 @@ static void fork_comes_first(void **state)
 {
 	(void)state;
 	struct plan_facts facts = roomy(GIB);
-	assert_int_equal(expect(&facts, CAPTURE_FORK, NULL).copy_bytes, 0);
+	assert_int_equal(expect(&facts, CAPTURE_FORK, NULL).buffer_bytes, 0);
 	facts.wanted = CAPTURE_COPY;
-	assert_true(expect(&facts, CAPTURE_COPY, NULL).copy_bytes > GIB);
+	assert_true(expect(&facts, CAPTURE_COPY, NULL).buffer_bytes > GIB);
 }
 
 static void copy_stands_in_when_fork_is_unsafe(void **state)
@@ -54,10 +54,30 @@ static void copy_stands_in_when_fork_is_unsafe(void **state)
 	facts.room.target = GIB;
 	expect(&facts, CAPTURE_COPY, "the process's cgroup has 1.00 GiB to spare");
 	facts = roomy(GIB);
-	facts.room.fork_refusal = "its cgroup is near its limit";
+	facts.room.target_is_hidden = true;
+	expect(&facts, CAPTURE_COPY, "cannot be seen");
+	facts = roomy(GIB);
+	facts.room.is_short_of_tasks = true;
 	expect(&facts, CAPTURE_COPY, "near its limit");
 	facts.wanted = CAPTURE_FORK;
 	expect(&facts, CAPTURE_NONE, "near its limit");
+}
+
+static void events_are_the_last_resort(void **state)
+{
+	(void)state;
+	struct plan_facts facts = roomy(20 * MIB);
+	facts.needs.stop_refusal = "it has no DAC";
+	uint64_t wanted_bytes = expect(&facts, CAPTURE_EVENTS, "it has no DAC").buffer_bytes;
+	facts.room.target = wanted_bytes - MIB;
+	assert_int_equal(expect(&facts, CAPTURE_EVENTS, "it has no DAC").buffer_bytes, facts.room.target);
+	facts.room.target = MIB / 2;
+	expect(&facts, CAPTURE_NONE, "`events` may need");
+	facts = roomy(2 * GIB);
+	facts.needs.stop_refusal = "it has no DAC";
+	expect(&facts, CAPTURE_NONE, "`events` would pause it");
+	facts.wanted = CAPTURE_COPY;
+	expect(&facts, CAPTURE_NONE, "`copy` cannot be used on this process: it has no DAC");
 }
 
 static void a_shared_limit_counts_our_memory_too(void **state)
@@ -99,7 +119,7 @@ static void no_plan_exceeds_a_limit(void **state)
 			continue;
 		}
 		uint64_t theirs = plan.method == CAPTURE_FORK ? facts.private_bytes : 0;
-		uint64_t ours = plan.copy_bytes + facts.needs.walker_bytes;
+		uint64_t ours = plan.buffer_bytes + facts.needs.walker_bytes;
 		assert_true(plan.estimated_pause_ns <= facts.budget_ns);
 		assert_true(theirs <= facts.room.target && ours <= facts.room.own);
 		assert_true(theirs + ours <= facts.room.shared && theirs + ours <= facts.room.commit);
@@ -133,6 +153,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(fork_comes_first),
 		cmocka_unit_test(copy_stands_in_when_fork_is_unsafe),
+		cmocka_unit_test(events_are_the_last_resort),
 		cmocka_unit_test(a_shared_limit_counts_our_memory_too),
 		cmocka_unit_test(a_refusal_says_how_to_retry),
 		cmocka_unit_test(no_plan_exceeds_a_limit),

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "base/unknown.h"
 #include "heap/freeze/deadline.h"
+#include "warden/capture/events_walk.h"
 #include "warden/capture/frozen_walk.h"
 
 #define MAX_ATTEMPTS 3
@@ -10,6 +11,7 @@
 void heap_pass_deinit(struct heap_pass *pass)
 {
 	heap_reader_destroy(TAKE_PTR(pass->reader));
+	heap_dump_destroy(TAKE_PTR(pass->dump));
 }
 
 void heap_pass_report(const struct heap_pass *pass, enum capture_phase phase, double fraction)
@@ -27,12 +29,18 @@ static struct error *ask_supervisor(const struct heap_pass *pass, enum walker_me
 	return message_receive(pass->supervisor, WALKER_MESSAGE_LIMIT, -1, answer);
 }
 
-static struct error *start_layout_reader(void *context, int *ret_channel)
+struct error *heap_pass_ask_for_fd(const struct heap_pass *pass, enum walker_message kind,
+				   const struct record_type *type, const void *argument, int *ret)
 {
 	_cleanup_message_ struct message answer = { 0 };
-	TRY(ask_supervisor(context, WALKER_LAYOUT_READER, NULL, NULL, &answer));
-	*ret_channel = TAKE_FD(answer.fds[0]);
+	TRY(ask_supervisor(pass, kind, type, argument, &answer));
+	*ret = TAKE_FD(answer.fds[0]);
 	return NULL;
+}
+
+static struct error *start_layout_reader(void *context, int *ret_channel)
+{
+	return heap_pass_ask_for_fd(context, WALKER_LAYOUT_READER, NULL, NULL, ret_channel);
 }
 
 static struct error *report_walk(void *context, uint64_t done_bytes, uint64_t total_bytes)
@@ -60,28 +68,36 @@ static const char *find_unforkable_heap(const struct heap_pass *pass)
 	return NULL;
 }
 
-static struct error *ask_for_plan(struct heap_pass *pass, const char *fork_refusal, struct capture_plan *ret)
+/* Stops nothing. */
+static struct error *survey(struct heap_pass *pass)
 {
+	if (pass->orders->heap_refusal)
+		return error_new(ERROR_UNSUPPORTED, "%s", pass->orders->heap_refusal);
+	int memory = pass->source->memory_fd;
+	TRY(pass->reader
+		    ? heap_reader_set_memory(pass->reader, memory)
+		    : heap_reader_create(&pass->host, memory, pass->orders->runtime_base, &pass->reader));
 	struct heap_estimate estimate;
 	TRY(heap_reader_prepare(pass->reader, &estimate));
-	struct heap_needs needs = {
+	pass->needs = (struct heap_needs){
 		.heap_bytes = estimate.heap_bytes,
 		.committed_bytes = estimate.committed_bytes,
 		.walker_bytes = estimate.walker_bytes,
 		.layout_ns = estimate.layout_ns,
-		.fork_refusal = fork_refusal ?: find_unforkable_heap(pass),
+		.fork_refusal = pass->needs.fork_refusal ?: find_unforkable_heap(pass),
 	};
+	return NULL;
+}
+
+static struct error *ask_for_plan(struct heap_pass *pass, struct capture_plan *ret)
+{
 	_cleanup_message_ struct message answer = { 0 };
-	TRY(ask_supervisor(pass, WALKER_PLAN, &heap_needs_record, &needs, &answer));
+	TRY(ask_supervisor(pass, WALKER_PLAN, &heap_needs_record, &pass->needs, &answer));
 	TRY(message_decode(&answer, &capture_plan_record, pass->arena, ret));
 	pass->estimated_pause_ns = ret->estimated_pause_ns;
 	if (ret->method == CAPTURE_NONE)
 		return error_new(ERROR_LIMIT, "%s", ret->reason ?: "No method fits.");
-	pass->tracer = (struct tracer_client){
-		.socket = TAKE_FD(answer.fds[0]),
-		.budget_ns = pass->orders->argument.max_pause_ms * NS_PER_MS,
-		.tally = &pass->pauses,
-	};
+	pass->tracer.socket = answer.fd_count ? TAKE_FD(answer.fds[0]) : -1;
 	return NULL;
 }
 
@@ -97,67 +113,74 @@ static struct error *explain_overrun(struct heap_pass *pass, struct error *cause
 		plan_retry_advice(pass->arena, 2 * budget_ns) ?: "");
 }
 
-static struct error *read_by_stopping(struct heap_pass *pass)
+static struct error *attempt(struct heap_pass *pass, struct capture_plan *ret)
 {
-	const char *fork_refusal = NULL;
-	for (int attempts = 1;; attempts++) {
-		struct capture_plan plan;
-		TRY(ask_for_plan(pass, fork_refusal, &plan));
-		struct error *error = frozen_walk(pass, plan.method);
+	pass->tracer = (struct tracer_client){
+		.socket = -1,
+		.budget_ns = pass->orders->argument.max_pause_ms * NS_PER_MS,
+		.tally = &pass->pauses,
+	};
+	if (!pass->needs.stop_refusal)
+		TRY(survey(pass));
+	TRY(ask_for_plan(pass, ret));
+	return ret->method == CAPTURE_EVENTS ? events_walk(pass) : frozen_walk(pass, ret->method);
+}
+
+/* Whether a failure rules out methods that were not ruled out before, so that another may be planned. */
+static bool rules_out_more(struct heap_pass *pass, enum capture_method method, const struct error *error)
+{
+	struct heap_needs *needs = &pass->needs;
+	if (error->code != ERROR_UNSUPPORTED && error->code != ERROR_DENIED)
+		return false;
+	const char **refusal =
+		pass->tracer.refused && method == CAPTURE_FORK ? &needs->fork_refusal : &needs->stop_refusal;
+	if (*refusal)
+		return false;
+	*refusal = arena_strdup(pass->arena, error->message);
+	return *refusal != NULL;
+}
+
+static struct error *explain_events_failure(const struct capture_plan *plan, struct error *cause)
+{
+	_cleanup_error_ struct error *failure = cause;
+	return error_new(failure->code, "%s%s`events` failed: %s.", plan->reason ?: "",
+			 plan->reason ? " " : "", failure->message);
+}
+
+static struct error *read_heap(struct heap_pass *pass)
+{
+	for (int inconsistent = 0;;) {
+		struct capture_plan plan = { .method = CAPTURE_NONE };
+		struct error *error = attempt(pass, &plan);
 		if (!error) {
 			pass->method = plan.method;
 			pass->method_reason = plan.reason;
 			return NULL;
 		}
-		if (error->code == ERROR_TIMEOUT && pass->tracer.overran)
+		if (plan.method == CAPTURE_EVENTS)
+			return explain_events_failure(&plan, error);
+		if (pass->tracer.overran && error->code == ERROR_TIMEOUT)
 			return explain_overrun(pass, error);
-		if (error->code == ERROR_UNSUPPORTED && pass->tracer.refused && plan.method == CAPTURE_FORK)
-			fork_refusal = arena_strdup(pass->arena, error->message);
-		else if ((error->code != ERROR_INCONSISTENT && error->code != ERROR_BUSY) ||
-			 attempts >= MAX_ATTEMPTS)
+		bool may_retry = error->code == ERROR_INCONSISTENT ? ++inconsistent < MAX_ATTEMPTS
+								   : rules_out_more(pass, plan.method, error);
+		if (!may_retry)
 			return error;
 		error_destroy(error);
-		TRY(heap_reader_set_memory(pass->reader, pass->source->memory_fd));
 	}
 }
 
-static struct error *open_reader(struct heap_pass *pass)
+static struct error *observe(struct heap_pass *pass)
 {
-	if (pass->orders->heap_refusal)
-		return error_new(ERROR_UNSUPPORTED, "%s", pass->orders->heap_refusal);
-	pass->host = (struct heap_reader_host){
-		.context = pass,
-		.start_layout_reader = start_layout_reader,
-		.progress = report_walk,
-		.environment = (const char *)pass->orders->settings,
-		.environment_size = pass->orders->settings_size,
-		.container_limit_bytes = pass->source->container.limit_bytes,
-		.host_total_bytes = pass->orders->host_total_bytes,
-	};
-	return heap_reader_create(&pass->host, pass->source->memory_fd, pass->orders->runtime_base,
-				  &pass->reader);
-}
-
-static struct error *read_heap(struct heap_pass *pass)
-{
-	heap_pass_report(pass, PHASE_PREPARING, 0);
-	if (pass->orders->argument.observe_only) {
-		/* This stops nothing, and lets the regions be told apart. */
-		struct heap_estimate estimate;
-		error_destroy(open_reader(pass) ?: heap_reader_prepare(pass->reader, &estimate));
-		return error_new(ERROR_DENIED,
-				 "This process is only observed, and reading its heap would pause it. "
-				 "Watch it without --observe-only to have its heap read.");
-	}
-	TRY(open_reader(pass));
-	return read_by_stopping(pass);
+	/* It lets the regions be told apart. */
+	error_destroy(survey(pass));
+	return error_new(ERROR_DENIED, "This process is only observed, and reading its heap would pause it. "
+				       "Watch it without --observe-only to have its heap read.");
 }
 
 struct error *heap_pass_run(struct heap_pass *pass)
 {
 	pass->method = CAPTURE_NONE;
 	pass->frozen_at_ns = pass->estimated_pause_ns = UNKNOWN;
-	pass->tracer.socket = -1;
 	if (pass->orders->process.kind == PROCESS_NATIVE) {
 		pass->part = (struct capture_part){
 			"heap", PART_NOT_APPLICABLE,
@@ -165,7 +188,18 @@ struct error *heap_pass_run(struct heap_pass *pass)
 		};
 		return NULL;
 	}
-	_cleanup_error_ struct error *error = read_heap(pass);
+	pass->host = (struct heap_reader_host){
+		.context = pass,
+		.start_layout_reader = start_layout_reader,
+		.progress = report_walk,
+		.environment = (const char *)pass->orders->settings,
+		.environment_size = pass->orders->settings_size,
+		.container_limit_bytes = pass->orders->container_limit_bytes,
+		.host_total_bytes = pass->orders->host_total_bytes,
+	};
+	heap_pass_report(pass, PHASE_PREPARING, 0);
+	_cleanup_error_ struct error *error =
+		pass->orders->argument.observe_only ? observe(pass) : read_heap(pass);
 	pass->part = (struct capture_part){ "heap", error ? PART_MISSING : PART_COMPLETE, NULL };
 	if (!error)
 		return NULL;

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "base/unknown.h"
 #include "base/util.h"
+#include "heap/events/heap_dump.h"
 #include "heap/freeze/deadline.h"
 
 /* Somewhat above what `make bench` measures on two modest cores. The tracer enforces the budget regardless.
@@ -16,12 +17,13 @@
 #define COPY_NS_PER_MIB 200000
 
 #define COPY_SLACK_BYTES (16 * MIB)
+#define HIDDEN_LIMIT "its memory cgroup cannot be seen from here, and may have a limit"
 
 struct candidate {
 	enum capture_method method;
 	uint64_t pause_ns;
 	uint64_t target_bytes, own_bytes, commit_bytes; /* what it may cost, at worst */
-	uint64_t copy_bytes;
+	uint64_t buffer_bytes;
 	const char *refusal;
 };
 
@@ -32,13 +34,16 @@ static uint64_t stop_ns(const struct plan_facts *facts)
 
 static struct candidate fork_candidate(const struct plan_facts *facts)
 {
+	const char *refusal = facts->room.target_is_hidden ? HIDDEN_LIMIT : NULL;
+	if (facts->room.is_short_of_tasks)
+		refusal = "its cgroup is near its limit on the number of tasks";
 	return (struct candidate){
 		.method = CAPTURE_FORK,
 		.pause_ns = stop_ns(facts) + facts->private_bytes / MIB * FORK_NS_PER_MIB,
 		.target_bytes = facts->private_bytes,
 		.own_bytes = facts->needs.walker_bytes,
 		.commit_bytes = facts->writable_bytes + facts->needs.walker_bytes,
-		.refusal = facts->needs.fork_refusal ?: facts->room.fork_refusal,
+		.refusal = facts->needs.stop_refusal ?: facts->needs.fork_refusal ?: refusal,
 	};
 }
 
@@ -53,8 +58,37 @@ static struct candidate copy_candidate(const struct plan_facts *facts)
 		.pause_ns = stop_ns(facts) + needs->layout_ns + needs->heap_bytes / MIB * COPY_NS_PER_MIB,
 		.own_bytes = bytes + needs->walker_bytes,
 		.commit_bytes = bytes + needs->walker_bytes,
-		.copy_bytes = bytes,
+		.buffer_bytes = bytes,
+		.refusal = needs->stop_refusal,
 	};
+}
+
+static struct candidate events_candidate(const struct plan_facts *facts)
+{
+	const struct room *room = &facts->room;
+	struct heap_dump_estimate estimate =
+		heap_dump_estimate(facts->needs.heap_bytes ?: facts->private_bytes);
+	/* The runtime drops events rather than outgrow its buffer, so a wrong estimate costs only the
+	 * snapshot. */
+	uint64_t spare =
+		MIN(room->target, subtract_or_zero(MIN(room->shared, room->commit), estimate.walker_bytes));
+	return (struct candidate){
+		.method = CAPTURE_EVENTS,
+		.pause_ns = estimate.pause_ns,
+		.target_bytes = MAX(estimate.target_bytes, MIB),
+		.own_bytes = estimate.walker_bytes,
+		.commit_bytes = MAX(estimate.target_bytes, MIB) + estimate.walker_bytes,
+		.buffer_bytes = align_down(MIN(estimate.buffer_mb * MIB, spare), MIB),
+		.refusal = room->target_is_hidden ? HIDDEN_LIMIT : NULL,
+	};
+}
+
+/* `events` forces a GC and pauses far longer, so it is chosen only where nothing else can work. */
+static bool is_considered(const struct plan_facts *facts, enum capture_method method)
+{
+	if (facts->wanted != CAPTURE_AUTO)
+		return method == facts->wanted;
+	return (method == CAPTURE_EVENTS) == (facts->needs.stop_refusal != NULL);
 }
 
 static bool fits_in_memory(const struct candidate *candidate, const struct room *room, struct buffer *reason)
@@ -101,19 +135,23 @@ const char *plan_retry_advice(struct arena *arena, uint64_t estimated_pause_ns)
 
 struct error *plan_choose(const struct plan_facts *facts, struct arena *arena, struct capture_plan *ret)
 {
-	const struct candidate candidates[] = { fork_candidate(facts), copy_candidate(facts) };
+	const struct candidate candidates[] = { fork_candidate(facts), copy_candidate(facts),
+						events_candidate(facts) };
 	_cleanup_buffer_ struct buffer reason = { 0 };
 	*ret = (struct capture_plan){ .method = CAPTURE_NONE, .estimated_pause_ns = UNKNOWN };
+	if (facts->wanted == CAPTURE_AUTO && facts->needs.stop_refusal)
+		buffer_printf(&reason, "Neither `fork` nor `copy` can be used on this process: %s. ",
+			      facts->needs.stop_refusal);
 
 	for (size_t i = 0; i < ARRAY_SIZE(candidates) && ret->method == CAPTURE_NONE; i++) {
 		const struct candidate *candidate = &candidates[i];
-		if (facts->wanted != CAPTURE_AUTO && facts->wanted != candidate->method)
+		if (!is_considered(facts, candidate->method))
 			continue;
 		if (!is_safe(candidate, &facts->room, &reason))
 			continue;
 		if (candidate->pause_ns <= facts->budget_ns) {
 			*ret = (struct capture_plan){ candidate->method, candidate->pause_ns,
-						      candidate->copy_bytes, NULL };
+						      candidate->buffer_bytes, NULL };
 			break;
 		}
 		buffer_printf(&reason, "`%s` would pause it for about %s, and the budget is %s. ",

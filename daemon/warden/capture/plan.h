@@ -13,6 +13,7 @@ struct heap_needs {
 	uint64_t walker_bytes;	  /* the memory that the walk will take */
 	uint64_t layout_ns;	  /* what reading the layout adds to the pause of a copy */
 	const char *fork_refusal; /* why it has found that it cannot fork, or NULL */
+	const char *stop_refusal; /* why it can neither fork nor copy, or NULL; the figures may then be 0 */
 };
 
 struct plan_facts {
@@ -30,7 +31,7 @@ struct capture_plan {
 	uint32_t method;	     /* enum capture_method; CAPTURE_NONE if none fits */
 	uint64_t estimated_pause_ns; /* with none, of the quickest that only the budget rules out; or UNKNOWN
 				      */
-	uint64_t copy_bytes;	     /* the room to make for a copy */
+	uint64_t buffer_bytes;	     /* the room for a copy, or for the events inside the target */
 	const char *reason;	     /* why each method before this one was passed over, or NULL */
 };
 

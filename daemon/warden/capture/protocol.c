@@ -27,9 +27,17 @@ static const struct field orders_fields[] = {
 	FIELD(struct walker_orders, runtime_base),
 	FIELD_COLUMN(struct walker_orders, settings, settings_size),
 	FIELD(struct walker_orders, host_total_bytes),
+	FIELD(struct walker_orders, container_limit_bytes),
+	FIELD(struct walker_orders, clock_offset_ns),
+	FIELD_NULLABLE(struct walker_orders, regions_refusal),
 	FIELD_NULLABLE(struct walker_orders, heap_refusal),
 };
 const struct record_type walker_orders_record = RECORD_TYPE(struct walker_orders, orders_fields);
+
+static const struct field path_fields[] = {
+	FIELD(struct assembly_path, path),
+};
+const struct record_type assembly_path_record = RECORD_TYPE(struct assembly_path, path_fields);
 
 /* The limits keep sums of these from overflowing. */
 static const struct field needs_fields[] = {
@@ -38,13 +46,14 @@ static const struct field needs_fields[] = {
 	FIELD_ENUM(struct heap_needs, walker_bytes, PLAN_MAX_FIGURE),
 	FIELD_ENUM(struct heap_needs, layout_ns, PLAN_MAX_FIGURE),
 	FIELD_NULLABLE(struct heap_needs, fork_refusal),
+	FIELD_NULLABLE(struct heap_needs, stop_refusal),
 };
 const struct record_type heap_needs_record = RECORD_TYPE(struct heap_needs, needs_fields);
 
 static const struct field plan_fields[] = {
 	FIELD_ENUM(struct capture_plan, method, CAPTURE_NONE + 1),
 	FIELD(struct capture_plan, estimated_pause_ns),
-	FIELD(struct capture_plan, copy_bytes),
+	FIELD(struct capture_plan, buffer_bytes),
 	FIELD_NULLABLE(struct capture_plan, reason),
 };
 const struct record_type capture_plan_record = RECORD_TYPE(struct capture_plan, plan_fields);

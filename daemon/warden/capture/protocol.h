@@ -37,14 +37,21 @@ struct capture_outcome {
 };
 
 enum walker_message {
-	/* To the walker, with the target's /proc/PID/maps. The regions' source follows. */
+	/* To the walker, with the target's /proc/PID/maps. The regions' source follows, if there is one. */
 	WALKER_ORDERS, /* walker_orders */
 	/* From the walker. An answer has the kind of its request. */
 	WALKER_NEWS,	      /* capture_news; no answer */
 	WALKER_LAYOUT_READER, /* gives its socket */
-	WALKER_PLAN, /* takes heap_needs; gives capture_plan, and the socket of a tracer that has its orders
-		      */
-	WALKER_DONE, /* capture_outcome; no answer */
+	WALKER_PLAN,	      /* takes heap_needs; gives capture_plan, and a tracer's socket if it has one */
+	WALKER_DONE,	      /* capture_outcome; no answer */
+	/* Only under a plan for `events`. Each gives a descriptor. */
+	WALKER_HEAP_DUMP,
+	WALKER_RUNDOWN,
+	WALKER_ASSEMBLY, /* takes assembly_path */
+};
+
+struct assembly_path {
+	const char *path;
 };
 
 #define WALKER_MESSAGE_LIMIT MIB
@@ -57,9 +64,11 @@ struct walker_orders {
 	const uint8_t
 		*settings; /* the runtime's variables from the target's environment, each ending in NUL */
 	size_t settings_size;
-	uint64_t host_total_bytes;
-	const char *heap_refusal; /* why the runtime's layout cannot be read at all, or NULL */
+	uint64_t host_total_bytes, container_limit_bytes;
+	int64_t clock_offset_ns;     /* of the target's time namespace */
+	const char *regions_refusal; /* why its memory cannot be read at all, or NULL */
+	const char *heap_refusal;    /* why the runtime's layout cannot be read at all, or NULL */
 };
 
 extern const struct record_type capture_argument_record, capture_news_record, capture_outcome_record,
-	walker_orders_record, heap_needs_record, capture_plan_record;
+	walker_orders_record, assembly_path_record, heap_needs_record, capture_plan_record;

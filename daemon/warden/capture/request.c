@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "diagnostics/port.h"
 #include "process/describe.h"
 #include "regions/source.h"
 #include "warden/capture/capture.h"
@@ -69,7 +70,20 @@ static struct error *gather_settings(struct supervisor *supervisor)
 	TRY_ALLOC(orders->settings =
 			  arena_copy(supervisor->context->arena, buffer_text(&settings), settings.size, 1));
 	orders->settings_size = settings.size;
+	struct container_memory container;
+	cgroup_read_memory(&supervisor->room.target, &container);
+	orders->container_limit_bytes = container.limit_bytes;
 	orders->host_total_bytes = host.total_bytes;
+	orders->clock_offset_ns = diagnostics_clock_offset(supervisor->target);
+	return NULL;
+}
+
+/* Consumes the refusal, which may be NULL. */
+static struct error *note_refusal(struct supervisor *supervisor, struct error *refusal, const char **ret)
+{
+	_cleanup_error_ struct error *consumed = refusal;
+	if (consumed)
+		TRY_ALLOC(*ret = arena_strdup(supervisor->context->arena, consumed->message));
 	return NULL;
 }
 
@@ -81,11 +95,22 @@ static struct error *study_mappings(struct supervisor *supervisor, const struct 
 	}
 	if (supervisor->orders.process.kind == PROCESS_NATIVE)
 		return NULL;
-	TRY(gather_settings(supervisor));
-	_cleanup_error_ struct error *refusal = open_library(supervisor, maps);
-	if (refusal)
-		TRY_ALLOC(supervisor->orders.heap_refusal =
-				  arena_strdup(supervisor->context->arena, refusal->message));
+	return note_refusal(supervisor, open_library(supervisor, maps), &supervisor->orders.heap_refusal);
+}
+
+/* Under Yama, a process of our own user may hide its memory from us, and still answer on its diagnostics
+ * socket. */
+static struct error *study_memory(struct supervisor *supervisor, struct regions_source **ret)
+{
+	struct walker_orders *orders = &supervisor->orders;
+	struct error *error = regions_source_gather(supervisor->target, ret);
+	if (!error)
+		return study_mappings(supervisor, &(*ret)->maps);
+	if (error->code != ERROR_DENIED || orders->process.kind == PROCESS_NATIVE ||
+	    orders->argument.observe_only)
+		return error;
+	TRY(note_refusal(supervisor, error, &orders->regions_refusal));
+	orders->heap_refusal = orders->regions_refusal;
 	return NULL;
 }
 
@@ -111,12 +136,14 @@ static struct error *capture(struct supervisor *supervisor, struct capture_outco
 
 	_cleanup_regions_source_ struct regions_source *source = NULL;
 	_cleanup_close_ int maps = -1;
-	TRY(regions_source_gather(target, &source));
-	TRY(study_mappings(supervisor, &source->maps));
 	TRY(process_open_entry(target, "maps", O_RDONLY, &maps));
+	if (supervisor->orders.process.kind != PROCESS_NATIVE)
+		TRY(gather_settings(supervisor));
+	TRY(study_memory(supervisor, &source));
 	TRY(message_send_fds(supervisor->walker_socket, WALKER_ORDERS, &walker_orders_record,
 			     &supervisor->orders, &maps, 1));
-	TRY(regions_source_send(supervisor->walker_socket, source));
+	if (source)
+		TRY(regions_source_send(supervisor->walker_socket, source));
 	return supervisor_serve(supervisor, ret);
 }
 

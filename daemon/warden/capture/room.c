@@ -96,14 +96,6 @@ static bool is_short_of_tasks(const struct cgroup *cgroup)
 	return false;
 }
 
-static const char *find_fork_refusal(const struct room_watch *watch)
-{
-	if (watch->target.hidden)
-		return "its memory cgroup cannot be seen from here, so an image might not fit its limit";
-	return is_short_of_tasks(&watch->tasks) ? "its cgroup is near its limit on the number of tasks"
-						: NULL;
-}
-
 struct error *room_watch_init(struct room_watch *watch, const struct process *target)
 {
 	_cleanup_process_ struct process self = PROCESS_INIT;
@@ -128,7 +120,8 @@ struct error *room_measure(const struct room_watch *watch, struct room *ret)
 		.commit = shared.commit_bytes == UNKNOWN
 				  ? UNKNOWN
 				  : subtract_or_zero(shared.commit_bytes, HOST_RESERVE_BYTES),
-		.fork_refusal = find_fork_refusal(watch),
+		.target_is_hidden = watch->target.hidden,
+		.is_short_of_tasks = is_short_of_tasks(&watch->tasks),
 	};
 	return NULL;
 }

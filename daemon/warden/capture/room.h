@@ -6,12 +6,12 @@
 /* The bytes that may be spent at each place, a reserve set aside; UNKNOWN, the largest number, where no limit
  * is. */
 struct room {
-	uint64_t target;	  /* the target's cgroups, which an image is charged to */
-	uint64_t own;		  /* our cgroups */
-	uint64_t shared;	  /* the cgroups above us both, and the host */
-	uint64_t commit;	  /* under strict overcommit */
-	const char *fork_refusal; /* a limit that cannot be seen, or one on tasks that is nearly reached; or
-				     NULL */
+	uint64_t target;	/* the target's cgroups, which an image is charged to */
+	uint64_t own;		/* our cgroups */
+	uint64_t shared;	/* the cgroups above us both, and the host */
+	uint64_t commit;	/* under strict overcommit */
+	bool target_is_hidden;	/* its cgroup cannot be seen */
+	bool is_short_of_tasks; /* its cgroup has few to spare */
 };
 
 struct room_watch {

@@ -6,7 +6,10 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/unknown.h"
+#include "diagnostics/session.h"
 #include "heap/freeze/deadline.h"
+#include "heap/freeze/tracee.h"
+#include "process/files.h"
 #include "warden/capture/layout_process.h"
 #include "warden/capture/parser_process.h"
 
@@ -17,6 +20,7 @@
 #define HELPER_EXIT_MS 10000
 #define MAX_LAYOUT_READER_STARTS 64
 #define MAX_PLANS 8
+#define MAX_ASSEMBLIES 4096
 
 void supervisor_end_tracer(struct supervisor *supervisor)
 {
@@ -73,7 +77,7 @@ static struct error *start_tracer(struct supervisor *supervisor, const struct ca
 		.identity = supervisor->identity,
 		.may_fork = plan->method == CAPTURE_FORK,
 		.budget_ns = supervisor->orders.argument.max_pause_ms * NS_PER_MS,
-		.copy_capacity = plan->copy_bytes,
+		.copy_capacity = plan->buffer_bytes,
 		.copy_expected = needs->heap_bytes + needs->heap_bytes / 32,
 	};
 	int control[2], requests[2];
@@ -83,7 +87,6 @@ static struct error *start_tracer(struct supervisor *supervisor, const struct ca
 	_cleanup_close_ int walkers = requests[0], from_walker = requests[1];
 	TRY(tracer_give_orders(ours, &orders));
 	TRY(helper_start(&tracer_helper, (int[]){ from_us, from_walker }, 2, &supervisor->tracer));
-	supervisor->method = plan->method;
 	supervisor->tracer_socket = TAKE_FD(ours);
 	*ret_socket = TAKE_FD(walkers);
 	return NULL;
@@ -98,21 +101,58 @@ static struct error *answer_plan(struct supervisor *supervisor, const struct mes
 	TRY(message_decode(request, &heap_needs_record, &arena, &needs));
 	supervisor_end_tracer(supervisor);
 	_cleanup_error_ struct error *error = make_plan(supervisor, &needs, &arena, &plan);
-	if (!error && plan.method != CAPTURE_NONE)
+	if (!error && (plan.method == CAPTURE_FORK || plan.method == CAPTURE_COPY))
 		error = start_tracer(supervisor, &plan, &needs, &socket);
 	if (error)
 		return message_send_error(supervisor->walker_socket, error);
+	supervisor->method = plan.method;
+	supervisor->events_buffer_mb =
+		plan.method == CAPTURE_EVENTS ? (uint32_t)(plan.buffer_bytes / MIB) : 0;
 	return message_send_fds(supervisor->walker_socket, WALKER_PLAN, &capture_plan_record, &plan, &socket,
 				socket >= 0);
 }
 
-static struct error *answer_layout_reader(struct supervisor *supervisor)
+static struct error *start_session(struct supervisor *supervisor, enum session_kind kind, uint32_t buffer_mb,
+				   int *ret)
 {
-	_cleanup_close_ int socket = -1;
-	_cleanup_error_ struct error *error = start_layout_reader(supervisor, &socket);
+	struct session session;
+	/* The runtime of a stopped process would take the command whenever it next ran. */
+	TRY(tracee_check_untouched(supervisor->target));
+	TRY(session_start(supervisor->target, kind, buffer_mb, &session));
+	*ret = session.fd;
+	return NULL;
+}
+
+static struct error *open_assembly(struct supervisor *supervisor, const struct message *request, int *ret)
+{
+	_cleanup_arena_ struct arena arena = { 0 };
+	struct assembly_path assembly;
+	TRY(message_decode(request, &assembly_path_record, &arena, &assembly));
+	return process_open_file(supervisor->target, assembly.path, ret);
+}
+
+static struct error *open_for_walker(struct supervisor *supervisor, const struct message *request, int *ret)
+{
+	bool by_events = supervisor->method == CAPTURE_EVENTS;
+	if (request->kind == WALKER_LAYOUT_READER)
+		return start_layout_reader(supervisor, ret);
+	if (request->kind == WALKER_HEAP_DUMP && supervisor->events_buffer_mb)
+		return start_session(supervisor, SESSION_HEAP_DUMP, TAKE(supervisor->events_buffer_mb, 0),
+				     ret);
+	if (request->kind == WALKER_RUNDOWN && by_events && !TAKE(supervisor->rundown_begun, true))
+		return start_session(supervisor, SESSION_RUNDOWN, 0, ret);
+	if (request->kind == WALKER_ASSEMBLY && by_events && supervisor->assemblies_opened++ < MAX_ASSEMBLIES)
+		return open_assembly(supervisor, request, ret);
+	return error_new(ERROR_DENIED, "the walker asked for step %u out of turn", request->kind);
+}
+
+static struct error *answer_with_fd(struct supervisor *supervisor, const struct message *request)
+{
+	_cleanup_close_ int fd = -1;
+	_cleanup_error_ struct error *error = open_for_walker(supervisor, request, &fd);
 	if (error)
 		return message_send_error(supervisor->walker_socket, error);
-	return message_send_fds(supervisor->walker_socket, WALKER_LAYOUT_READER, NULL, NULL, &socket, 1);
+	return message_send_fds(supervisor->walker_socket, request->kind, NULL, NULL, &fd, 1);
 }
 
 static struct error *pass_on_news(struct supervisor *supervisor, const struct message *request)
@@ -140,15 +180,13 @@ static struct error *answer_walker(struct supervisor *supervisor, struct capture
 	switch (request.kind) {
 	case WALKER_NEWS:
 		return pass_on_news(supervisor, &request);
-	case WALKER_LAYOUT_READER:
-		return answer_layout_reader(supervisor);
 	case WALKER_PLAN:
 		return answer_plan(supervisor, &request);
 	case WALKER_DONE:
 		*ret_done = true;
 		return message_decode(&request, &capture_outcome_record, supervisor->context->arena, ret);
 	default:
-		return error_new(ERROR_CORRUPT, "the walker sent a message of kind %u", request.kind);
+		return answer_with_fd(supervisor, &request);
 	}
 }
 

@@ -22,8 +22,10 @@ struct supervisor {
 
 	struct helper walker, layout_reader, tracer;
 	int walker_socket, tracer_socket;
-	unsigned layout_reader_starts, plans;
-	uint32_t method; /* of the last plan that started a tracer, or CAPTURE_NONE */
+	unsigned layout_reader_starts, plans, assemblies_opened;
+	uint32_t events_buffer_mb; /* until the one heap dump that a plan allows has begun; else 0 */
+	bool rundown_begun;
+	uint32_t method; /* of the last plan that was granted, or CAPTURE_NONE */
 };
 
 /* Answers the walker until it has written the snapshot. */

@@ -15,12 +15,17 @@ static struct error *write_snapshot(struct heap_pass *heap, struct regions_scan 
 	heap_pass_report(heap, PHASE_WRITING, 0);
 	_cleanup_(snapshot_writer_destroyp) struct snapshot_writer *writer = NULL;
 	TRY(snapshot_writer_create(OUTPUT_FD, &writer));
-	TRY(regions_scan_write(regions, heap->reader ? heap_reader_runtime_memory(heap->reader) : NULL,
-			       writer));
-	if (heap->method != CAPTURE_NONE)
+	if (regions)
+		TRY(regions_scan_write(
+			regions, heap->reader ? heap_reader_runtime_memory(heap->reader) : NULL, writer));
+	if (heap->method == CAPTURE_EVENTS)
+		TRY(heap_dump_write(heap->dump, writer));
+	else if (heap->method != CAPTURE_NONE)
 		TRY(heap_reader_write(heap->reader, writer));
 
-	struct capture_part parts[] = { { "regions", PART_COMPLETE, NULL }, heap->part };
+	struct capture_part parts[] = { { "regions", regions ? PART_COMPLETE : PART_MISSING,
+					  heap->orders->regions_refusal },
+					heap->part };
 	uint64_t now = clock_monotonic_ns();
 	uint64_t taken_at_ns = known_or(heap->frozen_at_ns, heap->orders->started_at_ns);
 	struct capture capture = {
@@ -52,8 +57,10 @@ static struct error *walk(void)
 	/* Before any clone, which would make the target's private pages look shared. */
 	_cleanup_regions_source_ struct regions_source *source = NULL;
 	_cleanup_regions_scan_ struct regions_scan *regions = NULL;
-	TRY(regions_source_receive(SUPERVISOR_FD, &source));
-	TRY(regions_scan_create(source, &regions));
+	if (!orders.regions_refusal) {
+		TRY(regions_source_receive(SUPERVISOR_FD, &source));
+		TRY(regions_scan_create(source, &regions));
+	}
 
 	_cleanup_(heap_pass_deinit) struct heap_pass heap = {
 		.orders = &orders,

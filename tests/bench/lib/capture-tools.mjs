@@ -30,7 +30,7 @@ const heapwatch = (method) => async (target) => {
   let snapshot, types;
   return {
     async capture() {
-      snapshot = await daemon.snapshot(target.pid, { method, max_pause_ms: 600_000 });
+      snapshot = await daemon.snapshot(target.pid, { method, max_pause_ms: 60_000 });
       assertWhole(snapshot);
       types = await daemon.get(`/snapshots/${snapshot.id}/types?sort=-bytes`);
     },
