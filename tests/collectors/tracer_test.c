@@ -99,6 +99,19 @@ static void a_pause_ends_at_its_budget(void **state)
 	assert_true(rig->tracer.overran);
 }
 
+static void a_thread_that_cannot_stop_holds_no_other(void **state)
+{
+	struct rig *rig = *state;
+	rig_start_target(rig, NULL, "stuck");
+	while (!rig_count_children(rig, 0))
+		clock_sleep_ms(1);
+	rig->orders.budget_ns = 100 * NS_PER_MS;
+	rig_start_tracer(rig);
+	assert_error(rig_fork(rig), ERROR_TIMEOUT, "");
+	rig_end_tracer(rig);
+	rig_assert_unharmed(rig);
+}
+
 static void a_stopped_tracer_kills_itself(void **state)
 {
 	struct rig *rig = *state;
@@ -257,6 +270,7 @@ int main(void)
 		RIG_TEST(threads_are_described),
 		RIG_TEST(an_image_keeps_no_pipe_open),
 		RIG_TEST(a_pause_ends_at_its_budget),
+		RIG_TEST(a_thread_that_cannot_stop_holds_no_other),
 		RIG_TEST(a_stopped_tracer_kills_itself),
 		RIG_TEST(an_image_goes_with_its_lease),
 		RIG_TEST(a_stopped_target_is_left_stopped),

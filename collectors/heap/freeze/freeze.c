@@ -72,8 +72,6 @@ static struct error *await_threads(struct freeze *freeze, size_t first, struct e
 			error = failure;
 		if (!freeze->threads.items[i].stopped)
 			vector_remove_unordered(&freeze->threads, i);
-		if (error && deadline_has_passed())
-			break;
 	}
 	vector_sort(&freeze->threads, compare_tids);
 	return error;

@@ -11,7 +11,7 @@
 #include "warden/warden.h"
 
 #define CAPTURE_DEFAULT_MAX_PAUSE_MS 500
-#define CAPTURE_LONGEST_MAX_PAUSE_MS 600000
+#define CAPTURE_LONGEST_MAX_PAUSE_MS 60000
 
 struct capture_progress {
 	const char *phase; /* regions, preparing, pausing, walking, marking or writing */

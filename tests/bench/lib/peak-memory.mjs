@@ -7,7 +7,9 @@ const SAMPLE_MS = 20;
 /** A figure in kB from a file of /proc/PID, as bytes; 0 once the process has gone. */
 function figure(pid, file, name) {
   try {
-    return 1024 * (readFileSync(`/proc/${pid}/${file}`, 'utf8').match(new RegExp(`^${name}:\\s+(\\d+)`, 'm'))?.[1] ?? 0);
+    return (
+      1024 * (readFileSync(`/proc/${pid}/${file}`, 'utf8').match(new RegExp(`^${name}:\\s+(\\d+)`, 'm'))?.[1] ?? 0)
+    );
   } catch (error) {
     if (error.code === 'ENOENT' || error.code === 'ESRCH') return 0;
     throw error;

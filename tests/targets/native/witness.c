@@ -4,6 +4,7 @@
  *
  * Arguments:  blocked   threads wait in the system calls that a stop breaks, and count each EINTR
  *             churn     threads start and end all the time
+ *             stuck     a thread waits in vfork, where it cannot be stopped
  * Commands:   status    signals=N sigchld=N eintr=N children=N damaged=N, after the busy thread has made
  * progress roll      wakes every sleeper, which checks its signal mask and stack; answers "ok" exec starts
  * itself afresh
@@ -11,6 +12,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -126,6 +128,20 @@ static void *churn(void *unused)
 	return unused;
 }
 
+static int wait_for_good(void *unused)
+{
+	(void)unused;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	return pause();
+}
+
+static void *get_stuck(void *unused)
+{
+	static char stack[1 << 16];
+	clone(wait_for_good, stack + sizeof(stack), CLONE_VFORK | SIGUSR2, NULL);
+	return unused;
+}
+
 static void answer(const char *line, char **argv)
 {
 	if (!strcmp(line, "exec\n"))
@@ -164,6 +180,8 @@ int main(int argc, char **argv)
 			start(block, (void *)call);
 		if (!strcmp(argv[i], "churn"))
 			start(churn, NULL);
+		if (!strcmp(argv[i], "stuck"))
+			start(get_stuck, NULL);
 	}
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	printf("ready %p\n", (void *)counters);
