@@ -72,6 +72,8 @@ struct column {
 	size_t offset, size;
 	bool is_array;
 	union cell (*get)(const void *source, size_t row);
+	/* Optional beside `get`, for lists of millions: see DEFINE_GET_MANY(). */
+	void (*get_many)(const void *source, const uint32_t *rows, size_t count, union cell *ret);
 	/* For what needs both sides, such as a status. `context` is the listing's. */
 	union cell (*of_pair)(const void *context, struct row_pair pair);
 	const char *prefix; /* for CELL_ID */
@@ -82,6 +84,15 @@ struct column {
 #define CELL_AT(type, member)                                                                                \
 	.offset = offsetof(type, member), .size = sizeof(((type *)0)->member),                               \
 	.is_array = __builtin_types_compatible_p(__typeof__(((type *)0)->member), char[])
+
+/* Defines `get##_many`, a loop that the compiler can inline `get` into. */
+#define DEFINE_GET_MANY(get)                                                                                 \
+	static void get##_many(const void *source, const uint32_t *rows, size_t count,                       \
+			       union cell *restrict ret)                                                     \
+	{                                                                                                    \
+		for (size_t i = 0; i < count; i++)                                                           \
+			ret[i] = get(source, rows[i]);                                                       \
+	}
 
 struct table {
 	const char *name; /* for the name of a CSV file */

@@ -1,11 +1,13 @@
 /* The table framework, against plain sorting and against answers worked out by hand. */
 #include "support/test.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "api/table/select.h"
 #include "api/table/view.h"
 #include "base/cleanup.h"
+#include "base/text.h"
 #include "base/util.h"
 
 static void copy_keys(const void *keys, size_t first, size_t count, union sort_key *ret)
@@ -178,6 +180,34 @@ static void totals_the_filtered_rows_unless_one_is_unknown(void **state)
 	assert_int_equal(view_total(&view, view_field(&view, "change.bytes")).integer, 10);
 }
 
+static void filters_addresses_as_their_text_would_be(void **state)
+{
+	static const struct column address_columns[] = {
+		{ "address", CELL_ADDRESS, COLUMN_FILTER, .size = 8 }, { NULL }
+	};
+	static const struct table addresses = { .name = "addresses", .columns = address_columns };
+	uint64_t random = 1;
+
+	(void)state;
+	for (int trial = 0; trial < 20000; trial++) {
+		uint64_t address =
+			(test_random(&random) & 0xa1a1a1a1a1a1a1a1) >> test_random_below(&random, 64);
+		const struct listing listing = { .rows = ROWS(&address, 1) };
+		_cleanup_view_ struct view view = { 0 };
+		char text[24], filter[24];
+		size_t length = (size_t)snprintf(text, sizeof(text), "0x%" PRIx64, address);
+		size_t start = test_random_below(&random, length),
+		       taken = 1 + test_random_below(&random, length - start);
+
+		snprintf(filter, sizeof(filter), "%.*s", (int)taken, text + start);
+		if (trial % 2)
+			filter[test_random_below(&random, taken)] = "01AXa?"[test_random_below(&random, 6)];
+		assert_ok(view_init(&view, &addresses, &listing));
+		assert_ok(view_filter(&view, filter));
+		assert_int_equal(view.count, text_filter(filter, text));
+	}
+}
+
 static void writes_csv_with_empty_nulls_and_no_formula(void **state)
 {
 	_cleanup_view_ struct view view = { 0 };
@@ -198,6 +228,7 @@ int main(void)
 		cmocka_unit_test(sorts_with_null_last_and_ties_in_order),
 		cmocka_unit_test(pairs_rows_with_the_baseline),
 		cmocka_unit_test(totals_the_filtered_rows_unless_one_is_unknown),
+		cmocka_unit_test(filters_addresses_as_their_text_would_be),
 		cmocka_unit_test(writes_csv_with_empty_nulls_and_no_formula),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -35,14 +35,9 @@ static const struct target_info *target_at(const void *source, size_t row)
 	return (const struct target_info *)source + row;
 }
 
-static const char *state_name(enum target_state state)
-{
-	return state == TARGET_EXITED ? "ended" : target_state_name(state);
-}
-
 static union cell state(const void *source, size_t row)
 {
-	return (union cell){ .text = state_name(target_at(source, row)->state) };
+	return (union cell){ .text = target_state_name(target_at(source, row)->state) };
 }
 
 static union cell latest_live_bytes(const void *source, size_t row)

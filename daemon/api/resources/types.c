@@ -187,6 +187,7 @@ static struct error *load_turnover(struct request *request, struct class_list *l
 			note_failure(request, "Only net changes are shown", error);
 		return NULL;
 	}
+	list->listing.notes[NOTE_TURNOVER] = match->caveat;
 	TRY_ALLOC(list->created = count_unmatched(arena, &match->current, &list->current, list->generation));
 	TRY_ALLOC(list->deleted =
 			  count_unmatched(arena, &match->baseline, &list->baseline, list->generation));

@@ -11,6 +11,7 @@
 
 #include "base/cleanup.h"
 #include "base/error.h"
+#include "base/util.h"
 #include "base/vector.h"
 
 #define SAMPLE_SIZE ((size_t)16384)
@@ -141,32 +142,56 @@ static struct error *choose_bounds(const struct selection *selection, size_t off
 	return NULL;
 }
 
+/* A numeric key and its row as one number. */
+static unsigned __int128 place_of(uint64_t key, uint32_t row)
+{
+	return (unsigned __int128)key << 64 | row;
+}
+
+/* Around the median a branch on which side a row lies would be mispredicted half of the time, so there is
+ * none. */
+static void sift_numbers(struct window *window, const union sort_key *keys, uint32_t first, uint32_t count)
+{
+	const unsigned __int128 low = window->has_low ? place_of(window->low.key.number, window->low.row) : 0;
+	const unsigned __int128 high = window->has_high ? place_of(window->high.key.number, window->high.row)
+							: place_of(UINT64_MAX, UINT32_MAX);
+	size_t before = 0;
+
+	for (uint32_t i = 0; i < count; i++) {
+		unsigned __int128 place = place_of(keys[i].number, first + i);
+		before += place < low;
+		if (place - low <= high - low)
+			window->entries.items[window->entries.count++] = (struct entry){ keys[i], first + i };
+	}
+	window->before += before;
+}
+
+static void sift_texts(const struct selection *selection, struct window *window, const union sort_key *keys,
+		       uint32_t first, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		struct entry entry = { keys[i], first + i };
+		if (window->has_low && precedes(selection, entry, window->low))
+			window->before++;
+		else if (!window->has_high || !precedes(selection, window->high, entry))
+			window->entries.items[window->entries.count++] = entry;
+	}
+}
+
 static struct error *gather(const struct selection *selection, struct window *window)
 {
 	union sort_key keys[SELECT_BATCH];
-	const struct selection order = *selection;
-	const struct window bounds = *window;
-	size_t before = 0;
 
-	window->entries.count = 0;
-	for (size_t first = 0; first < order.count; first += SELECT_BATCH) {
-		size_t count = order.count - first < SELECT_BATCH ? order.count - first : SELECT_BATCH;
-		TRY_ALLOC(vector_reserve(&window->entries, window->entries.count + SELECT_BATCH));
-		order.keys(order.context, first, count, keys);
-
-		/* No branch depends on a key: around the median it would be mispredicted half of the time. */
-		struct entry *next = window->entries.items + window->entries.count;
-		for (size_t i = 0; i < count; i++) {
-			struct entry entry = { keys[i], (uint32_t)(first + i) };
-			bool below = bounds.has_low && precedes(&order, entry, bounds.low);
-			bool above = bounds.has_high && precedes(&order, bounds.high, entry);
-			*next = entry;
-			next += !(below | above);
-			before += below;
-		}
-		window->entries.count = (size_t)(next - window->entries.items);
+	window->entries.count = window->before = 0;
+	for (size_t first = 0; first < selection->count; first += SELECT_BATCH) {
+		uint32_t count = (uint32_t)MIN(selection->count - first, SELECT_BATCH);
+		TRY_ALLOC(vector_reserve(&window->entries, window->entries.count + count));
+		selection->keys(selection->context, first, count, keys);
+		if (selection->is_text)
+			sift_texts(selection, window, keys, (uint32_t)first, count);
+		else
+			sift_numbers(window, keys, (uint32_t)first, count);
 	}
-	window->before = before;
 	return NULL;
 }
 

@@ -47,43 +47,95 @@ union cell column_read(const struct column *column, const struct rows *rows, siz
 	return cell;
 }
 
-static union cell read_side(const struct column *column, const struct rows *rows, uint32_t row)
-{
-	if (row != NO_ROW)
-		return column_read(column, rows, row);
-	return column->flags & COLUMN_FIGURE ? (union cell){ 0 } : cell_null(column->type);
-}
-
-static union cell difference(enum cell_type type, union cell now, union cell then)
-{
-	if (type == CELL_REAL)
-		return (union cell){ .real = now.real - then.real };
-	if (cell_is_null(type, now) || cell_is_null(type, then))
-		return cell_null(CELL_SIGNED);
-	return (union cell){ .number = now.number - then.number };
-}
-
-static union cell read_pair(const struct listing *listing, const struct view_field *field,
-			    struct row_pair pair)
-{
-	const struct column *column = field->column;
-
-	if (column->of_pair)
-		return column->of_pair(listing->context, pair);
-	if (field->side == SIDE_BASELINE)
-		return read_side(column, &listing->baseline, pair.baseline);
-	if (field->side == SIDE_CHANGE)
-		return difference(column->type, read_side(column, &listing->rows, pair.current),
-				  read_side(column, &listing->baseline, pair.baseline));
-	if (pair.current == NO_ROW && !(column->flags & (COLUMN_FIGURE | COLUMN_OWN)))
-		return column_read(column, &listing->baseline, pair.baseline);
-	return read_side(column, &listing->rows, pair.current);
-}
-
 struct row_pair view_pair(const struct view *view, size_t position)
 {
 	uint32_t row = view->kept ? view->kept[position] : (uint32_t)position;
 	return view->pairs ? view->pairs[row] : (struct row_pair){ row, NO_ROW };
+}
+
+static void read_rows(const struct column *column, const struct rows *side, const uint32_t *rows,
+		      size_t count, union cell *ret)
+{
+	if (column->get_many) {
+		column->get_many(side->source, rows, count, ret);
+		return;
+	}
+	for (size_t i = 0; i < count; i++)
+		ret[i] = column_read(column, side, rows[i]);
+}
+
+static void read_unpaired(const struct view *view, const struct column *column, size_t first, size_t count,
+			  union cell *ret)
+{
+	uint32_t rows[VIEW_BATCH];
+
+	if (view->kept) {
+		read_rows(column, &view->listing->rows, view->kept + first, count, ret);
+		return;
+	}
+	/* Rounded up, so that the compiler vectorises the loop. */
+	for (uint32_t i = 0, end = ((uint32_t)count + 3) & ~3U; i < end; i++)
+		rows[i] = (uint32_t)first + i;
+	read_rows(column, &view->listing->rows, rows, count, ret);
+}
+
+/* What stands for a cell of the side that lacks the row. */
+static union cell read_missing(const struct listing *listing, const struct column *column,
+			       struct row_pair pair)
+{
+	if (column->flags & COLUMN_FIGURE)
+		return (union cell){ 0 };
+	if (column->flags & COLUMN_OWN)
+		return cell_null(column->type);
+	return column_read(column, &listing->baseline, pair.baseline);
+}
+
+static void read_side(const struct listing *listing, const struct column *column, enum side side,
+		      const struct row_pair *pairs, size_t count, union cell *ret)
+{
+	const struct rows *source = side == SIDE_ROW ? &listing->rows : &listing->baseline;
+	uint32_t rows[VIEW_BATCH], missing[VIEW_BATCH];
+	size_t missing_count = 0;
+
+	/* Row 0 is read in place of each missing one, which is then put right. */
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t row = side == SIDE_ROW ? pairs[i].current : pairs[i].baseline;
+		rows[i] = row == NO_ROW ? 0 : row;
+		missing[missing_count] = i;
+		missing_count += row == NO_ROW;
+	}
+	if (missing_count < count)
+		read_rows(column, source, rows, count, ret);
+	for (size_t i = 0; i < missing_count; i++)
+		ret[missing[i]] = read_missing(listing, column, pairs[missing[i]]);
+}
+
+union cell cell_difference(enum cell_type type, union cell now, union cell then)
+{
+	if (type == CELL_REAL)
+		return (union cell){ .real = now.real - then.real };
+	if (now.number == cell_null(type).number || then.number == cell_null(type).number)
+		return cell_null(CELL_SIGNED);
+	return (union cell){ .number = now.number - then.number };
+}
+
+static void read_paired(const struct view *view, const struct view_field *field, size_t first, size_t count,
+			union cell *ret)
+{
+	const struct column *column = field->column;
+	struct row_pair kept[VIEW_BATCH];
+	const struct row_pair *pairs = view->kept ? kept : view->pairs + first;
+	union cell earlier[VIEW_BATCH];
+
+	for (size_t i = 0; view->kept && i < count; i++)
+		kept[i] = view_pair(view, first + i);
+	read_side(view->listing, column, field->side == SIDE_BASELINE ? SIDE_BASELINE : SIDE_ROW, pairs,
+		  count, ret);
+	if (field->side != SIDE_CHANGE)
+		return;
+	read_side(view->listing, column, SIDE_BASELINE, pairs, count, earlier);
+	for (size_t i = 0; i < count; i++)
+		ret[i] = cell_difference(column->type, ret[i], earlier[i]);
 }
 
 void view_cells(const struct view *view, const struct view_field *field, size_t first, size_t count,
@@ -91,15 +143,13 @@ void view_cells(const struct view *view, const struct view_field *field, size_t 
 {
 	const struct column *column = field->column;
 
-	/* The longest lists take this way, where a cell costs one call. */
-	if (column->get && !view->pairs && !view->kept) {
-		const void *source = view->listing->rows.source;
+	if (column->of_pair)
 		for (size_t i = 0; i < count; i++)
-			ret[i] = column->get(source, first + i);
-		return;
-	}
-	for (size_t i = 0; i < count; i++)
-		ret[i] = read_pair(view->listing, field, view_pair(view, first + i));
+			ret[i] = column->of_pair(view->listing->context, view_pair(view, first + i));
+	else if (view->pairs)
+		read_paired(view, field, first, count, ret);
+	else
+		read_unpaired(view, column, first, count, ret);
 }
 
 const struct view_field *view_field(const struct view *view, const char *name)

@@ -34,18 +34,23 @@ void view_deinit(struct view *view);
 /* NULL if it has none of that name. */
 const struct view_field *view_field(const struct view *view, const char *name);
 struct row_pair view_pair(const struct view *view, size_t position);
+/* At most VIEW_BATCH of them. */
 void view_cells(const struct view *view, const struct view_field *field, size_t first, size_t count,
 		union cell *ret);
 
 union cell column_read(const struct column *column, const struct rows *rows, size_t row);
 union cell cell_null(enum cell_type type);
 bool cell_is_null(enum cell_type type, union cell cell);
+/* Signed, or real. */
+union cell cell_difference(enum cell_type type, union cell now, union cell then);
 
 /* pairs.c: the current rows in order, then those that only the baseline has. */
 struct error *view_pair_rows(struct view *view);
 
-/* query.c */
+/* filter.c */
 struct error *view_filter(struct view *view, const char *filter);
+
+/* query.c */
 /* Writes the positions of a page. `sort` may be NULL, and offset + limit is at most the view's count. */
 struct error *view_page(const struct view *view, const char *sort, size_t offset, size_t limit,
 			uint32_t *ret);

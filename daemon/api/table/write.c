@@ -70,12 +70,22 @@ struct error *view_item(const struct view *view, size_t position, json_t **ret)
 struct error *view_totals(const struct view *view, json_t **ret)
 {
 	json_auto_t *totals = json_object();
+	union cell sums[SIDE_CHANGE][VIEW_MAX_FIELDS] = { 0 };
 
 	TRY_ALLOC(totals);
-	for (size_t i = 0; i < view->field_count; i++) {
-		const struct view_field *field = &view->fields[i];
-		if (field->column->flags & COLUMN_TOTAL)
-			TRY(set_field(totals, field, view_total(view, field)));
+	for (const struct view_field *field = view->fields; field < view->fields + view->field_count;
+	     field++) {
+		const struct column *column = field->column;
+		ptrdiff_t at = column - view->table->columns;
+		if (!(column->flags & COLUMN_TOTAL))
+			continue;
+		/* The changes come last, and need no pass of their own. */
+		if (field->side == SIDE_CHANGE)
+			TRY(set_field(
+				totals, field,
+				cell_difference(column->type, sums[SIDE_ROW][at], sums[SIDE_BASELINE][at])));
+		else
+			TRY(set_field(totals, field, sums[field->side][at] = view_total(view, field)));
 	}
 	*ret = json_object_size(totals) ? json_incref(totals) : NULL;
 	return NULL;
