@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
+import { createCgroup, needsCgroup } from '../support/cgroup.mjs';
 import { eventually } from '../support/process.mjs';
 import { snapshotsOf, targetWhen, watchOne } from '../support/watched.mjs';
 
@@ -10,6 +11,8 @@ async function snapshotNumber(daemon, id, number) {
   await targetWhen(daemon, id, (target) => target.snapshot_count >= number);
   return (await snapshotsOf(daemon, id))[number - 1];
 }
+
+const WITH_CGROUP = await needsCgroup();
 
 describe('triggers', { concurrency: true }, () => {
   test('a leak that runs into the GC hard limit leaves a snapshot that names it', async (t) => {
@@ -36,6 +39,25 @@ describe('triggers', { concurrency: true }, () => {
     const [first] = (await daemon.get(`/targets/${id}/snapshots/latest/findings`)).items;
     assert.match(first.title, /Watched\.Program\.hoard/);
     assert.equal((await daemon.get(`/targets/${id}`)).worst_finding.title, first.title);
+  });
+
+  test('a leak that is killed in its container leaves snapshots and a record of the kill', WITH_CGROUP, async (t) => {
+    const cgroup = createCgroup(400 * MIB);
+    const env = { DOTNET_GCHeapHardLimit: (4096 * MIB).toString(16) };
+    const { program, daemon, id } = await watchOne(t, { args: PATIENT }, { env, wrapper: cgroup.wrapper });
+    t.after(cgroup.remove);
+    await program.ask('grow 140');
+    const early = await snapshotNumber(daemon, id, 1);
+    assert.deepEqual([early.cause, early.capture.method], ['limit', 'fork']);
+    await program.ask('grow 200');
+    const late = await snapshotNumber(daemon, id, 2);
+    assert.match(late.cause_detail, /of the 400 MiB limit/);
+    assert.equal(late.capture.method, 'copy');
+
+    await assert.rejects(program.ask('grow 2000'));
+    assert.equal((await targetWhen(daemon, id, (target) => target.exit)).exit.reason, 'oom_kill');
+    const [first] = (await daemon.get(`/targets/${id}/snapshots/latest/findings`)).items;
+    assert.match(first.title, /Watched\.Program\.hoard/);
   });
 
   test('a size fires once, and growth counts from the last snapshot', async (t) => {
