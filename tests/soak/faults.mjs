@@ -51,7 +51,11 @@ function signal(pid, name) {
 
 /** Starts a capture, and signals the victim at some moment of it. Gives its pid if that hit. */
 async function strike(daemon, target, victim, name, withinMs) {
-  const body = { method: Math.random() < 0.7 ? 'fork' : 'copy', max_pause_ms: 1000, name: `kept ${acknowledged.length}` };
+  const body = {
+    method: Math.random() < 0.7 ? 'fork' : 'copy',
+    max_pause_ms: 1000,
+    name: `kept ${acknowledged.length}`,
+  };
   let over = false;
   const answered = daemon
     .request('POST', `/targets/${target.pid}/snapshots`, { body })
@@ -59,7 +63,9 @@ async function strike(daemon, target, victim, name, withinMs) {
     .catch((error) => assert.ok(error instanceof TypeError, error)) // the connection broke
     .finally(() => (over = true));
   const find = () =>
-    victim === 'server' ? daemon.pid : descendantsOf(daemon.pid).find((each) => each.name === `heapwatch-${victim}`)?.pid;
+    victim === 'server'
+      ? daemon.pid
+      : descendantsOf(daemon.pid).find((each) => each.name === `heapwatch-${victim}`)?.pid;
   // Half of the blows aim at the pause, which is short.
   const paused = () => threadsOf(target.pid).some(({ state }) => state === 't');
   const atPause = Math.random() < 0.5;
@@ -85,7 +91,10 @@ async function captureCleanly(daemon, target) {
 }
 
 let [faults, signals] = [0, 0];
-const plannedFault = () => [VICTIMS[faults % VICTIMS.length], Math.floor(faults / VICTIMS.length) % 2 ? 'SIGSTOP' : 'SIGKILL'];
+const plannedFault = () => [
+  VICTIMS[faults % VICTIMS.length],
+  Math.floor(faults / VICTIMS.length) % 2 ? 'SIGSTOP' : 'SIGKILL',
+];
 
 while (faults < FAULTS) {
   const target = await startCountingTarget();

@@ -3,7 +3,14 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { assertExact, assertUnharmed, childrenOf, descendantsOf, heapPart, startKnownHeap } from '../support/capture.mjs';
+import {
+  assertExact,
+  assertUnharmed,
+  childrenOf,
+  descendantsOf,
+  heapPart,
+  startKnownHeap,
+} from '../support/capture.mjs';
 import { createCgroup, needsCgroup } from '../support/cgroup.mjs';
 import { startDaemon } from '../support/daemon.mjs';
 import { eventually } from '../support/process.mjs';
@@ -74,6 +81,8 @@ test('a 4 GB heap at 90% of its limit still yields its graph', options, async (t
   const snapshot = await daemon.snapshot(target.pid, { max_pause_ms: 3000 });
   await assertExact(daemon, snapshot, target);
   assert.ok((await daemon.get(`/snapshots/${snapshot.id}/dominators`)).items.length > 0);
-  t.diagnostic(`${snapshot.live_bytes} live bytes by ${snapshot.capture.method}, paused ${snapshot.capture.pause_ms} ms`);
+  t.diagnostic(
+    `${snapshot.live_bytes} live bytes by ${snapshot.capture.method}, paused ${snapshot.capture.pause_ms} ms`,
+  );
   await assertAlive();
 });

@@ -19,14 +19,23 @@ const POWERSHELL_WORK = `Write-Output ready; while ($true) {
 const PROGRAMS = {
   async powershell() {
     const env = { HOME: scratchDirectory(), POWERSHELL_TELEMETRY_OPTOUT: '1', POWERSHELL_UPDATECHECK: 'Off' };
-    const program = new Child(['sh', '-c', 'exec pwsh -NoProfile -NonInteractive -Command "$0"', POWERSHELL_WORK], { env });
+    const program = new Child(['sh', '-c', 'exec pwsh -NoProfile -NonInteractive -Command "$0"', POWERSHELL_WORK], {
+      env,
+    });
     await program.waitFor(/ready/);
     // It may have been started through a script.
     return { program, pid: (childrenOf(program.pid)[0] ?? program).pid };
   },
   async compiler() {
     const dotnet = join(dotnetRoot(), 'dotnet');
-    const newest = (...path) => join(dotnetRoot(), ...path, readdirSync(join(dotnetRoot(), ...path)).sort().at(-1));
+    const newest = (...path) =>
+      join(
+        dotnetRoot(),
+        ...path,
+        readdirSync(join(dotnetRoot(), ...path))
+          .sort()
+          .at(-1),
+      );
     const roslyn = join(newest('sdk'), 'Roslyn/bincore');
     const folder = scratchDirectory();
     const pipe = `heapwatch-test-${process.pid}`;

@@ -77,9 +77,9 @@ void image_kill(struct image *image)
 {
 	if (!image->child.tid)
 		return;
-	/* Unlike kill(), this needs no CAP_KILL. It works on a tracee alone, whose id cannot have been
-	 * reused. */
-	if (ptrace(PTRACE_KILL, image->child.tid, NULL, NULL) < 0)
+	/* A tracee's id cannot have been reused. The second way needs no CAP_KILL, but before Linux 5.19 is
+	 * less sure. */
+	if (kill(image->child.tid, SIGKILL) < 0 && ptrace(PTRACE_KILL, image->child.tid, NULL, NULL) < 0)
 		return;
 	while (!take_news(image, 0))
 		continue;

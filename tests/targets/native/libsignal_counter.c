@@ -1,4 +1,5 @@
-/* Preloaded into any program, it counts signal 50, a real-time one, in the first 8 bytes of $SIGNAL_COUNT_FILE. */
+/* Preloaded into any program, it counts signal 50, a real-time one, in the first 8 bytes of
+ * $SIGNAL_COUNT_FILE. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -23,5 +24,6 @@ __attribute__((constructor)) static void start_counting(void)
 	if (count == MAP_FAILED)
 		abort();
 	close(fd);
-	sigaction(COUNTED_SIGNAL, &(struct sigaction){ .sa_handler = count_signal, .sa_flags = SA_RESTART }, NULL);
+	sigaction(COUNTED_SIGNAL, &(struct sigaction){ .sa_handler = count_signal, .sa_flags = SA_RESTART },
+		  NULL);
 }
