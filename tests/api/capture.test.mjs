@@ -95,6 +95,28 @@ test('a seccomp filter decides between fork and copy', async (t) => {
   }
 });
 
+test('without ptrace, the runtime walks its own heap', async (t) => {
+  const target = await startKnownHeap();
+  t.after(() => target.stop());
+  const captureUnder = async (wrapper) => {
+    const daemon = await startDaemon({ pids: [target.pid], wrapper });
+    t.after(() => daemon.stop());
+    await daemon.target(target.pid);
+    const snapshot = await daemon.snapshot(target.pid);
+    assert.equal(snapshot.capture.method, 'events', JSON.stringify(snapshot.capture));
+    const { items } = await daemon.get(`/snapshots/${snapshot.id}/types?filter=Known.Order`);
+    assert.equal(items.find(({ name }) => name === 'Known.Order').count, target.counts['Known.Order']);
+    return snapshot;
+  };
+  assert.match((await captureUnder([nativePath('sandboxed'), 'deny_ptrace'])).capture.method_reason, /not permitted/);
+
+  await t.test('nor its memory, as under Yama', { skip: process.getuid() !== 0 && 'needs root' }, async () => {
+    const hide = 'mount --bind /dev/null "$0" && mount -o remount,bind,nodev "$0" && exec "$@"';
+    const snapshot = await captureUnder(['unshare', '--mount', 'sh', '-c', hide, `/proc/${target.pid}/mem`]);
+    assert.equal(snapshot.capture.parts.find(({ name }) => name === 'regions').state, 'missing');
+  });
+});
+
 test('a target that is pid 1 is exact, and can exit while its image lives', async (t) => {
   const { target, daemon, pid } = await watch(t, { wrapper: OWN_PID_NAMESPACE, args: ['objects=1000000'] });
   for (const method of ['fork', 'copy']) await assertExact(daemon, await daemon.snapshot(pid, { method }), target);

@@ -1,7 +1,7 @@
 // CAPTURES (500) of each of several busy real programs: none fails, and none has an unnamed type.
 // PROGRAMS picks some by name, and METHOD forces one.
 import assert from 'node:assert/strict';
-import { readdirSync } from 'node:fs';
+import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { childrenOf } from '../support/capture.mjs';
@@ -19,12 +19,9 @@ const POWERSHELL_WORK = `Write-Output ready; while ($true) {
 const PROGRAMS = {
   async powershell() {
     const env = { HOME: scratchDirectory(), POWERSHELL_TELEMETRY_OPTOUT: '1', POWERSHELL_UPDATECHECK: 'Off' };
-    const program = new Child(['sh', '-c', 'exec pwsh -NoProfile -NonInteractive -Command "$0"', POWERSHELL_WORK], {
-      env,
-    });
+    const program = new Child(['pwsh', '-NoProfile', '-NonInteractive', '-Command', POWERSHELL_WORK], { env });
     await program.waitFor(/ready/);
-    // It may have been started through a script.
-    return { program, pid: (childrenOf(program.pid)[0] ?? program).pid };
+    return { program };
   },
   async compiler() {
     const dotnet = join(dotnetRoot(), 'dotnet');
@@ -45,7 +42,7 @@ const PROGRAMS = {
       const { code, stdout } = await run([...compile, `@${join(ROOT, 'build/targets/KnownHeap/KnownHeap.rsp')}`]);
       assert.equal(code, 0, stdout);
     };
-    await eventually(() => readdirSync('/tmp').includes(pipe));
+    await eventually(() => readFileSync('/proc/net/unix', 'utf8').includes(pipe));
     await work();
     return { program, work };
   },
@@ -73,7 +70,8 @@ async function findFault(daemon, pid) {
 
 for (const name of process.env.PROGRAMS?.split(',') ?? Object.keys(PROGRAMS)) {
   test(`${CAPTURES} captures of ${name}`, async (t) => {
-    const { program, pid = program.pid, work } = await PROGRAMS[name]();
+    const { program, work } = await PROGRAMS[name]();
+    const { pid } = program;
     const daemon = await startDaemon({ pids: [pid] });
     let busy = Boolean(work);
     const working = (async () => {

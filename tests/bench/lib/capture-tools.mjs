@@ -7,22 +7,11 @@ import { existsSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { assertWhole } from '../../support/capture.mjs';
 import { startDaemon } from '../../support/daemon.mjs';
-import { Child, ROOT, run, scratchDirectory } from '../../support/process.mjs';
+import { PEERS, PEER_ENVIRONMENT, PEER_PATIENCE_MS, installTool, setUpPeer } from '../../support/peers.mjs';
+import { Child, scratchDirectory } from '../../support/process.mjs';
 import { dotnetRoot } from '../../support/target.mjs';
 
-const PEERS = join(ROOT, '.tools/peers');
-const PEER_PATIENCE_MS = 600_000;
 const DOTNET = join(dotnetRoot(), 'dotnet');
-const ENVIRONMENT = { DOTNET_ROOT: dotnetRoot(), DOTNET_ROLL_FORWARD: 'Major', DOTNET_CLI_TELEMETRY_OPTOUT: '1' };
-
-async function setUp(path, command) {
-  if (existsSync(path)) return;
-  console.error(`Installing ${path}`);
-  const { code, stdout, stderr } = await run(command, { env: ENVIRONMENT, timeout: PEER_PATIENCE_MS });
-  assert.equal(code, 0, stdout + stderr);
-}
-
-const installTool = (name) => setUp(join(PEERS, name), [DOTNET, 'tool', 'install', '--tool-path', PEERS, name]);
 
 const heapwatch = (method) => async (target) => {
   const daemon = await startDaemon({ pids: [target.pid] });
@@ -55,7 +44,7 @@ const peer = (install, steps) => async (target) => {
   const file = join(scratchDirectory(), 'heap.gcdump');
   let child;
   const execute = async (...command) => {
-    child = new Child(command, { env: { ...ENVIRONMENT, TMPDIR: target.temporaryDirectory } });
+    child = new Child(command, { env: { ...PEER_ENVIRONMENT, TMPDIR: target.temporaryDirectory } });
     child.process.stdin.end();
     const { code, stdout, stderr } = await child.finished(PEER_PATIENCE_MS).finally(() => child.killGroup());
     assert.equal(code, 0, (stderr || stdout).trim().split('\n').at(-1));
@@ -77,7 +66,7 @@ const peer = (install, steps) => async (target) => {
 };
 
 const CLRMD = join(PEERS, 'clrmd/bin/ClrmdWalk/release/ClrmdWalk.dll');
-const BUILD_CLRMD = [DOTNET, 'build', 'tests/bench/ClrmdWalk', '-c', 'Release', '--disable-build-servers'];
+const BUILD_CLRMD = ['build', 'tests/bench/ClrmdWalk', '-c', 'Release', '--disable-build-servers'];
 
 export const TOOLS = {
   fork: heapwatch('fork'),
@@ -103,7 +92,7 @@ export const TOOLS = {
     }),
   ),
   clrmd: peer(
-    () => setUp(CLRMD, [...BUILD_CLRMD, '--artifacts-path', join(PEERS, 'clrmd')]),
+    () => setUpPeer(CLRMD, [...BUILD_CLRMD, '--artifacts-path', join(PEERS, 'clrmd')]),
     (execute, file, pid) => ({ capture: () => execute(DOTNET, CLRMD, pid), pattern: /^(\d+) \d+ Known\.Order$/m }),
   ),
 };

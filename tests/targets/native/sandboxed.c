@@ -5,6 +5,7 @@
  *   kill_clone    kills the process on any clone but that of a thread
  *   kill_wait4    kills the process on wait4
  *   deny_close_range   EPERM for close_range, as profiles older than that call give
+ *   deny_ptrace   EPERM for ptrace
  */
 #include <errno.h>
 #include <linux/filter.h>
@@ -28,6 +29,7 @@ static const struct policy {
 	{ "container", SYS_clone, CLONE_NEWUSER, CLONE_NEWUSER, SECCOMP_RET_ERRNO | EPERM },
 	{ "kill_clone", SYS_clone, CLONE_THREAD, 0, SECCOMP_RET_KILL_PROCESS },
 	{ "kill_wait4", SYS_wait4, 0, 0, SECCOMP_RET_KILL_PROCESS },
+	{ "deny_ptrace", SYS_ptrace, 0, 0, SECCOMP_RET_ERRNO | EPERM },
 	{ "deny_close_range", SYS_close_range, 0, 0, SECCOMP_RET_ERRNO | EPERM },
 };
 
