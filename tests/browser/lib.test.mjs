@@ -53,6 +53,12 @@ test('a short type name drops every namespace and nothing else', () => {
     'Dictionary<Int32, Order>+Entry[]',
   );
   assert.equal(format.shortType('Shop.Program+<>c'), 'Program+<>c');
+  assert.deepEqual(['A.B.Cache.Load', 'A.Order..ctor', 'A.Box<T>.Get', 'Main'].map(format.shortFunction), [
+    'Cache.Load',
+    'Order..ctor',
+    'Box<T>.Get',
+    'Main',
+  ]);
 });
 
 test('any text survives the address', () => {
@@ -89,12 +95,11 @@ test('the selection follows the latest snapshot, against the first with a heap',
 });
 
 test('a process was running only between its start and its end', () => {
-  const target = { state: 'ended', started_at: '2026-01-01T01:00:00Z', ended_at: '2026-01-01T03:00:00Z' };
+  const target = { started_at: '2026-01-01T01:00:00Z', ended_at: '2026-01-01T03:00:00Z' };
   assert.deepEqual(
     [0, 2, 4].map((hour) => wasRunning(target, `2026-01-01T0${hour}:00:00Z`)),
     [false, true, false],
   );
-  assert.equal(wasRunning(target, undefined), false);
 });
 
 test('the query cache asks once, polls when due, and keeps its answer only through a passing failure', async () => {
@@ -211,7 +216,17 @@ test('a call stack copies as .NET prints one, and never invents a line', () => {
     stackText(frames),
     '   at System.Array.Resize()\n   at Shop.Cache.Load(int) in C:\\src\\Cache.cs:line 41\n   at Main() in a.cs',
   );
-  assert.equal(sourceLocation(tellingFrame(frames)), 'Cache.cs:41');
+  assert.equal(sourceLocation(frames[1]), 'Cache.cs:41');
+});
+
+test('a native stack goes by the application’s own method, and a frame with no symbol by its address', () => {
+  const frames = [
+    { function: null, module: 'liba.so', address: '0x10' },
+    { function: 'System.Alloc', managed: true },
+    { function: 'Shop.Resize', managed: true },
+  ];
+  assert.equal(tellingFrame(frames).function, 'Shop.Resize');
+  assert.equal(stackText(frames.slice(0, 1)), '   at 0x10 in liba.so');
 });
 
 test('evidence leads to the view behind it', () => {

@@ -1,4 +1,4 @@
-import { sourceLocation, stackText } from '../lib/stack-text.js';
+import { functionName, sourceLocation, stackText } from '../lib/stack-text.js';
 import { copyText } from '../state/tasks.js';
 import { button } from './controls.js';
 import { html, nothing } from './lit.js';
@@ -6,7 +6,7 @@ import { html, nothing } from './lit.js';
 /** @param {Api.Frame} frame */
 export function frameLine(frame) {
   const source = sourceLocation(frame);
-  return html`<code>${frame.function ?? '(unknown)'}</code>
+  return html`<code>${functionName(frame)}</code>
     ${source ? html`<b class="source" data-tip=${sourceLocation(frame, String)}>${source}</b>` : frame.module ? html`<span class="muted">${frame.module}</span>` : nothing}`;
 }
 

@@ -47,6 +47,9 @@ class Table extends Widget {
   /** The open rows, and how many children each shows. @type {Map<string, number>} */
   #open = new Map();
   #scrollTop = 0;
+  /** The list that the page number belongs to. */
+  #listed = '';
+  /** The list, order and filter that the scroll position belongs to. */
   #drawnSource = '';
 
   get #state() {
@@ -92,6 +95,8 @@ class Table extends Widget {
   }
 
   template() {
+    if (this.#listed !== this.props.source) this.#local.page = undefined;
+    this.#listed = this.props.source;
     const { data, error } = this.#page(this.props.scrolls ? 0 : this.#state.page - 1);
     const content = data ? this.#content(data) : error ? failed(error) : noChange;
     return html`${this.#toolbar()}<div class="loadable" aria-busy=${content === noChange}>${content}</div>`;

@@ -70,6 +70,9 @@ const GLOSSARY = {
   exclusive: 'Allocated by this code itself.',
   samples: 'The number of sampled allocations behind the estimate. Few samples give a rough figure.',
   estimate: 'Scaled up from a sample of the allocations, about one for each 100 KB.',
+  malloc_in_use: 'Native blocks that have not been freed, whether or not they are in RAM.',
+  malloc_free: 'Freed, but still in RAM because malloc has not given it back to the system. It is not a leak.',
+  arenas: 'malloc’s separate pools, which it adds as threads compete. Each keeps freed memory of its own.',
   before_profiling:
     'What malloc had in use when the recording began. It is a fixed figure: it does not fall when those blocks are freed.',
   managed_code: 'Marshal.AllocHGlobal, NativeMemory and the like.',

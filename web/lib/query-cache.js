@@ -1,6 +1,6 @@
 // Lets a view ask for data while it draws. The first call starts the request, and the answer causes a redraw.
 
-const MAX_ENTRIES = 200;
+const MAX_ENTRIES = 400;
 const RETRY_MS = 5000;
 
 /**

@@ -227,6 +227,7 @@ declare namespace Api {
     source_file?: Text;
     line?: Figure;
     managed?: boolean;
+    address?: Text;
   }
 
   interface Reference {

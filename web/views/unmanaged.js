@@ -2,7 +2,7 @@
 import { frameLine, stackOfRow } from '../components/call-stack.js';
 import { bytesChangeColumn, bytesColumn, countChangeColumn, countColumn, textColumn } from '../components/columns.js';
 import { empty, loaded, notes, notice } from '../components/feedback.js';
-import { amount, card, clipped, pairedBars, size, stat } from '../components/figures.js';
+import { amount, card, clipped, pairedBars, size, stat, term } from '../components/figures.js';
 import { html, nothing } from '../components/lit.js';
 import { table } from '../components/table.js';
 import * as format from '../lib/format.js';
@@ -18,7 +18,7 @@ const ALL = 10_000;
 /** @param {Scope} scope */
 function mallocFigures({ current: { malloc } }) {
   return html`<div class="stats">
-    ${stat('malloc, in use', size(malloc.in_use_bytes))}${stat('Freed, held by malloc', size(malloc.free_resident_bytes))}${stat('Arenas', amount(malloc.arenas))}
+    ${stat(term('malloc_in_use', 'malloc, in use'), size(malloc.in_use_bytes))}${stat(term('malloc_free', 'Freed, held by malloc'), size(malloc.free_resident_bytes))}${stat(term('arenas'), amount(malloc.arenas))}
   </div>${malloc.reason && notice('info', malloc.reason)}`;
 }
 
@@ -163,7 +163,7 @@ function modulesTable(scope) {
 export function unmanagedView(scope) {
   return loaded(
     loadUnmanaged(scope),
-    ({ recording }) => html`${card('Native allocations', [mallocFigures(scope), recording ? nothing : offer(scope)])}
+    ({ recording }) => html`${card('The C allocator', [mallocFigures(scope), recording ? nothing : offer(scope)])}
     ${recording ? allocationsTable(scope) : nothing} ${modulesTable(scope)}`,
   );
 }

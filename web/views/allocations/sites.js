@@ -5,7 +5,9 @@ import { empty } from '../../components/feedback.js';
 import { badge, card } from '../../components/figures.js';
 import { html, nothing } from '../../components/lit.js';
 import { table } from '../../components/table.js';
+import { shortFunction } from '../../lib/format.js';
 import { explain } from '../../lib/glossary.js';
+import { functionName } from '../../lib/stack-text.js';
 import { load } from '../../state/api.js';
 import { recordButton } from '../recordings.js';
 
@@ -14,6 +16,13 @@ export const modeBadge = ({ mode }) =>
   mode === 'exact'
     ? badge('Exact', 'good', 'Every object was recorded.')
     : badge('Estimate', 'info', explain('estimate'));
+
+/** @param {{frames: Api.Frame[]}} row */
+const stackCell = ({ frames }) =>
+  html`<span class="muted">${frames
+    .slice(0, 8)
+    .map((frame) => shortFunction(functionName(frame)))
+    .join(' ‹ ')}</span>`;
 
 /** @param {Scope} scope @param {string} type the class's path in the API */
 export function sitesCard(scope, type) {
@@ -30,7 +39,12 @@ export function sitesCard(scope, type) {
     tools: html`<h2>${title}</h2>`,
     expand: stackOfRow,
     columns: [
-      textColumn('function', 'Allocated in', { fixed: true, cell: frameLine }),
+      textColumn('function', 'Allocated in', { fixed: true, width: 400, cell: frameLine }),
+      textColumn('frames', 'Call stack', {
+        sort: false,
+        tip: 'Innermost first. Each call stack has its own row.',
+        cell: stackCell,
+      }),
       countColumn('count', 'Still alive'),
       bytesColumn('bytes', 'Size'),
       countColumn('samples', 'Samples', { tip: explain('samples') }),

@@ -12,7 +12,9 @@ import { chain } from './chain.js';
 import { instancesTable } from './instances.js';
 import { objectHref, objectPanel } from './object.js';
 
-const FIRST_PATHS = 4;
+const FIRST_PATHS = 5;
+/** Smaller groups wait behind Show more. */
+const NOTABLE_SHARE = 0.01;
 
 /** @param {Scope} scope @param {Api.Type} type */
 function heading({ href, baseline }, type) {
@@ -32,7 +34,8 @@ function heading({ href, baseline }, type) {
 }
 
 /** @param {Scope} scope @param {Api.Type} type @param {Api.List<Api.PathGroup>} list */
-function pathGroups(scope, type, { items, total, notes: remarks }) {
+function pathGroups(scope, type, { items: all, total, notes: remarks }) {
+  const items = all.filter((one, i) => !i || scope.params.paths || one.bytes >= (type.bytes ?? 0) * NOTABLE_SHARE);
   const group = (/** @type {Api.PathGroup} */ one) => html`<li>
     <div>
       <b>${size(one.bytes)}</b> <span class="muted">${format.percent(format.share(one.bytes, type.bytes))}</span>
@@ -43,7 +46,7 @@ function pathGroups(scope, type, { items, total, notes: remarks }) {
     ${chain(one, (step) => one.example && step.type_id && scope.href('classes/class', { type: step.type_id }))}
   </li>`;
   if (!total) return empty('No live instances', 'Choose another class.');
-  const more = html`<a href=${hrefWith({ paths: Math.min(items.length * 5, 10_000) })}>Show more (${format.plural(total - items.length, 'smaller group')})</a>`;
+  const more = html`<a href=${hrefWith({ paths: Math.min(all.length * 4, 10_000) })}>Show more (${format.plural(total - items.length, 'smaller group')})</a>`;
   return html`${notes(remarks)}<ol class="path-groups">${items.map(group)}</ol>${total > items.length ? more : nothing}`;
 }
 

@@ -2,7 +2,7 @@
 import { bytesChangeColumn, bytesColumn, countColumn, textColumn } from '../../components/columns.js';
 import { segmented } from '../../components/controls.js';
 import { empty, loaded } from '../../components/feedback.js';
-import { card } from '../../components/figures.js';
+import { amount, card, size } from '../../components/figures.js';
 import { icicle, trailOf } from '../../components/icicle.js';
 import { html, nothing } from '../../components/lit.js';
 import { table } from '../../components/table.js';
@@ -35,7 +35,7 @@ function describe({ current, baseline }, node, byGrowth) {
   return {
     text: node.kind === 'type' ? format.shortType(node.name) : node.name,
     detail: `${format.bytes(node.retained_bytes)}${node.change?.retained_bytes ? ` (${growth})` : ''}`,
-    tip: `${node.name}\n${format.plural(node.count, 'object')}, ${format.bytes(node.retained_bytes)} in total${growth && `\n${growth} since the baseline`}`,
+    tip: `${node.name}\n${node.kind === 'root' ? 'A root' : format.plural(node.count, 'object')}, ${format.bytes(node.retained_bytes)} in total${growth && `\n${growth} since the baseline`}`,
     colour: byGrowth ? growthColour(node) : colourOfName(node.name),
   };
 }
@@ -80,8 +80,11 @@ export function dominatorsView(scope) {
         fixed: true,
         cell: (row) => typeLink(scope, { id: row.type_id, name: row.name }, row.kind === 'type' ? undefined : row.name),
       }),
-      countColumn('count', 'Count'),
-      bytesColumn('bytes', 'Base size', { tip: explain('base_size') }),
+      countColumn('count', 'Count', { cell: (row) => (row.kind === 'root' ? nothing : amount(row.count)) }),
+      bytesColumn('bytes', 'Base size', {
+        tip: explain('base_size'),
+        cell: (row) => (row.kind === 'root' ? nothing : size(row.bytes)),
+      }),
       bytesColumn('retained_bytes', 'Total size', { tip: explain('total_size') }),
       ...(baseline ? [bytesChangeColumn('change.retained_bytes', 'Total change', { width: 120 })] : []),
     ],
