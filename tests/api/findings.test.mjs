@@ -1,13 +1,18 @@
 // Each kind of finding, on a program that has the fault and on its corrected twin.
 // The kinds take turns on the runtimes; HEAPWATCH_TEST_RUNTIMES=9 puts them all on one.
 import assert from 'node:assert/strict';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
+import { createCgroup, needsCgroup } from '../support/cgroup.mjs';
 import { startDaemon } from '../support/daemon.mjs';
+import { ROOT, eventually } from '../support/process.mjs';
 import { RUNTIMES, startTarget } from '../support/target.mjs';
 
 const FAULTS = [
   ['dominant_holder', 'DominantHolder', /^9\d% of the live heap .* held by static Faults.DominantHolder.archive$/],
   ['growing_type', 'GrowingType', /^Faults.Ticket grew by 6,000 objects .* over 3 .* Faults.GrowingType.open$/],
+  ['growing_type', 'RestlessService', /^Faults.Ticket grew by 6,000 .* Faults.RestlessService.Service.Seen$/],
   ['event_handler_leak', 'EventHandlerLeak', /event Faults.Theme.Changed .* type Faults.Widget: 6,000 now/],
   ['timer_leak', 'TimerLeak', /keep Faults.Poller alive/],
   ['cancellation_leak', 'CancellationLeak', /static Faults.CancellationLeak.shutdown .* 45,000 now/],
@@ -88,3 +93,73 @@ test('rules about growth say how many more snapshots they want; objects that cha
   );
   assert.deepEqual(warnings(lists[2]), []);
 });
+
+test('a healthy web service gets no warning as it warms up, nor under steady load', async (t) => {
+  const target = startTarget('HealthyWeb');
+  t.after(() => target.stop());
+  await target.readLine();
+  const daemon = await startDaemon({ pids: [target.pid] });
+  t.after(() => daemon.stop());
+  await daemon.target(target.pid);
+  await daemon.snapshot(target.pid);
+  for (const list of [...(await examine(daemon, target)), ...(await examine(daemon, target))])
+    assert.deepEqual(warnings(list), []);
+});
+
+/** Runs a fault under a memory limit of its own, with the GC's hard limit out of the way. */
+async function inContainer(t, limitBytes, args, daemonArgs = []) {
+  const cgroup = createCgroup(limitBytes);
+  const env = { DOTNET_GCHeapHardLimit: '100000000', DOTNET_GCgen0size: '400000' };
+  // The page cache of a file in /tmp would be shared memory wherever that is a tmpfs.
+  const cwd = mkdtempSync(join(ROOT, 'build/findings-'));
+  const target = startTarget('Faults', { args, env, cwd, wrapper: cgroup.wrapper });
+  t.after(async () => {
+    await target.stop();
+    rmSync(cwd, { recursive: true });
+    await cgroup.remove();
+  });
+  await target.readLine();
+  const daemon = await startDaemon({ pids: [target.pid], args: daemonArgs });
+  t.after(() => daemon.stop());
+  return { target, daemon, id: (await daemon.target(target.pid)).id };
+}
+
+const limited = await needsCgroup();
+const kinds = ({ items }) => items.map((finding) => finding.kind);
+
+test('page_cache', limited, async (t) => {
+  for (const [args, expected] of [
+    [['PageCache'], ['page_cache']],
+    [['PageCache', 'mended'], []],
+  ]) {
+    const { target, daemon, id } = await inContainer(t, 2 ** 30, args);
+    await target.ask('round');
+    const list = await daemon.get(`/snapshots/${(await daemon.snapshot(id)).id}/findings`);
+    assert.deepEqual(kinds(list), expected);
+    for (const { title } of list.items) assert.match(title, /^15\d MiB of the container's 1\d\d MiB is file cache$/);
+  }
+});
+
+test(
+  'near_limit, and a leak that ends in an OOM kill is the first finding of the last snapshot',
+  limited,
+  async (t) => {
+    const patient = ['--max-pause', '10s', '--trigger-max-pause', '10s', '--trigger-limit', '75%'];
+    const [leaking, twin] = await Promise.all(
+      [['NearLimit'], ['NearLimit', 'mended']].map((args) => inContainer(t, 256 * 2 ** 20, args, patient)),
+    );
+    for (const { target } of [leaking, twin]) target.process.stdin.write('forever\n');
+    const ended = await eventually(async () =>
+      [await leaking.daemon.get(`/targets/${leaking.id}`)].find((it) => it.exit),
+    );
+    assert.equal(ended.exit.reason, 'oom_kill');
+    const { items } = await leaking.daemon.get(`/targets/${leaking.id}/snapshots/latest/findings`);
+    assert.match(items[0].title, /static Faults.NearLimit.journal/);
+    const nearLimit = items.find((finding) => finding.kind === 'near_limit');
+    assert.match(nearLimit.title, /container's limit of 256 MiB, and reaches it in about/);
+    assert.equal(items[0].severity, nearLimit.severity);
+
+    const list = await twin.daemon.get(`/snapshots/${(await twin.daemon.snapshot(twin.id)).id}/findings`);
+    assert.ok(!kinds(list).includes('near_limit'), JSON.stringify(list));
+  },
+);

@@ -17,7 +17,11 @@ static uint64_t hash_on(uint64_t key, const char *text)
 	return XXH3_64bits_withSeed(text, text ? strlen(text) : 0, key);
 }
 
-/* Keys are stored, so the way to make them must stay. */
+/*
+ * A key covers the path only from its last field outside the System types. The shortest way to a
+ * service may differ from one snapshot to the next, and what the service holds must keep its key.
+ * Keys are stored, so the way to make them must stay.
+ */
 static struct error *make_keys(const struct graph *graph, const struct types *types,
 			       const struct paths *paths, struct arena *arena, uint64_t **ret)
 {
@@ -26,11 +30,14 @@ static struct error *make_keys(const struct graph *graph, const struct types *ty
 	for (size_t i = 0; i < paths->group_count; i++) {
 		const struct path_group *group = &paths->groups[i], *parent = paths_parent(paths, group);
 		const struct root *root = &graph->roots[group->root];
-		if (parent)
-			keys[i] = hash_on(keys[group->parent],
-					  slot_describe(&types->types[parent->type], group->slot));
-		else if (!group->cut_short)
+		if (parent) {
+			const struct type *owner = &types->types[parent->type];
+			bool anchor = !owner->is_array && !text_starts_with(owner->name, "System.");
+			keys[i] = hash_on(anchor ? hash_on(0, owner->name) : keys[group->parent],
+					  slot_describe(owner, group->slot));
+		} else if (!group->cut_short) {
 			keys[i] = hash_on(root->kind, root->name);
+		}
 		keys[i] = hash_on(keys[i], types->types[group->type].name);
 	}
 	*ret = keys;
@@ -60,7 +67,7 @@ struct error *holdings_compute(const struct graph *graph, const struct types *ty
 		all[i] = (struct holding){ keys[i], paths->groups[i].count, paths->groups[i].reached_bytes };
 	qsort(all, paths->group_count, sizeof(*all), by_key);
 
-	/* Types that were loaded twice give groups of one key. */
+	/* Several groups may have one key. */
 	size_t count = 0;
 	for (size_t i = 0, next; i < paths->group_count; i = next) {
 		struct holding sum = { .key = all[i].key };
@@ -95,10 +102,15 @@ struct search {
 	const uint64_t *keys;
 };
 
+static uint64_t key_of(const struct search *search, const struct path_group *group)
+{
+	return search->keys[group - search->paths->groups];
+}
+
 /* What a group has gained since the snapshot with this index. */
 static struct holding gain_of(const struct search *search, const struct path_group *group, size_t since)
 {
-	uint64_t key = search->keys[group - search->paths->groups];
+	uint64_t key = key_of(search, group);
 	struct holding now = holding_in(search->exam->now->holdings, key);
 	struct holding then = holding_in(search->exam->input->snapshots[since].holdings, key);
 	return (struct holding){ key, subtract_or_zero(now.count, then.count),
@@ -108,7 +120,7 @@ static struct holding gain_of(const struct search *search, const struct path_gro
 static bool group_trend(const struct search *search, const struct path_group *group, struct trend *ret)
 {
 	const struct findings_input *input = search->exam->input;
-	uint64_t figures[FINDINGS_MAX_SNAPSHOTS], key = search->keys[group - search->paths->groups];
+	uint64_t figures[FINDINGS_MAX_SNAPSHOTS], key = key_of(search, group);
 	for (size_t i = 0; i < input->snapshot_count; i++)
 		figures[i] = input->snapshots[i].holdings
 				     ? holding_in(input->snapshots[i].holdings, key).reached_bytes
@@ -170,8 +182,12 @@ static bool class_grew(const struct examination *exam, const struct growth *grow
 	return gained >= expected / 2;
 }
 
-static void add_growth(struct examination *exam, const struct growth *growth)
+static void add_growth(const struct search *search, const struct growth *growth)
 {
+	struct examination *exam = search->exam;
+	for (size_t i = 0; i < exam->growth_count; i++)
+		if (key_of(search, exam->growths[i].group) == key_of(search, growth->group))
+			return;
 	size_t at = MIN(exam->growth_count, (size_t)MAX_GROWTHS - 1);
 	if (exam->growth_count == MAX_GROWTHS && exam->growths[at].trend.gain >= growth->trend.gain)
 		return;
@@ -179,6 +195,17 @@ static void add_growth(struct examination *exam, const struct growth *growth)
 		exam->growths[at] = exam->growths[at - 1];
 	exam->growths[at] = *growth;
 	exam->growth_count += exam->growth_count < MAX_GROWTHS;
+}
+
+/* Whether most of what a group reaches lies behind a few objects, as when many connections lead to one
+ * service. */
+static bool only_leads_on(const struct examination *exam, const struct path_group *group)
+{
+	for (const struct path_group *at = largest_child(exam, group);
+	     at && at->reached_bytes > group->reached_bytes / 2; at = largest_child(exam, at))
+		if (at->count < LEAST_NEW_OBJECTS)
+			return true;
+	return false;
 }
 
 /* Whether the growth is this group's own, so that the groups beneath it only follow. */
@@ -190,18 +217,21 @@ static bool examine_group(const struct search *search, const struct path_group *
 	size_t since = growth.trend.first;
 	uint64_t children_gain;
 	if (gain_of(search, group, since).count >= LEAST_NEW_OBJECTS) {
-		growth.subject = subject_of(search, group, since);
-		growth.objects = gain_of(search, growth.subject, since).count;
+		if (only_leads_on(search->exam, group))
+			return false;
 		if (growth.trend.stepwise)
 			return true; /* they have stopped multiplying */
+		growth.subject = subject_of(search, group, since);
+		growth.objects = gain_of(search, growth.subject, since).count;
 	} else {
 		child_with_most_gain(search, group, since, &children_gain);
 		/* An array of references swells with what it holds, and that is the thing to name. */
 		if (children_gain >= LEAST_GROWTH / 4 && children_gain >= growth.trend.gain / 8)
 			return false;
 	}
-	if (class_grew(search->exam, &growth))
-		add_growth(search->exam, &growth);
+	if (!class_grew(search->exam, &growth))
+		return false;
+	add_growth(search, &growth);
 	return true;
 }
 

@@ -31,7 +31,7 @@ bool trend_find(const struct findings_input *input, const uint64_t *figures, uin
 	if (ret->gain < least_gain)
 		return false;
 
-	/* A step counts as a rise if it keeps up a part of the whole run's pace, by snapshots or by time. */
+	/* A step counts as a rise if it keeps up half of the whole run's pace, by snapshots or by time. */
 	size_t rises = 0, recent_rises = 0;
 	bool rose = false;
 	for (size_t i = 1; i < count; i++) {
@@ -39,7 +39,7 @@ bool trend_find(const struct findings_input *input, const uint64_t *figures, uin
 			(double)subtract_or_zero(figures[run[i]], figures[run[i - 1]]) / (double)ret->gain;
 		double time =
 			ret->seconds > 0 ? seconds_between(input, run[i - 1], run[i]) / ret->seconds : 1;
-		rose = step > 0 && step >= MIN(time, 1.0 / (double)(count - 1)) / 4;
+		rose = step > 0 && step >= MIN(time, 1.0 / (double)(count - 1)) / 2;
 		rises += rose;
 		recent_rises += rose && count - i < FINDINGS_RECENT_SNAPSHOTS;
 	}

@@ -43,6 +43,25 @@ sealed class GrowingType : Fault
     }
 }
 
+/// A leak in a service whose shortest path from a root changes with each round.
+sealed class RestlessService : Fault
+{
+    sealed class Service
+    {
+        public readonly List<Ticket> Seen = [];
+    }
+
+    static readonly Service[] byTurns = new Service[1];
+    static Service direct = new();
+
+    public override void Round()
+    {
+        (byTurns[0], direct) = (direct, byTurns[0]);
+        for (int i = 0; i < 3000; i++) (direct ?? byTurns[0]).Seen.Add(new Ticket());
+        if (Mended) (direct ?? byTurns[0]).Seen.Clear();
+    }
+}
+
 /// Objects that only pass from one holder to another are no leak.
 sealed class Handover : Fault
 {

@@ -10,6 +10,11 @@ static class Reports
     static readonly Queue<byte[]> recent = [];
     static readonly Random sizes = new(1);
 
+    static Reports()
+    {
+        for (int i = 0; i < Kept; i++) Render();
+    }
+
     public static int Render()
     {
         lock (recent)

@@ -1,21 +1,45 @@
 /* A collection that only grows. */
-#include "analysis/allocation_sites.h"
 #include "analysis/findings/rule.h"
+#include "base/map.h"
 
-/* "Cache.cs:41", or the function where there is no line; NULL if nothing was recorded. */
-static const char *allocation_site(struct examination *exam, uint32_t type)
+/* The frame that allocated most of a group's recorded objects, among those of one function that have a line,
+ * or among all. */
+static const struct allocation_frame *heaviest_frame(struct examination *exam, const struct path_group *group,
+						     const struct allocation_frame *with_line_in)
 {
 	const struct allocations *allocations = exam->input->allocations;
-	struct allocation_origin *origins = NULL;
-	size_t count = 0;
-	if (allocations)
-		error_destroy(allocation_origins(allocations, type, exam->arena, &origins, &count));
-	if (!count)
-		return NULL;
-	const struct allocation_frame *frame = allocations_own_frame(allocations, origins[0].stack);
-	if (frame->source_file && frame->line)
-		return phrase(exam, "%s:%u", text_base_name(frame->source_file), frame->line);
-	return allocations->functions[frame->function].name;
+	const struct allocation_frame *heaviest = NULL;
+	_cleanup_map_ struct map weights = { 0 };
+	uint64_t most = 0;
+	for (size_t i = 0; i < allocations->object_count; i++) {
+		const struct allocation_object *recorded = &allocations->objects[i];
+		if (recorded->object >= exam->input->graph->object_count ||
+		    paths_group_of(exam->input->paths, recorded->object) != group)
+			continue;
+		const struct allocation_frame *frame =
+			allocations_own_frame(allocations, allocations->sites[recorded->site].stack);
+		if (with_line_in &&
+		    (frame->function != with_line_in->function || !frame->line || !frame->source_file))
+			continue;
+		uint64_t *weight = map_slot(&weights, with_line_in ? frame->line : frame->function);
+		exam->failed |= !weight;
+		if (weight && (*weight += recorded->weight_bytes) > most) {
+			most = *weight;
+			heaviest = frame;
+		}
+	}
+	return heaviest;
+}
+
+/* "Cache.cs:41", or the function where no line is known; NULL if none of the group's objects was recorded. */
+static const char *allocation_site(struct examination *exam, const struct path_group *group)
+{
+	const struct allocation_frame *any =
+		exam->input->allocations ? heaviest_frame(exam, group, NULL) : NULL;
+	const struct allocation_frame *exact = any ? heaviest_frame(exam, group, any) : NULL;
+	if (exact)
+		return phrase(exam, "%s:%u", text_base_name(exact->source_file), exact->line);
+	return any ? exam->input->allocations->functions[any->function].name : NULL;
 }
 
 /* A second index of objects that a larger growth has named, or the runtime's records of emitted types. */
@@ -42,7 +66,7 @@ void growing_type(struct examination *exam)
 		if (only_follows(exam, growth, &holder))
 			continue;
 		const char *type = group_type_name(exam, growth->subject);
-		const char *site = allocation_site(exam, growth->subject->type);
+		const char *site = allocation_site(exam, growth->subject);
 		const char *gain = phrase(exam, "%s", units_size(growth->trend.gain).text);
 		if (growth->objects)
 			gain = phrase(exam, "%s objects (%s)", units_count(growth->objects).text, gain);
