@@ -18,8 +18,8 @@ static uint64_t hash_on(uint64_t key, const char *text)
 }
 
 /*
- * A key covers the path only from its last field outside the System types. The shortest way to a
- * service may differ from one snapshot to the next, and what the service holds must keep its key.
+ * A key covers the path only from its last service: one of a few objects, not of a System type. The
+ * shortest way to a service may differ from one snapshot to the next, and what it holds must keep its key.
  * Keys are stored, so the way to make them must stay.
  */
 static struct error *make_keys(const struct graph *graph, const struct types *types,
@@ -32,7 +32,8 @@ static struct error *make_keys(const struct graph *graph, const struct types *ty
 		const struct root *root = &graph->roots[group->root];
 		if (parent) {
 			const struct type *owner = &types->types[parent->type];
-			bool anchor = !owner->is_array && !text_starts_with(owner->name, "System.");
+			bool anchor = parent->count < LEAST_NEW_OBJECTS && !owner->is_array &&
+				      !text_starts_with(owner->name, "System.");
 			keys[i] = hash_on(anchor ? hash_on(0, owner->name) : keys[group->parent],
 					  slot_describe(owner, group->slot));
 		} else if (!group->cut_short) {

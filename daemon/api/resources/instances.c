@@ -178,7 +178,8 @@ static struct error *reply_compared(struct request *request, const struct wanted
 				   .baseline = { baseline, baseline->heap.graph->object_count },
 				   .pairs = pairs,
 				   .pair_count = count,
-				   .context = match };
+				   .context = match,
+				   .notes = { match->caveat } };
 	return table_reply(request, &table, &listing);
 }
 
