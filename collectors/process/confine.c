@@ -200,8 +200,9 @@ static int add_rules(scmp_filter_ctx filter, const struct confine_options *optio
 	int failure = add_calls(filter, SCMP_ACT_ERRNO(ENOSYS), "clone3")
 			      ?: add_conditional_call(filter, &own_signals) ?: add_file_rules(filter, options);
 
-	for (unsigned profile = 0; profile <= options->profile && !failure; profile++)
-		failure = add_calls(filter, SCMP_ACT_ALLOW, calls_by_profile[profile]);
+	for (size_t profile = 0; profile < ARRAY_SIZE(calls_by_profile) && !failure; profile++)
+		if (profile <= options->profile)
+			failure = add_calls(filter, SCMP_ACT_ALLOW, calls_by_profile[profile]);
 	for (size_t i = 0; i < ARRAY_SIZE(conditional_calls) && !failure; i++)
 		if (conditional_calls[i].from <= options->profile)
 			failure = add_conditional_call(filter, &conditional_calls[i]);
