@@ -33,7 +33,7 @@ struct error *profile_create(bool exact, struct profile **ret)
 	_cleanup_(profile_destroyp) struct profile *profile = calloc(1, sizeof(*profile));
 	TRY_ALLOC(profile);
 	profile->exact = exact;
-	TRY_ALLOC(vector_push(&profile->frames, (struct profile_frame){ 0, NO_CODE }));
+	TRY_ALLOC(vector_push(&profile->frames, (struct profile_frame){ .code = NO_CODE }));
 	TRY_ALLOC(vector_push(&profile->stacks, (struct allocation_stack){ 0, ALLOCATION_NONE }));
 	TRY_ALLOC(vector_push(&profile->types, (struct profile_type){ 0 }));
 	TRY(movement_create(max_objects(profile) + 1, &profile->movement));
@@ -77,7 +77,7 @@ static struct error *number_frame(struct profile *profile, uint64_t address, uin
 	*ret = profile->frames.count < PROFILE_MAX_FRAMES ? profile->frames.count : 0;
 	if (*ret) {
 		TRY_ALLOC(vector_push(&profile->frames,
-				      (struct profile_frame){ address, code_of(profile, address) }));
+				      (struct profile_frame){ address, code_of(profile, address), false }));
 		TRY_ALLOC(map_put(&profile->frames_by_address, address, *ret));
 	}
 	return NULL;
@@ -112,6 +112,8 @@ static struct error *number_site(struct profile *profile, uint32_t stack, uint32
 		return number_site(profile, 0, type, ret);
 	*ret = known ? *known : profile->sites.count;
 	if (!known) {
+		if (text_ends_with(profile->types.items[type].runtime_name ?: "", "[]"))
+			profile->frames.items[profile->stacks.items[stack].frame].allocates_array = true;
 		TRY_ALLOC(vector_push(&profile->sites,
 				      (struct allocation_site){ .stack = stack, .type = type }));
 		TRY_ALLOC(map_put(&profile->sites_by_key, key, *ret));

@@ -18,7 +18,8 @@
 
 struct profile_frame {
 	uint64_t address;
-	uint32_t code; /* in the code map, or NO_CODE while nothing is known there */
+	uint32_t code;	      /* in the code map, or NO_CODE while nothing is known there */
+	bool allocates_array; /* it was on top of the stack for one */
 };
 
 struct profile_type {

@@ -2,6 +2,9 @@
 
 #include "base/util.h"
 
+/* The JIT does not optimize a longer method, so this only bounds the cost of a false PDB. */
+#define MAX_OPTIMIZED_POINTS 20000
+
 /* Of several entries at one native offset, the earlier ones have no instructions. */
 static int32_t il_offset_at(const struct code *code, uint32_t native_offset)
 {
@@ -24,44 +27,68 @@ static bool is_mapped(const struct code *code, uint32_t il_start, uint32_t il_en
 	return false;
 }
 
-/* Looks for call, calli, callvirt, newobj, box or newarr and a token. An operand that looks so only adds
- * doubt. */
-static bool may_call(struct cursor body, uint32_t il_start, uint32_t il_end)
+/* What a statement's IL can compile to that leaves a return address. */
+enum { MAKES_CALL = 1, MAKES_ARRAY = 2 };
+
+/* Looks for an opcode before a token. An operand that looks like one only adds doubt. */
+static unsigned scan_statement(struct cursor body, uint32_t il_start, uint32_t il_end)
 {
-	static const uint8_t opcodes[] = { 0x28, 0x29, 0x6f, 0x73, 0x8c, 0x8d };
+	static const uint8_t calls[] = { 0x28, 0x29, 0x6f, 0x73,
+					 0x8c }; /* call, calli, callvirt, newobj, box */
 	static const uint8_t tables[] = { 0x01, 0x02, 0x06, 0x0a, 0x11, 0x1b, 0x2b };
+	const uint8_t newarr = 0x8d;
+	unsigned found = cursor_left(&body) ? 0 : MAKES_CALL | MAKES_ARRAY;
 	for (size_t at = il_start; at + 4 < MIN(il_end, cursor_left(&body)); at++) {
-		if (memchr(opcodes, body.at[at], sizeof(opcodes)) &&
-		    memchr(tables, body.at[at + 4], sizeof(tables)))
-			return true;
+		if (!memchr(tables, body.at[at + 4], sizeof(tables)))
+			continue;
+		found |= memchr(calls, body.at[at], sizeof(calls)) ? MAKES_CALL : 0;
+		found |= body.at[at] == newarr ? MAKES_ARRAY : 0;
 	}
-	return !cursor_left(&body);
+	return found;
 }
 
-/* The optimizer can leave a statement out of the map, whose code then seems to belong to the one before. */
-static bool may_hide_another(const struct code *code, const sequence_points *points, size_t index,
-			     struct cursor body)
+/*
+ * The optimizer can leave a statement out of the map, and its code then seems to belong to what precedes it.
+ * .NET 10 does so to many that make an array, wherever it places them. So the mapped statement, the missing
+ * ones after it and every missing one with an array are suspects, and must all be on one line.
+ */
+static const struct sequence_point *sole_suspect(const struct call_site *site, const sequence_points *points,
+						 struct cursor body, size_t after_mapped)
 {
-	for (size_t i = index + 1; i < points->count; i++) {
-		uint32_t start = points->items[i].il_offset;
-		uint32_t end = i + 1 < points->count ? points->items[i + 1].il_offset : UINT32_MAX;
-		if (is_mapped(code, start, end))
-			break;
-		if (points->items[i].line != points->items[index].line && may_call(body, start, end))
-			return true;
+	const struct sequence_point *suspect = NULL,
+				    *mapped = after_mapped ? &points->items[after_mapped - 1] : NULL;
+	bool follows = !mapped;
+	for (size_t i = 0; i < points->count; i++) {
+		const struct sequence_point *point = &points->items[i];
+		uint32_t end = i + 1 < points->count ? point[1].il_offset : UINT32_MAX;
+		bool missing = !is_mapped(site->code, point->il_offset, end);
+		unsigned makes = scan_statement(body, point->il_offset, end);
+		follows = point == mapped || (follows && missing);
+		/* A call that was inlined can make an array, but making an array is no other call. */
+		bool fits = makes & (site->allocates_array ? MAKES_CALL | MAKES_ARRAY : MAKES_CALL);
+		if (!fits || !(follows || (missing && makes & MAKES_ARRAY)))
+			continue;
+		if (suspect && (suspect->line != point->line || suspect->document != point->document))
+			return NULL;
+		suspect = point;
 	}
-	return false;
+	/* An unmapped call may also be one that the runtime added, such as that of a static constructor. */
+	bool is_mapped_line = suspect && mapped && suspect->line == mapped->line;
+	return site->allocates_array || is_mapped_line ? suspect : NULL;
 }
 
-const struct sequence_point *source_line_find(const struct code *code, uint64_t return_address,
-					      const sequence_points *points, struct cursor body)
+const struct sequence_point *source_line_find(const struct call_site *site, const sequence_points *points,
+					      struct cursor body)
 {
-	int64_t il_offset = il_offset_at(code, return_address - 1 - code->start);
+	if (!site->code->mapping_count)
+		return NULL;
+	int64_t il_offset = il_offset_at(site->code, site->return_address - 1 - site->code->start);
 	size_t after = 0;
 	while (after < points->count && points->items[after].il_offset <= il_offset)
 		after++;
-	if (!after || !points->items[after - 1].line)
-		return NULL;
-	return code->optimized && may_hide_another(code, points, after - 1, body) ? NULL
-										  : &points->items[after - 1];
+	const struct sequence_point *point = after ? &points->items[after - 1] : NULL;
+	if (site->code->optimized)
+		point = points->count <= MAX_OPTIMIZED_POINTS ? sole_suspect(site, points, body, after)
+							      : NULL;
+	return point && point->line ? point : NULL;
 }

@@ -89,8 +89,9 @@ static struct error *position_of(struct symbols *symbols, const struct metadata 
 }
 
 static struct error *look_up_frame(struct symbols *symbols, struct module_files *files,
-				   const struct code *code, uint64_t address, struct frame_symbol *ret)
+				   const struct call_site *site, struct frame_symbol *ret)
 {
+	const struct code *code = site->code;
 	uint32_t body_token = pdb_body_method(&files->pdb, code->token);
 	TRY(pdb_sequence_points(&files->pdb, body_token, &files->points));
 	vector_for_each(point, &files->points) {
@@ -102,7 +103,7 @@ static struct error *look_up_frame(struct symbols *symbols, struct module_files 
 	struct cursor body = cursor_over(NULL, 0, "IL");
 	if (files->has_assembly && code->optimized)
 		error_destroy(assembly_file_method_body(&files->assembly, code->token, &body));
-	return position_of(symbols, &files->pdb, source_line_find(code, address, &files->points, body),
+	return position_of(symbols, &files->pdb, source_line_find(site, &files->points, body),
 			   &ret->position);
 }
 
@@ -129,8 +130,9 @@ static void look_up_frames(struct symbols *symbols, const struct profile *profil
 {
 	vector_for_each(index, &pending->frames) {
 		const struct profile_frame *frame = &profile->frames.items[*index];
-		error_destroy(look_up_frame(symbols, files, &profile->code.codes.items[frame->code],
-					    frame->address, &symbols->frames.items[*index]));
+		struct call_site site = { &profile->code.codes.items[frame->code], frame->address,
+					  frame->allocates_array };
+		error_destroy(look_up_frame(symbols, files, &site, &symbols->frames.items[*index]));
 	}
 }
 

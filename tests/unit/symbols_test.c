@@ -58,30 +58,44 @@ static void types_read_as_in_csharp(void **state)
 	}
 }
 
+#define NEWOBJ 0x73, 1, 0, 0, 6
+#define NEWARR 0x8d, 1, 0, 0, 1
+#define NOTHING 0, 0, 0, 0, 0
+
+/* Lines 10, 11 and 12 have five bytes of IL each, and then comes code that the compiler added. Line 11 is
+ * unmapped. */
+static uint32_t line_at(const uint8_t il[20], bool optimized, uint32_t offset, bool allocates_array)
+{
+	struct sequence_point items[] = { { 0, 1, 10 }, { 5, 1, 11 }, { 10, 1, 12 }, { 15, 1, 0 } };
+	static const struct il_mapping mappings[] = {
+		{ 0, -2 }, { 10, 0 }, { 50, 10 }, { 70, 15 }, { 80, -3 }
+	};
+	struct code code = { .start = 1000,
+			     .optimized = optimized,
+			     .mappings = mappings,
+			     .mapping_count = ARRAY_SIZE(mappings) };
+	const struct sequence_point *point = source_line_find(
+		&(struct call_site){ &code, code.start + offset, allocates_array },
+		&(sequence_points){ items, ARRAY_SIZE(items), 0 }, cursor_over(il, 20, "IL"));
+	return point ? point->line : 0;
+}
+
 static void a_doubtful_line_is_no_line(void **state)
 {
 	(void)state;
-	/* Three statements that each hold a newobj, one that the compiler added, and a ret. */
-	static const uint8_t il[] = { 0x73, 1, 0, 0, 6, 0x73, 2, 0, 0, 6, 0x73, 3, 0, 0, 6, 0, 0x2a };
-	struct sequence_point items[] = {
-		{ 0, 1, 10 }, { 5, 1, 11 }, { 10, 1, 12 }, { 15, 1, 0 }, { 16, 1, 13 }
-	};
-	const sequence_points points = { items, ARRAY_SIZE(items), 0 };
-	const struct il_mapping mappings[] = { { 0, -2 }, { 10, 0 }, { 50, 10 }, { 70, 15 }, { 80, -3 } };
-	struct code code = {
-		.start = 1000, .size = 90, .mappings = mappings, .mapping_count = ARRAY_SIZE(mappings)
-	};
-	struct cursor body = cursor_over(il, sizeof(il), "IL");
+	static const uint8_t objects[20] = { NEWOBJ, NEWOBJ, NEWOBJ, NEWOBJ };
+	assert_int_equal(line_at(objects, false, 10, false), 0); /* a call that ends the prolog */
+	assert_int_equal(line_at(objects, false, 50, false), 10);
+	assert_int_equal(line_at(objects, false, 75, false), 0);
+	assert_int_equal(line_at(objects, false, 85, false), 0);
+	assert_int_equal(line_at(objects, true, 50, false), 0); /* it could be line 11's */
+	assert_int_equal(line_at(objects, true, 60, false), 12);
 
-	assert_null(source_line_find(&code, 1010, &points, body)); /* a call that ends the prolog */
-	assert_int_equal(source_line_find(&code, 1050, &points, body)->line, 10);
-	assert_null(source_line_find(&code, 1075, &points, body));
-	assert_null(source_line_find(&code, 1085, &points, body));
-	code.optimized = true;
-	assert_null(source_line_find(&code, 1050, &points, body)); /* it could be line 11's */
-	assert_int_equal(source_line_find(&code, 1060, &points, body)->line, 12);
-	code.mapping_count = 0;
-	assert_null(source_line_find(&code, 1060, &points, body));
+	static const uint8_t with_array[20] = { NOTHING, NEWARR, NEWOBJ };
+	assert_int_equal(line_at(with_array, true, 30, true), 11);
+	assert_int_equal(line_at(with_array, true, 60, true), 0); /* moved there, or inlined into line 12 */
+	assert_int_equal(line_at(with_array, true, 60, false), 12);
+	assert_int_equal(line_at(with_array, true, 30, false), 0);
 }
 
 /* How many methods are in Sites.cs, with sequence points that lie within their IL. */
