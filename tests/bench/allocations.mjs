@@ -1,11 +1,12 @@
 // What the sampled allocations recording costs a busy ASP.NET Core service, beside dotnet-trace with the same
 // events; and the daemon's memory after as many samples as an hour of that service gives.
-import { readFileSync } from 'node:fs';
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startDaemon } from '../support/daemon.mjs';
-import { Child, ROOT, eventually, scratchDirectory } from '../support/process.mjs';
+import { Child, ROOT, run, scratchDirectory } from '../support/process.mjs';
 import { NEWEST_RUNTIME, dotnetRoot, startTarget } from '../support/target.mjs';
 
 const ROUNDS = Number(process.env.ROUNDS ?? 7);
@@ -15,6 +16,10 @@ const MAX_OVERHEAD = 0.05;
 const MAX_RECORDING_BYTES = 300 * 2 ** 20;
 // GC, loader, JIT, IL maps and movement, and on .NET 10 allocation sampling.
 const KEYWORDS = NEWEST_RUNTIME >= 10 ? '0x80000420019' : '0x420019';
+
+const PEERS = join(ROOT, '.tools/peers');
+const TRACE = join(PEERS, 'dotnet-trace');
+const TOOL_ENVIRONMENT = { DOTNET_ROOT: dotnetRoot(), DOTNET_ROLL_FORWARD: 'Major', DOTNET_CLI_TELEMETRY_OPTOUT: '1' };
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const percent = (share) => `${share < 0 ? '' : '+'}${(share * 100).toFixed(1)}%`;
@@ -47,10 +52,9 @@ function load(url, count) {
 async function startTrace(pid, directory) {
   const output = join(scratchDirectory(), 'trace.nettrace');
   const providers = `Microsoft-Windows-DotNETRuntime:${KEYWORDS}:5`;
-  const command = [join(ROOT, '.tools/bin/dotnet-trace'), 'collect', '-p', pid, '--providers', providers, '-o', output];
-  const env = { TMPDIR: directory, DOTNET_ROOT: dotnetRoot(), DOTNET_ROLL_FORWARD: 'Major' };
-  const trace = new Child(command, { env });
-  await eventually(() => readFileSync(output).length, { what: 'dotnet-trace to start' });
+  const command = [TRACE, 'collect', '-p', pid, '--providers', providers, '-o', output];
+  const trace = new Child(command, { env: { ...TOOL_ENVIRONMENT, TMPDIR: directory } });
+  await trace.waitFor(/Output File/, 60_000);
   return () => trace.stop('SIGINT');
 }
 
@@ -104,6 +108,11 @@ async function measureMemory(bytes) {
   return { grown, seconds, totals, lost };
 }
 
+if (!existsSync(TRACE)) {
+  const install = [join(dotnetRoot(), 'dotnet'), 'tool', 'install', '--tool-path', PEERS, 'dotnet-trace'];
+  const { code, stdout, stderr } = await run(install, { env: TOOL_ENVIRONMENT, timeout: 600_000 });
+  assert.equal(code, 0, stdout + stderr);
+}
 const { costs, bytesPerSecond } = await measureOverhead();
 console.log(`BusyService on .NET ${NEWEST_RUNTIME}, allocating ${megabytes(bytesPerSecond)} a second.`);
 console.log(`Its CPU time a request: medians of ${ROUNDS} interleaved rounds of ${REQUESTS} requests.`);

@@ -16,7 +16,7 @@ app.MapGet("/orders/{id}", (int id) =>
     var lines = Enumerable.Range(id, 40).Select(n => new Line($"SKU-{n}", n % 7 + 1, n % 100 * 0.25m));
     return recent[id % 1000] = new Order(id, DateTime.UtcNow, [.. lines.OrderBy(line => line.Price)]);
 });
-app.Start();
+await app.StartAsync();
 Console.WriteLine(app.Urls.First());
 while (Console.ReadLine() != null)
     Console.WriteLine(GC.GetTotalAllocatedBytes());
