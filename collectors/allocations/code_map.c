@@ -22,7 +22,7 @@ struct __attribute__((packed)) method_fields {
 };
 
 struct __attribute__((packed)) map_fields {
-	uint64_t method_id, rejit_id;
+	uint64_t method_id, il_version;
 	uint8_t extent;
 	uint16_t count;
 };
@@ -170,18 +170,26 @@ static struct error *attach_mappings(struct code_map *map, uint32_t index, struc
 {
 	struct code *code = &map->codes.items[index];
 	struct map_fields fields;
-	struct cursor il_offsets;
+	struct cursor il_offsets, native_offsets;
 	TRY(cursor_read(&payload, &fields, sizeof(fields)));
-	/* A profiler's rewritten IL has other offsets than the PDB's. */
-	if (fields.method_id != code->method_id || fields.rejit_id || fields.extent || code->mappings ||
+	if (fields.method_id != code->method_id || fields.extent || code->mappings ||
 	    fields.count >= CUT_OFF_MAPPINGS || is_full(map))
 		return NULL;
 	TRY(cursor_slice(&payload, fields.count * sizeof(int32_t), &il_offsets));
+	TRY(cursor_slice(&payload, fields.count * sizeof(uint32_t), &native_offsets));
+	TRY(cursor_skip(&payload, 2));
+	/* The event's second version numbers compilations in the old field, and versions of the IL in a new
+	 * one. */
+	uint64_t il_version = fields.il_version;
+	if (cursor_left(&payload))
+		TRY(cursor_u64(&payload, &il_version));
+	if (il_version) /* a profiler has rewritten it, so its offsets are not the PDB's */
+		return NULL;
 	struct il_mapping *mappings = arena_new(&map->arena, struct il_mapping, fields.count);
 	TRY_ALLOC(mappings);
 	for (size_t i = 0; i < fields.count; i++) {
 		TRY(cursor_read(&il_offsets, &mappings[i].il_offset, sizeof(int32_t)));
-		TRY(cursor_u32(&payload, &mappings[i].native_offset));
+		TRY(cursor_u32(&native_offsets, &mappings[i].native_offset));
 	}
 	code->mappings = mappings;
 	code->mapping_count = fields.count;

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { startDaemon } from '../support/daemon.mjs';
 import { Child, ROOT, scratchDirectory } from '../support/process.mjs';
 import { RUNTIMES, startTarget, targetCommand } from '../support/target.mjs';
@@ -181,15 +182,17 @@ for (const runtime of RUNTIMES) {
     });
   });
 
-  test(`sampled mode on .NET ${runtime} is within 10%, and shows no wrong line`, async (t) => {
+  test(`sampled mode on .NET ${runtime} is within 10%, with the right lines in every tier of code`, async (t) => {
     const target = startTarget('Allocator', { runtime });
     t.after(() => target.stop());
     await target.readLine();
-    await target.ask('leak 1'); // compiled before the recording begins
+    // These reach later tiers before the recording begins, and the others during it.
+    for (let i = 0; i < 5; i++) await target.ask('leak 50').then(() => sleep(120));
     const daemon = await startDaemon({ pids: [target.pid] });
     t.after(() => daemon.stop());
     await daemon.target(target.pid);
     await daemon.put(`/targets/${target.pid}/recordings/allocations`);
+    for (let i = 0; i < 4; i++) await target.ask('bulk 1').then(() => sleep(120));
     const [small, arrays, large] = (await target.ask('bulk 250')).split(' ').map(Number);
     await target.ask('leak 300000');
     const snapshot = await daemon.snapshot(target.pid);
@@ -210,11 +213,14 @@ for (const runtime of RUNTIMES) {
     };
     for (const [type, allowed] of Object.entries(marks))
       for (const { line } of await rows('line', { type, my_code: true }))
-        assert.ok([null, ...allowed.map((mark) => lineOf(mark))].includes(line), `${type} at line ${line}`);
+        assert.ok(
+          allowed.some((mark) => lineOf(mark) === line),
+          `${type} at line ${line}`,
+        );
 
     const { items: sites } = await get(`/types/${await typeId('Allocator.Leaked')}/allocations`);
     assert.deepEqual([...new Set(sites.map((site) => site.function))], ['Allocator.Sites.Keep']);
-    assert.equal(sites[0].line, lineOf('kept'));
+    assert.deepEqual([...new Set(sites.map((site) => site.line))], [lineOf('kept')]);
     assertWithin(sum(sites, 'count'), 300_000, 0.5, 'still alive');
     const { items: methods } = await get('/types', { group_by: 'method' });
     assert.deepEqual([sum(methods, 'count'), sum(methods, 'bytes')], [snapshot.live_objects, snapshot.live_bytes]);
