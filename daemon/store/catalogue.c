@@ -63,7 +63,8 @@ struct error *store_target_get(struct store *store, const char *id, struct targe
 
 struct error *store_targets(struct store *store, struct target_entry **ret, size_t *count)
 {
-	return store_select(store, QUERY(SELECT_TARGETS "ORDER BY rowid"), &linked_target_row, ret, count);
+	return store_select(store, QUERY(SELECT_TARGETS "ORDER BY first_seen_at, rowid"), &linked_target_row,
+			    ret, count);
 }
 
 static struct error *delete_target_rows(struct database *database, const void *id)

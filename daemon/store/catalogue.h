@@ -100,7 +100,7 @@ struct snapshot_entry {
 /* Adds the target, or replaces the one with its id. */
 struct error *store_target_put(struct store *store, const struct target_entry *target);
 struct error *store_target_get(struct store *store, const char *id, struct target_entry *ret);
-/* Every target, in the order in which they were added. */
+/* Every target, oldest first. */
 struct error *store_targets(struct store *store, struct target_entry **ret, size_t *count);
 /* Removes the target with its timeline and snapshots. */
 struct error *store_target_delete(struct store *store, const char *id);

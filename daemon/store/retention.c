@@ -23,7 +23,7 @@ static const char select_held[] =
 	"SELECT s.id, dense_rank() OVER (ORDER BY t.name), s.cause, s.file_bytes, s.has_graph,"
 	" s.number IN (min(s.number) OVER target, max(s.number) OVER target), s.name <> '' OR s.id IS ?1"
 	" FROM snapshots s JOIN targets t ON t.id = s.target"
-	" WINDOW target AS (PARTITION BY s.target) ORDER BY t.name, s.rowid";
+	" WINDOW target AS (PARTITION BY s.target) ORDER BY t.name, s.taken_at, s.number";
 
 static const char select_surplus_scheduled[] =
 	"SELECT id FROM snapshots WHERE target = (SELECT target FROM snapshots WHERE id = ?1) AND cause = ?2"
