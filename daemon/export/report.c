@@ -116,7 +116,7 @@ static void write_account(struct buffer *out, const struct report_subject *curre
 	account_compute(current->memory, current->heap, true, &now);
 	if (compared)
 		account_compute(baseline->memory, baseline->heap, true, &then);
-	figure_heading(out, "Where the memory went", compared);
+	figure_heading(out, "Where the resident memory went", compared);
 	for (enum account_part part = 0; part < PART_COUNT; part++) {
 		int64_t before = compared ? then.parts[part].bytes : 0;
 		uint64_t earlier = compared ? part_bytes(&then, part) : UNKNOWN;
