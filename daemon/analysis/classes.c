@@ -29,16 +29,17 @@ static struct error *names_add(struct names *names, const char *module, const ch
 struct error *classes_representatives(const struct types *types, struct arena *arena, uint32_t **ret)
 {
 	_cleanup_(names_deinit) struct names names = { 0 };
-	_cleanup_vector_ VECTOR(uint32_t) first_types = { 0 };
+	uint32_t *first_types = arena_new(arena, uint32_t, types->type_count);
 
+	TRY_ALLOC(first_types);
 	TRY_ALLOC(*ret = arena_new(arena, uint32_t, types->type_count));
-	TRY_ALLOC(vector_reserve(&first_types, types->type_count + 1));
 	for (uint32_t type = 0; type < types->type_count; type++) {
+		size_t seen = names.set.keys.count;
 		uint32_t number;
 		TRY(names_add(&names, types->types[type].module, types->types[type].name, &number));
-		if (number == first_types.count)
-			first_types.items[first_types.count++] = type;
-		(*ret)[type] = first_types.items[number];
+		if (number == seen)
+			first_types[number] = type;
+		(*ret)[type] = first_types[number];
 	}
 	return NULL;
 }

@@ -38,7 +38,7 @@ void loh_assess(const struct heap *heap, struct loh_assessment *ret)
 {
 	const struct loh_totals *loh = &heap->loh;
 	const uint64_t size = heap->generations[GENERATION_LOH].size_bytes;
-	const struct loh_threshold *threshold = NULL;
+	const struct loh_threshold *threshold = thresholds;
 
 	*ret = (struct loh_assessment){ 0 };
 	if (!is_known(size) || !is_known(loh->fragment_bytes) || !is_known(loh->largest_fragment_bytes))

@@ -1,6 +1,7 @@
 // Each mistake gets a message that names its cause, and leaves the daemon and its data as they were.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { startDaemon } from '../support/daemon.mjs';
 import { BINARY, Child, run, scratchDirectory } from '../support/process.mjs';
 import { assertProblem, rawRequest, startSleeper, watch } from './helpers.mjs';
 
@@ -88,6 +89,17 @@ test('a pid that is missing', async () => {
   assertProblem(await daemon.request('POST', '/targets', { body: { pid } }), 404, 'not-found', new RegExp(`${pid}`));
 });
 
+test('a pid that is not permitted', async (t) => {
+  // From a user namespace of its own, as an ordinary user there, it has no right to a process outside.
+  const wrapper = ['unshare', '--map-user=1000', '--map-group=1000'];
+  const stranger = await startDaemon({ program: ['sleep', '3600'], wrapper });
+  t.after(() => stranger.stop());
+  const { id, capabilities } = await stranger.post('/targets', { pid: sleeper.pid });
+  assert.match(capabilities.find(({ name }) => name === 'regions').reason, /not permitted/);
+  const answer = await stranger.request('POST', `/targets/${id}/snapshots`);
+  assertProblem(answer, 403, 'not-permitted', new RegExp(`${sleeper.pid}.*CAP_SYS_PTRACE`));
+});
+
 test('a process that is not .NET has a summary with no heap, and says why for the rest', async () => {
   assert.equal((await daemon.get(target)).runtime, null);
   assert.ok(kept.memory.resident_bytes > 0);
@@ -112,6 +124,7 @@ test('a request that is too large or has two lengths', async () => {
   const chunked = `10001\r\n${' '.repeat(0x10001)}\r\n0\r\n\r\n`;
   assertProblem(await post(['Transfer-Encoding: chunked'], chunked), 413, 'too-large', /65536 bytes/);
   assert.equal((await post(['Transfer-Encoding: chunked', 'Content-Length: 5'])).status, 400);
+  assert.equal((await post([`X-Long: ${'a'.repeat(33_000)}`])).status, 431);
   assertProblem(await daemon.request('GET', `/targets?filter=${'a'.repeat(5000)}`), 414, 'url-too-long', /4096/);
 });
 

@@ -166,7 +166,7 @@ test('Force GC collects, as the program and the timeline agree', async () => {
 
 test('a snapshot is renamed and deleted', async () => {
   assert.equal((await daemon.patch(`/snapshots/${second.id}`, { name: 'déjà vu' })).name, 'déjà vu');
-  assert.equal((await daemon.get(`${target}/snapshots?filter=Déjà+VU`)).items[0]?.id, second.id);
+  assert.equal((await daemon.get(`${target}/snapshots?filter=DÉJÀ+VU`)).items[0]?.id, second.id);
   assert.equal((await daemon.patch(`/snapshots/${second.id}`, { name: null })).name, null);
   await daemon.delete(`/snapshots/${second.id}`);
   assert.equal((await daemon.request('GET', `/snapshots/${second.id}`)).status, 404);

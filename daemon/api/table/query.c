@@ -42,7 +42,6 @@ static void write_keys(const void *context, size_t first, size_t count, union so
 	const bool descends = ordering->descends;
 	union cell cells[SELECT_BATCH];
 
-	_Static_assert(SELECT_BATCH <= VIEW_BATCH, "a batch of keys is one of cells");
 	view_cells(ordering->view, ordering->field, first, count, cells);
 	if (type == CELL_TEXT)
 		for (size_t i = 0; i < count; i++)

@@ -220,6 +220,8 @@ struct error *select_page(const struct selection *selection, size_t offset, size
 	if (!limit)
 		return NULL;
 	TRY(find_window(selection, offset, limit, &window));
+	if (!window.entries.items)
+		return error_new(ERROR_OTHER, "a page was asked of an empty list");
 
 	size_t first = offset - window.before;
 	sort_places(selection, window.entries.items, window.entries.count, first, first + limit);

@@ -73,9 +73,8 @@ static void read_unpaired(const struct view *view, const struct column *column, 
 		read_rows(column, &view->listing->rows, view->kept + first, count, ret);
 		return;
 	}
-	/* Rounded up, so that the compiler vectorises the loop. */
-	for (uint32_t i = 0, end = ((uint32_t)count + 3) & ~3U; i < end; i++)
-		rows[i] = (uint32_t)first + i;
+	for (size_t i = 0; i < count; i++)
+		rows[i] = (uint32_t)(first + i);
 	read_rows(column, &view->listing->rows, rows, count, ret);
 }
 
@@ -90,16 +89,18 @@ static union cell read_missing(const struct listing *listing, const struct colum
 	return column_read(column, &listing->baseline, pair.baseline);
 }
 
-static void read_side(const struct listing *listing, const struct column *column, enum side side,
-		      const struct row_pair *pairs, size_t count, union cell *ret)
+static void read_side(const struct view *view, const struct column *column, enum side side, size_t first,
+		      size_t count, union cell *ret)
 {
+	const struct listing *listing = view->listing;
 	const struct rows *source = side == SIDE_ROW ? &listing->rows : &listing->baseline;
 	uint32_t rows[VIEW_BATCH], missing[VIEW_BATCH];
 	size_t missing_count = 0;
 
 	/* Row 0 is read in place of each missing one, which is then put right. */
 	for (uint32_t i = 0; i < count; i++) {
-		uint32_t row = side == SIDE_ROW ? pairs[i].current : pairs[i].baseline;
+		struct row_pair pair = view_pair(view, first + i);
+		uint32_t row = side == SIDE_ROW ? pair.current : pair.baseline;
 		rows[i] = row == NO_ROW ? 0 : row;
 		missing[missing_count] = i;
 		missing_count += row == NO_ROW;
@@ -107,7 +108,7 @@ static void read_side(const struct listing *listing, const struct column *column
 	if (missing_count < count)
 		read_rows(column, source, rows, count, ret);
 	for (size_t i = 0; i < missing_count; i++)
-		ret[missing[i]] = read_missing(listing, column, pairs[missing[i]]);
+		ret[missing[i]] = read_missing(listing, column, view_pair(view, first + missing[i]));
 }
 
 union cell cell_difference(enum cell_type type, union cell now, union cell then)
@@ -123,17 +124,12 @@ static void read_paired(const struct view *view, const struct view_field *field,
 			union cell *ret)
 {
 	const struct column *column = field->column;
-	struct row_pair kept[VIEW_BATCH];
-	const struct row_pair *pairs = view->kept ? kept : view->pairs + first;
 	union cell earlier[VIEW_BATCH];
 
-	for (size_t i = 0; view->kept && i < count; i++)
-		kept[i] = view_pair(view, first + i);
-	read_side(view->listing, column, field->side == SIDE_BASELINE ? SIDE_BASELINE : SIDE_ROW, pairs,
-		  count, ret);
+	read_side(view, column, field->side == SIDE_BASELINE ? SIDE_BASELINE : SIDE_ROW, first, count, ret);
 	if (field->side != SIDE_CHANGE)
 		return;
-	read_side(view->listing, column, SIDE_BASELINE, pairs, count, earlier);
+	read_side(view, column, SIDE_BASELINE, first, count, earlier);
 	for (size_t i = 0; i < count; i++)
 		ret[i] = cell_difference(column->type, ret[i], earlier[i]);
 }

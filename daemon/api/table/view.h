@@ -2,10 +2,11 @@
 #pragma once
 
 #include "api/table.h"
+#include "api/table/select.h"
 #include "base/buffer.h"
 
 #define VIEW_MAX_FIELDS 64
-#define VIEW_BATCH ((size_t)512)
+#define VIEW_BATCH SELECT_BATCH
 
 enum side { SIDE_ROW, SIDE_BASELINE, SIDE_CHANGE, SIDES };
 
