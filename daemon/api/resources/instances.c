@@ -89,6 +89,30 @@ static union cell get_has_stack(const void *side, size_t row)
 	return (union cell){ .number = has_stack(side, object_of(side, row)) };
 }
 
+DEFINE_GET_MANY(get_id)
+DEFINE_GET_MANY(get_type)
+DEFINE_GET_MANY(get_bytes)
+DEFINE_GET_MANY(get_retained)
+
+/* Neighbouring rows mostly share their segment, so it is searched for only when it changes. */
+static void get_address_many(const void *source, const uint32_t *rows, size_t count, union cell *restrict ret)
+{
+	const struct side *side = source;
+	const struct graph *graph = side->heap.graph;
+	uint32_t first = 0, end = 0;
+	uint64_t start = 0;
+	for (size_t i = 0; i < count; i++) {
+		uint32_t object = object_of(side, rows[i]);
+		if (object < first || object >= end) {
+			const struct graph_segment *segment = graph_segment_of(graph, object);
+			first = segment->first_object;
+			end = graph_segment_end(graph, segment);
+			start = segment->start;
+		}
+		ret[i].number = start + 8 * (uint64_t)graph->offsets[object];
+	}
+}
+
 static enum status status_of(struct row_pair pair)
 {
 	return pair.baseline == NO_ROW	? STATUS_CREATED
@@ -103,14 +127,14 @@ static union cell get_status(const void *context, struct row_pair pair)
 }
 
 static const struct column columns[] = {
-	{ "id", CELL_ID, COLUMN_OWN, .get = get_id, .prefix = OBJECT_ID_PREFIX },
+	{ "id", CELL_ID, COLUMN_OWN, .get = get_id, .get_many = get_id_many, .prefix = OBJECT_ID_PREFIX },
 	{ "identity", CELL_ID, 0, .get = get_identity, .prefix = IDENTITY_PREFIX },
 	{ "status", CELL_TEXT, 0, .of_pair = get_status },
-	{ "type", CELL_TEXT, 0, .get = get_type },
-	{ "address", CELL_ADDRESS, COLUMN_FILTER, .get = get_address },
+	{ "type", CELL_TEXT, 0, .get = get_type, .get_many = get_type_many },
+	{ "address", CELL_ADDRESS, COLUMN_FILTER, .get = get_address, .get_many = get_address_many },
 	{ "generation", CELL_TEXT, 0, .get = get_generation },
-	{ "bytes", CELL_NUMBER, COLUMN_FIGURE | COLUMN_TOTAL, .get = get_bytes },
-	{ "retained_bytes", CELL_NUMBER, COLUMN_FIGURE, .get = get_retained },
+	{ "bytes", CELL_NUMBER, COLUMN_FIGURE | COLUMN_TOTAL, .get = get_bytes, .get_many = get_bytes_many },
+	{ "retained_bytes", CELL_NUMBER, COLUMN_FIGURE, .get = get_retained, .get_many = get_retained_many },
 	{ "has_stack", CELL_FLAG, 0, .get = get_has_stack },
 	{ NULL },
 };
