@@ -15,7 +15,7 @@ CCACHE ?= $(shell command -v ccache)
 .SECONDEXPANSION:
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
-LIBRARIES := libmicrohttpd gnutls jansson sqlite3 libzstd inih libseccomp libcap libelf zlib
+LIBRARIES := libmicrohttpd gnutls jansson sqlite3 libzstd inih libseccomp libelf zlib
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
 LANGUAGE := -std=gnu17 -D_GNU_SOURCE -DHEAPWATCH_VERSION='"$(VERSION)"' -Icollectors -Idaemon

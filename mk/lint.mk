@@ -33,7 +33,7 @@ lint-includes:
 	scripts/check-includes.sh
 
 lint-shell:
-	shellcheck -x .ci/run $(filter %.sh %.bash,$(FILES))
+	shellcheck -x .ci/run $(wildcard packaging/debian/p*) $(filter %.sh %.bash,$(FILES))
 
 lint-js:
 	$(if $(JS_FILES),@$(NPM_BIN)/eslint --max-warnings 0 $(JS_FILES))

@@ -6,8 +6,8 @@ cd "$(dirname "$0")/.."
 . scripts/lib.sh
 
 BUILD='build-essential pkg-config libmicrohttpd-dev libgnutls28-dev libjansson-dev libsqlite3-dev libzstd-dev
-	libinih-dev libseccomp-dev libcap-dev libelf-dev libxxhash-dev zlib1g-dev'
-TEST='libcmocka-dev curl openssl procps util-linux prometheus nginx-light protobuf-compiler'
+	libinih-dev libseccomp-dev libelf-dev libxxhash-dev zlib1g-dev'
+TEST='libcmocka-dev curl openssl procps util-linux prometheus nginx-light protobuf-compiler systemd groff-base'
 NODE_MAJOR=20
 
 install_node() {
@@ -49,7 +49,7 @@ install_powershell() {
 	have micromamba || die 'PowerShell is needed: put pwsh on PATH, or install micromamba to get it from conda-forge'
 	conda_install powershell powershell
 	mkdir -p .tools/bin
-	ln -sf ../powershell/bin/pwsh .tools/bin/pwsh
+	ln -sf ../powershell/powershell/pwsh .tools/bin/pwsh
 }
 
 # shellcheck disable=SC2086 # the lists are split on purpose
@@ -77,6 +77,7 @@ for purpose; do
 	soak | crosscheck)
 		scripts/setup.sh test
 		install_powershell
+		[ "$purpose" = soak ] || install_packages gcc-aarch64-linux-gnu qemu-user
 		;;
 	fuzz)
 		install_packages $BUILD clang

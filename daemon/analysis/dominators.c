@@ -8,6 +8,8 @@
 
 #include "base/cleanup.h"
 
+enum { PREFETCHED_EDGES = 4, MARK_SPAN = 256 };
+
 /* An edge from a later position. Those into one position form a list. */
 struct late_edge {
 	uint32_t from, next;
@@ -19,6 +21,7 @@ struct work {
 	uint32_t *semis, *first_late;
 	uint32_t *spare[2]; /* each step has its own use for these */
 	uint32_t *climb;
+	uint32_t *marks;	/* every MARK_SPANth of first_edges: few enough to stay in the cache */
 	struct late_edge *late; /* from 1 */
 	uint32_t late_count;
 };
@@ -48,13 +51,20 @@ static inline uint32_t follow(struct work *work, uint32_t from, uint32_t object,
 	return 0;
 }
 
-/* Asks for what the next levels will touch, since the objects of a heap lie all over it. */
-static inline void prefetch_children(const struct work *work, uint32_t edge, uint32_t end)
+/*
+ * Asks for what the next levels will touch, since the search jumps all over the heap. An object's
+ * children tend to follow it, so the edges just past its own are likely to be theirs.
+ */
+static inline void prefetch_beyond(const struct work *work, uint32_t edge)
 {
 	const struct graph *graph = work->graph;
-	for (end = MIN(end, edge + 4); edge < end; edge++) {
-		__builtin_prefetch(&work->tree->positions[graph->edges[edge]]);
-		__builtin_prefetch(&graph->first_edges[graph->edges[edge]]);
+	for (size_t end = MIN(graph->edge_count, edge + (size_t)PREFETCHED_EDGES); edge < end; edge++) {
+		uint32_t object = graph->edges[edge];
+		const uint32_t *mark = &work->marks[object / MARK_SPAN];
+		__builtin_prefetch(&work->tree->positions[object]);
+		__builtin_prefetch(&graph->first_edges[object]);
+		__builtin_prefetch(&graph->edges[mark[0] + (uint64_t)(mark[1] - mark[0]) *
+								   (object % MARK_SPAN) / MARK_SPAN]);
 	}
 }
 
@@ -68,7 +78,8 @@ static void search_from(struct work *work, uint32_t root, uint32_t start, bool u
 			const uint32_t *range = &graph->first_edges[tree->vertices[found]];
 			next_edges[found] = range[0];
 			end_edges[found] = range[1];
-			prefetch_children(work, range[0], range[1]);
+			if (range[0] < range[1])
+				prefetch_beyond(work, range[0]);
 			at = TAKE(found, 0);
 		}
 		uint32_t edge = next_edges[at], end = end_edges[at];
@@ -83,6 +94,8 @@ static void search_from(struct work *work, uint32_t root, uint32_t start, bool u
 static void number_vertices(struct work *work)
 {
 	const struct graph *graph = work->graph;
+	for (size_t i = 0; i <= graph->object_count / MARK_SPAN + 1; i++)
+		work->marks[i] = graph->first_edges[MIN(i * MARK_SPAN, graph->object_count)];
 	work->tree->end = DOMINATORS_TOP;
 	add_vertex(work, NO_OBJECT, DOMINATORS_TOP);
 	for (size_t i = 0; i < graph->root_count; i++) {
@@ -152,10 +165,12 @@ static struct error *find_parents(const struct graph *graph, size_t room, struct
 		.semis = arena_new(&scratch, uint32_t, room),
 		.first_late = arena_new(&scratch, uint32_t, room),
 		.spare = { arena_new(&scratch, uint32_t, room), arena_new(&scratch, uint32_t, room) },
+		.marks = arena_new(&scratch, uint32_t, room / MARK_SPAN + 2),
 		.climb = arena_new(&scratch, uint32_t, room),
 		.late = arena_new(&scratch, struct late_edge, graph->edge_count + graph->root_count + 1),
 	};
-	TRY_ALLOC(work.semis && work.first_late && work.spare[0] && work.spare[1] && work.climb && work.late);
+	TRY_ALLOC(work.semis && work.first_late && work.spare[0] && work.spare[1] && work.climb &&
+		  work.marks && work.late);
 	number_vertices(&work);
 	find_semidominators(&work);
 	find_immediate_dominators(&work);

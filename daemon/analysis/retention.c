@@ -7,6 +7,7 @@
 
 /* Bounds the memory that a heap of unusual variety can take before the tree is pruned. */
 enum { MAX_DRAFT_NODES = 500000 };
+enum { PREFETCH_AHEAD = 48 };
 #define REST_NAME "(smaller or deeper objects)"
 
 struct draft_node {
@@ -31,6 +32,16 @@ static void draft_deinit(struct draft *draft)
 	intern_deinit(&draft->names);
 	map_deinit(&draft->children);
 	vector_deinit(&draft->nodes);
+}
+
+/* Positions that follow each other may lie far apart in the graph. */
+static inline void prefetch_vertex(const struct graph *graph, const struct dominators *tree, size_t position)
+{
+	uint32_t object = tree->vertices[position];
+	if (object < graph->object_count) {
+		__builtin_prefetch(&graph->types[object]);
+		__builtin_prefetch(&graph->words[object]);
+	}
 }
 
 /* Lists the positions so that each is followed by all that it dominates. */
@@ -61,6 +72,7 @@ static struct error *total_types(const struct graph *graph, const struct types *
 	TRY(classes_representatives(types, &scratch, &representatives));
 	order_subtrees(tree, spare, order);
 	for (size_t place = DOMINATORS_TOP + 1; place < tree->end; place++) {
+		prefetch_vertex(graph, tree, order[MIN(place + PREFETCH_AHEAD, tree->end - 1)]);
 		uint32_t at = order[place], object = tree->vertices[at];
 		if (object >= graph->object_count)
 			continue;
@@ -152,6 +164,7 @@ static struct error *draft_tree(struct draft *draft, const struct types *types)
 		TRY(add_name(draft, types->types[type].name, &draft->type_names[type]));
 
 	for (uint32_t at = DOMINATORS_TOP + 1; at < tree->end; at++) {
+		prefetch_vertex(graph, tree, MIN((size_t)at + PREFETCH_AHEAD, tree->end - 1));
 		if (tree->vertices[at] < graph->object_count)
 			TRY(place_object(draft, node_of[tree->parents[at]], at, &node_of[at]));
 		else if (tree->retained_bytes[at])

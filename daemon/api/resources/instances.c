@@ -153,24 +153,37 @@ static struct error *load_side(struct request *request, struct snapshot *snapsho
 	return class_members(request, ret->heap.types, type, &ret->members);
 }
 
+static size_t keep_those_with_stacks(const struct side *side, uint32_t *objects, size_t count)
+{
+	size_t kept = 0;
+	for (size_t i = 0; i < count; i++)
+		if (has_stack(side, objects[i]))
+			objects[kept++] = objects[i];
+	return kept;
+}
+
 /* Lists the live members that pass the filters. The untouched part of a large list takes no memory. */
 static struct error *select_objects(const struct side *side, const struct wanted *wanted, struct arena *arena,
 				    uint32_t **ret, size_t *ret_count)
 {
 	const struct graph *graph = side->heap.graph;
-	uint32_t *objects = arena_new(arena, uint32_t, graph->object_count);
+	uint32_t *objects = arena_new(arena, uint32_t, graph->object_count + 1);
 	size_t count = 0;
 	TRY_ALLOC(objects);
+	const bool *chosen = side->chosen, *members = side->members;
+	const uint32_t *types = graph->types;
 	for (size_t i = 0; i < graph->segment_count; i++) {
 		const struct graph_segment *segment = &graph->segments[i];
 		if (wanted->generation != GENERATION_COUNT && wanted->generation != (int)segment->generation)
 			continue;
 		for (uint32_t at = segment->first_object, end = graph_segment_end(graph, segment); at < end;
-		     at++)
-			if ((side->chosen ? side->chosen[at] : side->members[graph->types[at]]) &&
-			    graph_is_live(graph, at) && (!wanted->has_stack || has_stack(side, at)))
-				objects[count++] = at;
+		     at++) {
+			objects[count] = at;
+			count += (chosen ? chosen[at] : members[types[at]]) & graph_is_live(graph, at);
+		}
 	}
+	if (wanted->has_stack)
+		count = keep_those_with_stacks(side, objects, count);
 	*ret = objects;
 	*ret_count = count;
 	return NULL;
