@@ -176,6 +176,13 @@ test('Compare counts what was created and deleted, and opens a deleted object fr
   await panel.waitFor({ state: 'detached' });
 });
 
+test('a class that is gone opens into the baseline’s instances', async () => {
+  await show(page, `${home}/compare?filter=Ledger.Draft`);
+  await press(buttonOf(page, 'Expand'));
+  await press(tableOf(page, 'Instances').getByRole('link').first());
+  assert.match(await page.getByRole('dialog', { name: 'Object' }).innerText(), /From the baseline.*Program\.draft/s);
+});
+
 test('the column picker is remembered, and cannot hide the name', async () => {
   await show(page, `${home}/compare?filter=Draft`);
   await buttonOf(page, 'Columns').first().click();
@@ -239,6 +246,20 @@ test('the picker marks a process that was not running at the chosen time', async
     .waitFor({ state: 'attached' });
   await picker.selectOption(watched.id);
   await page.getByText('This process was not running at').waitFor();
+});
+
+test('a snapshot is renamed and deleted from its list', async () => {
+  const { id } = await daemon.snapshot(ledger.pid, { name: 'spare' });
+  await show(page, `${home}/snapshots?filter=spare&current=${id}`);
+  await buttonOf(page, 'Rename').click();
+  await page.getByLabel(/^Name \(/).fill('spare, renamed');
+  await confirm('Save');
+  await tableOf(page, 'Snapshots').getByText('spare, renamed').waitFor();
+  await buttonOf(page, 'Delete').click();
+  await confirm('Delete');
+  await page.getByText('Nothing matches').waitFor();
+  assert.equal((await daemon.request('GET', `/snapshots/${id}`)).status, 404);
+  assert.ok(!page.url().includes(id));
 });
 
 test('an address that leads nowhere says why', async () => {

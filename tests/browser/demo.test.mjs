@@ -115,6 +115,8 @@ test('Compare groups by allocating method', async () => {
   await show(page, `${home}/compare`);
   await press(buttonOf(page, 'By allocating method'));
   assert.ok((await rowsOf(page, 'Comparison')).some((row) => /^Estimate Shop\./.test(row.Name)));
+  await press(buttonOf(tableOf(page, 'Comparison').getByRole('row').filter({ hasText: 'Reports.Render' }), 'Expand'));
+  assert.equal((await rowsOf(page, 'Instances'))[0].Type, 'Byte[]');
 });
 
 test('unmanaged memory names the managed method that leaks it', async () => {

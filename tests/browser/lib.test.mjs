@@ -61,6 +61,15 @@ test('a short type name drops every namespace and nothing else', () => {
   ]);
 });
 
+test('a clause of the daemon’s becomes a sentence, and names keep their case', () => {
+  assert.deepEqual(['there is no such type', 'heapwatch runs.', 'libc.so.6 is gone', null].map(format.sentence), [
+    'There is no such type.',
+    'heapwatch runs.',
+    'libc.so.6 is gone.',
+    '',
+  ]);
+});
+
 test('any text survives the address', () => {
   const text = 'a/b?c#d&e=f %20+é\n';
   assert.deepEqual(parseRoute(formatRoute(['targets', text], { filter: text, page: null })), {

@@ -1,4 +1,5 @@
 // What the page shows in place of data: waiting, failure, emptiness, and the progress of tasks.
+import { sentence } from '../lib/format.js';
 import { dismiss, tasks } from '../state/tasks.js';
 import { button } from './controls.js';
 import { icon, severityIcon } from './icons.js';
@@ -10,7 +11,7 @@ export function notice(severity, text, action) {
 }
 
 /** The daemon's remarks on an answer. @param {string[] | null | undefined} remarks */
-export const notes = (remarks) => remarks?.map((remark) => notice('info', remark));
+export const notes = (remarks) => remarks?.map((remark) => notice('info', sentence(remark)));
 
 /** @param {string} title @param {unknown} advice what to press @param {unknown} [action] */
 export function empty(title, advice, action) {

@@ -93,6 +93,15 @@ export function words(word) {
   return word ? word[0].toUpperCase() + word.slice(1).replaceAll('_', ' ') : UNKNOWN;
 }
 
+/** The daemon writes some messages as clauses. Names keep their case. @param {string | null | undefined} message */
+export function sentence(message) {
+  if (!message) return '';
+  const opened = message.replace(/^(?!heapwatch|malloc|glibc|cgroup|ptrace)[a-z](?=[a-z]* )/, (letter) =>
+    letter.toUpperCase(),
+  );
+  return /[.!?]$/.test(opened) ? opened : `${opened}.`;
+}
+
 export const NAMESPACE = /((?:[\p{L}\p{N}_]+\.)+)(?=[\p{L}_<])/gu;
 
 /** A type's name without namespaces, its type arguments' included. @param {string} name */

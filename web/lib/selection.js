@@ -33,6 +33,10 @@ export function wasRunning(target, moment) {
 /** @param {Pick<Api.Snapshot, 'number' | 'name'>} snapshot */
 export const snapshotName = ({ number, name }) => (name ? `#${number} ${name}` : `#${number}`);
 
+/** Numbers count within a target, so another's baseline says so. @param {Api.Snapshot} baseline @param {Api.Snapshot} current */
+export const baselineName = (baseline, current) =>
+  `${baseline.target === current.target ? '' : 'Other run, '}${snapshotName(baseline)}`;
+
 /** @param {Api.Snapshot} snapshot */
 export const snapshotLabel = (snapshot) => `${snapshotName(snapshot)} · ${format.time(snapshot.taken_at)}`;
 

@@ -1,4 +1,5 @@
 // The only module that talks to the daemon.
+import { sentence } from '../lib/format.js';
 import { QueryCache } from '../lib/query-cache.js';
 import { path } from '../lib/url.js';
 import { preference, setPreference } from './preferences.js';
@@ -31,7 +32,10 @@ export function apiUrl(resource) {
 
 /** @param {string} message @param {number} status 0 when there was no answer @returns {Failure} */
 function failure(message, status) {
-  return Object.assign(new Error(message), { status, transient: status === 0 || status === 429 || status > 501 });
+  return Object.assign(new Error(sentence(message)), {
+    status,
+    transient: status === 0 || status === 429 || status > 501,
+  });
 }
 
 /** @param {string} resource @param {RequestInit} init */

@@ -20,7 +20,10 @@ export function obstacle({ status, target }, capability) {
   if (target.state !== 'running') return 'The process is not running.';
   return (
     readOnly(status) ??
-    (lacking ? [lacking.reason, lacking.remedy].filter(Boolean).join('\n') || 'Not available for this process.' : null)
+    (lacking
+      ? [lacking.reason, lacking.remedy].filter(Boolean).map(format.sentence).join('\n') ||
+        'Not available for this process.'
+      : null)
   );
 }
 

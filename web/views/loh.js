@@ -70,6 +70,7 @@ export function lohView(scope) {
   return html`${card('LOH fragmentation', lohFigures(scope), { aside: html`${verdictBadge(loh)}${classes}` })}
   ${table({
     name: 'LOH fragments',
+    tools: html`<h2>Fragments</h2>`,
     source: scope.api('/loh-fragments'),
     sort: '-size_bytes',
     inUrl: true,

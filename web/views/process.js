@@ -2,7 +2,7 @@
 import { button, option, select } from '../components/controls.js';
 import { ask } from '../components/dialog.js';
 import { badge, card, facts, size, term } from '../components/figures.js';
-import { html, nothing } from '../components/lit.js';
+import { html } from '../components/lit.js';
 import * as format from '../lib/format.js';
 import { containerName, runtimeName } from '../lib/selection.js';
 import { formatRoute, path } from '../lib/url.js';
@@ -34,16 +34,20 @@ async function forget(target) {
   await runTask(`Delete ${target.name}`, async () => void (await change('DELETE', path`/targets/${target.id}`)));
 }
 
-/** @param {Api.Target} target */
-function capabilities({ capabilities: rows }) {
-  const row = (/** @type {typeof rows[0]} */ { name, available, reason, remedy }) => html`<tr>
-    <th scope="row">${term(name, format.words(name).replace(/\bgc\b/i, 'GC'))}</th>
-    <td>${available ? badge('Works', 'good') : badge('Unavailable', 'warning')}</td>
-    <td class="wraps">${reason}${remedy ? html`<div class="muted">${remedy}</div>` : nothing}</td>
-  </tr>`;
-  return rows.length
-    ? html`<table class="plain"><tbody>${rows.map(row)}</tbody></table>`
-    : html`<p class="muted">Known only while the process runs.</p>`;
+/** One line for what works, then one for each cause of what does not. @param {Api.Target} target */
+function capabilities({ capabilities: all }) {
+  if (!all.length) return html`<p class="muted">Known only while the process runs.</p>`;
+  const causeOf = (/** @type {typeof all[0]} */ { available, reason }) => `${available} ${reason}`;
+  const group = (/** @type {string} */ cause) => {
+    const members = all.filter((one) => causeOf(one) === cause);
+    const [{ available, reason, remedy }] = members;
+    const names = members.map(({ name }) => term(name, format.words(name).replace(/\bgc\b/i, 'GC')));
+    return /** @type {[unknown, unknown]} */ ([
+      available ? badge('Works', 'good') : badge('Unavailable', 'warning'),
+      html`<div class="line">${names}</div><p class="muted">${format.sentence(reason)} ${format.sentence(remedy)}</p>`,
+    ]);
+  };
+  return html`<div class="spaced">${facts([...new Set(all.map(causeOf))].map(group))}</div>`;
 }
 
 /** @param {TargetScope} scope */

@@ -72,6 +72,9 @@ async function startLeakHunt(target) {
   });
 }
 
+/** A tracker that `heapwatch run` preloaded needs no diagnostics socket, and only the daemon knows of it. @param {TargetScope} scope @param {string} kind */
+const obstacleTo = (scope, kind) => obstacle(scope, kind === 'unmanaged' ? undefined : 'recordings');
+
 /** @param {Api.Target} target @param {string} kind */
 const isRecording = (target, kind) => recordingOf(target, kind)?.state === 'running';
 
@@ -87,7 +90,7 @@ export function recordButton(scope, kind) {
     return html`<p>The recording runs now. Take a snapshot, or show the latest, to see it.</p>`;
   return button(`Record ${kind}…`, () => start(scope.target, kind), {
     icon: 'record',
-    blocked: obstacle(scope, 'recordings'),
+    blocked: obstacleTo(scope, kind),
   });
 }
 
@@ -97,7 +100,7 @@ export function recordMenu(scope) {
   const recordings = loadRecordings(target).data?.items ?? [];
   const running = recordings.filter(({ state }) => state === 'running');
   const label = running.length ? `Recording (${running.length})` : 'Record';
-  const blocked = running.length ? obstacle(scope) : obstacle(scope, 'recordings');
+  const blocked = obstacle(scope);
   if (blocked) return button(label, () => {}, { icon: 'record', blocked });
   const item = (/** @type {Api.Recording} */ { kind, state, seconds_left, reason }) => {
     if (state === 'running' || state === 'starting')
@@ -106,13 +109,20 @@ export function recordMenu(scope) {
         seconds_left == null ? 'Runs until it is stopped.' : `Ends in ${format.seconds(seconds_left)}.`,
         () => stop(target, kind),
       );
-    return menuItem(`Record ${kind}…`, state === 'failed' ? `It failed: ${reason}` : (PURPOSES[kind] ?? ''), () =>
-      start(target, kind),
+    return menuItem(
+      `Record ${kind}…`,
+      obstacleTo(scope, kind) ??
+        (state === 'failed' ? `It failed. ${format.sentence(reason)}` : (PURPOSES[kind] ?? '')),
+      () => start(target, kind),
     );
   };
   const hunt = html`${menuItem('Start leak hunt…', 'Takes the baseline, and records identity and allocations.', () => startLeakHunt(target))}<hr />`;
-  return menu(label, html`${target.runtime ? hunt : nothing}${recordings.map(item)}`, {
-    icon: 'record',
-    kind: running.length ? 'recording' : '',
-  });
+  return menu(
+    label,
+    html`${target.runtime ? hunt : nothing}${recordings.filter(({ kind }) => target.runtime || kind === 'unmanaged').map(item)}`,
+    {
+      icon: 'record',
+      kind: running.length ? 'recording' : '',
+    },
+  );
 }

@@ -55,7 +55,12 @@ const targetColumns = (containers) => [
   RUNTIME,
   { ...CONTAINER, optional: !containers },
   RESIDENT,
-  bytesColumn('limit_bytes', 'Limit', { width: 90, tip: explain('limit') }),
+  bytesColumn('limit_bytes', 'Limit', {
+    width: 90,
+    tip: explain('limit'),
+    cell: (row) =>
+      row.limit_bytes ? size(row.limit_bytes) : clipped('None is set, or it is unknown.', format.UNKNOWN),
+  }),
   textColumn('trend', 'Trend', {
     width: 128,
     sort: false,

@@ -6,7 +6,7 @@ import { badge } from '../../components/figures.js';
 import { html, nothing } from '../../components/lit.js';
 import { table } from '../../components/table.js';
 import { explain } from '../../lib/glossary.js';
-import { snapshotName } from '../../lib/selection.js';
+import { baselineName, snapshotName } from '../../lib/selection.js';
 import { setParams } from '../../state/router.js';
 import { snapshotButton } from '../actions.js';
 import { typeKey, typeLink, typeTotals } from '../classes.js';
@@ -25,7 +25,11 @@ function columns(scope, baseline, byMethod) {
     textColumn('module', 'Assembly', { width: 200, optional: true }),
     ...memoryColumns(scope, 'retained_bytes', { optional: true }),
     ...memoryColumns(scope, 'bytes', { optional: true }),
-    countColumn('baseline.count', 'Count', { detail: snapshotName(baseline), width: 88, optional: true }),
+    countColumn('baseline.count', 'Count', {
+      detail: baselineName(baseline, scope.current),
+      width: 88,
+      optional: true,
+    }),
     countColumn('count', 'Count', { detail: snapshotName(scope.current), width: 88 }),
     countChangeColumn('change.count', 'Count', { detail: 'Difference', width: 92 }),
     countColumn('change.created', 'Created', { width: 84, tip: explain('created') }),

@@ -7,7 +7,7 @@ import { html, nothing } from '../../components/lit.js';
 import { table } from '../../components/table.js';
 import * as format from '../../lib/format.js';
 import { explain } from '../../lib/glossary.js';
-import { snapshotName } from '../../lib/selection.js';
+import { baselineName, snapshotName } from '../../lib/selection.js';
 import { path, withParams } from '../../lib/url.js';
 import { setParams } from '../../state/router.js';
 import { objectHref } from './object.js';
@@ -35,14 +35,16 @@ export function memoryColumns({ current, baseline }, field, options) {
   const now = bytesColumn(field, label, { tip, detail: baseline && snapshotName(current), width: 112 });
   if (!baseline) return [now];
   return [
-    bytesColumn(`baseline.${field}`, label, { tip, detail: snapshotName(baseline), width: 112, ...options }),
+    bytesColumn(`baseline.${field}`, label, { tip, detail: baselineName(baseline, current), width: 112, ...options }),
     now,
     bytesChangeColumn(`change.${field}`, label, { tip, detail: 'Difference' }),
   ];
 }
 
-/** @param {Scope} scope @param {boolean} gone the rows are the baseline's own */
-function columns(scope, gone) {
+/** @param {Scope} scope @param {boolean} gone the rows are the baseline's own @param {boolean} followed objects are matched across the two */
+function columns(scope, gone, followed) {
+  const sizes = (/** @type {'bytes' | 'retained_bytes'} */ field, /** @type {boolean} */ compared) =>
+    memoryColumns(scope, field).map((column) => ({ ...column, optional: !compared && column.field !== field }));
   const href = (/** @type {any} */ row) =>
     row.id && !gone ? objectHref(row.id) : objectHref(row.id ?? row.baseline.id, 'baseline');
   const identity = (/** @type {any} */ row) =>
@@ -62,14 +64,11 @@ function columns(scope, gone) {
     addressColumn('address', 'Address', { optional: true }),
     textColumn('generation', 'Heap', {
       width: 84,
-      optional: Boolean(scope.baseline),
+      optional: followed,
       cell: (row) => (row.generation ? category(row.generation) : nothing),
     }),
-    ...memoryColumns(scope, 'bytes', { optional: true }).map((column) => ({
-      ...column,
-      optional: column.optional || column.field === 'change.bytes',
-    })),
-    ...memoryColumns(scope, 'retained_bytes'),
+    ...sizes('bytes', false),
+    ...sizes('retained_bytes', followed),
     ...(scope.baseline ? [textColumn('status', 'Status', { width: 92, cell: status })] : []),
   ];
 }
@@ -89,7 +88,7 @@ export function instancesTable(scope, type, { inUrl, hasStack, tools } = {}) {
   return table({
     name: 'Instances',
     source,
-    columns: columns(gone ? { ...scope, baseline: undefined } : scope, gone),
+    columns: columns(gone ? { ...scope, baseline: undefined } : scope, gone, followed && !gone),
     sort: '-retained_bytes',
     pageSize: inUrl ? 25 : 10,
     inUrl,

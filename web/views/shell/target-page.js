@@ -62,7 +62,7 @@ function warnings({ status, target, params }) {
       : nothing,
     target.state === 'detached' ? notice('info', 'This process is no longer watched. Its history stays.') : nothing,
     schedule.last_error && target.state === 'running'
-      ? notice('warning', `The latest snapshot failed: ${schedule.last_error}`)
+      ? notice('warning', `The latest snapshot failed. ${format.sentence(schedule.last_error)}`)
       : nothing,
     schedule.suspended
       ? notice('warning', `Automatic snapshots have stopped. ${schedule.reason ?? ''}`, resume)
@@ -100,7 +100,7 @@ function content(scope, { currentId, baselineId }, view) {
     load(withParams(path`/snapshots/${currentId}`, { baseline: baselineId })),
     (/** @type {Api.Summary} */ current) => {
       if (view.needs !== 'snapshot' && current.live_bytes == null) {
-        const reasons = [...new Set(lackingParts(current).map((part) => part.reason))].join(' ');
+        const reasons = [...new Set(lackingParts(current).map((part) => format.sentence(part.reason)))].join(' ');
         return empty(
           'This snapshot has no managed heap',
           reasons || 'Choose another snapshot, or take a new one.',

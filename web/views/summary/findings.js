@@ -30,7 +30,7 @@ export function findings(scope) {
       `${kind} ${items.slice(0, i).filter((other) => other.kind === kind).length}`;
     return html`<section class="card findings" aria-label="Findings">
       ${items.length ? repeat(items, keyOf, (finding, i) => findingItem(scope, finding, i === 0)) : none}
-      ${notes.length ? html`<p class="finding footnote">${notes.join(' ')}</p>` : nothing}
+      ${notes.length ? html`<p class="finding footnote">${notes.map(format.sentence).join(' ')}</p>` : nothing}
     </section>`;
   });
 }

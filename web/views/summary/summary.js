@@ -17,7 +17,7 @@ function gaps(summary) {
     const names = lacking
       .filter((part) => part.reason === reason)
       .map((part) => `${part.name.replaceAll('_', ' ')} ${part.state}`);
-    return notice('warning', html`<b>${format.words(names.join(', '))}.</b> ${reason}`);
+    return notice('warning', html`<b>${format.words(names.join(', '))}.</b> ${format.sentence(reason)}`);
   });
 }
 
