@@ -54,7 +54,8 @@ static const char *access_remedy(const struct process_description *description)
 		return "A security module forbids it. In a container, try `--security-opt "
 		       "apparmor=unconfined`.";
 	if (*buffer_text(&scope) == '1' && description->uid == geteuid())
-		return "Start the program itself, with no wrapper, under `heapwatch run`. Or: " PTRACE_REMEDY;
+		return "Yama forbids it. Run heapwatch as root, or start the program itself under `heapwatch "
+		       "run`.";
 	return PTRACE_REMEDY;
 }
 
@@ -83,7 +84,7 @@ static struct obstacle probe_dac(const struct process *process, enum process_kin
 		return none; /* other obstacles say why */
 	if (runtime->deleted)
 		return (struct obstacle){ "its runtime was deleted or replaced after it started",
-					  "Restart it. Until then: " EVENTS_REMEDY };
+					  "Restart it, or use the events method." };
 	for (size_t i = 0; i < maps.count; i++)
 		if (text_starts_with(mapping_file_name(&maps.items[i]), "ld-musl-"))
 			return (struct obstacle){ "its libmscordaccore.so is built for musl", EVENTS_REMEDY };
@@ -91,7 +92,7 @@ static struct obstacle probe_dac(const struct process *process, enum process_kin
 	const char *path = arena_printf(arena, "%.*slibmscordaccore.so",
 					(int)(mapping_file_name(runtime) - runtime->path), runtime->path);
 	return from_error(arena, path ? process_open_file(process, path, &fd) : error_no_memory(),
-			  "Deploy libmscordaccore.so beside libcoreclr.so. Or: " EVENTS_REMEDY);
+			  "Deploy libmscordaccore.so beside libcoreclr.so, or use the events method.");
 }
 
 static struct obstacle probe_injection(const struct process *process, struct arena *arena)
