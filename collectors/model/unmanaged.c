@@ -28,6 +28,7 @@ static const struct record_type stack_record = RECORD_TYPE(struct unmanaged_stac
 static const struct field unmanaged_fields[] = {
 	FIELD(struct unmanaged, started_at_ms),
 	FIELD_NULLABLE(struct unmanaged, partial),
+	FIELD(struct unmanaged, missed_frees),
 	FIELD_LIST(struct unmanaged, rows, row_count, &row_record),
 	FIELD_LIST(struct unmanaged, frames, frame_count, &frame_record),
 	FIELD_LIST(struct unmanaged, stacks, stack_count, &stack_record),

@@ -40,6 +40,7 @@ struct unmanaged_stack {
 struct unmanaged {
 	int64_t started_at_ms; /* tells one recording from the next; figures compare only within one */
 	const char *partial;   /* why the figures may be short, or NULL */
+	bool missed_frees;     /* some frees went unseen, as was noticed when their addresses were reused */
 	struct unmanaged_row *rows;
 	size_t row_count;
 	struct unmanaged_frame *frames;

@@ -134,7 +134,7 @@ static struct error *was_listed(struct listing *listing, uint64_t entry, bool *r
 {
 	uint64_t frame = entry & PAGEMAP_FRAME, bit = UINT64_C(1) << (frame % 64);
 	*ret = false;
-	if (!frame || (entry & PAGEMAP_EXCLUSIVE))
+	if (!frame || (entry & (PAGEMAP_EXCLUSIVE | PAGEMAP_FILE)) == PAGEMAP_EXCLUSIVE)
 		return NULL;
 	uint64_t *bits = map_slot(&listing->builder->frames, frame / 64);
 	TRY_ALLOC(bits);

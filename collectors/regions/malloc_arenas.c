@@ -6,13 +6,22 @@
  * every arena against its heaps. The target runs meanwhile, so a list that breaks is read again. One that
  * keeps breaking in the same place is no race, and then there are no figures.
  */
+#include "base/clock.h"
 #include "regions/scan.h"
 
 #define HEAP_BYTES (64 * MIB) /* the size and alignment of each heap of a secondary arena */
 #define MAX_CHUNKS 20000000
+#define WAIT_MS 1.0
 
 enum { FAST_BINS = 10, BINS = 127, SMALL_BINS = 63, MIN_CHUNK = 32, ALIGNMENT = 16 };
-enum { MAX_ARENAS = 8192, MAX_HEAPS = 65536, MAX_HEAP_HEADER = 64, ATTEMPTS = 6, NONCONTIGUOUS = 2 };
+enum {
+	MAX_ARENAS = 8192,
+	MAX_HEAPS = 65536,
+	MAX_HEAP_HEADER = 64,
+	ATTEMPTS = 8,
+	MAX_WAITS = 40,
+	NONCONTIGUOUS = 2
+};
 
 struct malloc_state {
 	uint32_t mutex, flags, have_fast_chunks, padding;
@@ -48,7 +57,8 @@ struct walk {
 	struct malloc_state arena;
 	uint64_t chunks, system_bytes;
 	struct free_total free;
-	bool approximate, broken;
+	unsigned waits;
+	bool approximate, broken, busy;
 };
 
 static uint64_t size_of(const struct malloc_chunk *chunk)
@@ -86,10 +96,24 @@ static bool accept_parameters(const struct regions_scan *scan, uint64_t address,
 	       found.max_mapped_bytes % page == 0 && found.mapped_bytes <= found.max_mapped_bytes;
 }
 
-static bool read_chunk(struct walk *walk, uint64_t address, struct malloc_chunk *ret)
+/* Whether the arena has changed since it was read. A thread may have lost its processor halfway, so wait for
+ * it. */
+static bool is_changing(struct walk *walk)
 {
+	struct malloc_state now;
+	if (!scan_read(walk->scan, walk->address, &now, sizeof(now)))
+		return false;
+	if (now.mutex && walk->waits++ < MAX_WAITS)
+		clock_sleep_ms(WAIT_MS);
+	return now.mutex || memcmp(&now, &walk->arena, sizeof(now)) != 0;
+}
+
+static bool read_chunk(struct walk *walk, uint64_t address, bool links, struct malloc_chunk *ret)
+{
+	/* The top chunk has no links, and their place may be a page that was never touched. */
+	size_t size = links ? sizeof(*ret) : offsetof(struct malloc_chunk, forward);
 	return ++walk->chunks <= MAX_CHUNKS && address % ALIGNMENT == 0 &&
-	       scan_read(walk->scan, address, ret, sizeof(*ret)) && size_of(ret) >= MIN_CHUNK &&
+	       scan_read(walk->scan, address, ret, size) && size_of(ret) >= MIN_CHUNK &&
 	       size_of(ret) % ALIGNMENT == 0 && size_of(ret) <= walk->arena.system_bytes;
 }
 
@@ -114,7 +138,7 @@ static uint64_t follow_bin(struct walk *walk, unsigned bin, struct free_total *t
 	if (!scan_read(walk->scan, head, &chunk, sizeof(chunk)))
 		return head;
 	for (uint64_t previous = head, at; (at = chunk.forward) != head; previous = at) {
-		if (!read_chunk(walk, at, &chunk) || chunk.back != previous ||
+		if (!read_chunk(walk, at, true, &chunk) || chunk.back != previous ||
 		    total->bytes > walk->arena.system_bytes ||
 		    (bin && bin < SMALL_BINS && size_of(&chunk) != (uint64_t)(bin + 1) * ALIGNMENT))
 			return at ? at : head;
@@ -130,7 +154,7 @@ static uint64_t follow_fast_bin(struct walk *walk, unsigned bin, struct free_tot
 		return head;
 	while (at) {
 		struct malloc_chunk chunk;
-		if (!read_chunk(walk, at, &chunk) ||
+		if (!read_chunk(walk, at, true, &chunk) ||
 		    size_of(&chunk) != MIN_CHUNK + (uint64_t)bin * ALIGNMENT ||
 		    total->bytes > walk->arena.system_bytes)
 			return at;
@@ -169,7 +193,7 @@ static void count_list(struct walk *walk, unsigned bin,
 		if (total.bytes > longest.bytes)
 			longest = total;
 		first_break = attempt ? first_break : broke_at;
-		moves |= broke_at != first_break;
+		moves |= is_changing(walk) || broke_at != first_break;
 	}
 	add_free(walk, &longest);
 	walk->approximate = true;
@@ -186,7 +210,9 @@ static void count_free_chunks(struct walk *walk, uint64_t top_size)
 	for (unsigned bin = 0; bin < BINS && !walk->broken; bin++)
 		if (walk->arena.bins[bin].forward - walk->address >= sizeof(walk->arena))
 			count_list(walk, bin, follow_bin);
-	walk->broken |= walk->free.bytes - before > walk->arena.system_bytes;
+	/* A chunk that moves from one list to another meanwhile can be counted twice. */
+	if (walk->free.bytes - before > walk->arena.system_bytes)
+		walk->broken = walk->busy = true;
 }
 
 /* Claims a secondary arena's heaps, and checks that they add up to it and end with its top chunk. */
@@ -227,11 +253,12 @@ static struct error *read_arena(struct walk *walk, unsigned number, uint64_t *re
 	bool consistent = false;
 	for (int attempt = 0; attempt < ATTEMPTS && !consistent; attempt++) {
 		struct malloc_chunk top;
+		walk->busy |= attempt && is_changing(walk);
 		if (!scan_read(walk->scan, walk->address, &walk->arena, sizeof(walk->arena))) {
 			walk->arena.next = 0;
 			break;
 		}
-		if (!read_chunk(walk, walk->arena.top, &top))
+		if (!read_chunk(walk, walk->arena.top, false, &top))
 			continue;
 		*ret_top_size = size_of(&top);
 		if (number)
@@ -283,6 +310,8 @@ static const char *failure_of(const struct walk *walk)
 {
 	if (walk->chunks > MAX_CHUNKS)
 		return "malloc has more than 20 million free chunks, which is too many to follow.";
+	if (walk->busy)
+		return "malloc was too busy to be read. The next snapshot will try again.";
 	for (size_t i = 0; i < walk->scan->maps->count; i++)
 		if (walk->scan->maps->items[i].swap_bytes)
 			return "malloc's records could not be followed. Part of the process is in swap, and "

@@ -8,7 +8,7 @@
 /* The bits of an entry of /proc/PID/pagemap. */
 #define PAGEMAP_PRESENT (UINT64_C(1) << 63)
 #define PAGEMAP_FILE (UINT64_C(1) << 61)      /* shared memory too */
-#define PAGEMAP_EXCLUSIVE (UINT64_C(1) << 56) /* mapped here alone */
+#define PAGEMAP_EXCLUSIVE (UINT64_C(1) << 56) /* mapped by this process alone */
 #define PAGEMAP_FRAME ((UINT64_C(1) << 55) - 1)
 
 /* Reads the entries of `count` pages, from page number `first`. False if the process has ended. */

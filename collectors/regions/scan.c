@@ -96,7 +96,7 @@ uint64_t scan_search_data(const struct regions_scan *scan, const struct image *i
 	return 0;
 }
 
-static struct error *recognise(struct regions_scan *scan, bool layout_only)
+struct error *scan_recognise(struct regions_scan *scan, bool layout_only)
 {
 	uint64_t mapped_bytes = 0;
 	TRY(images_claim(scan));
@@ -118,7 +118,7 @@ struct error *regions_scan_create_with(const struct regions_source *source, stru
 	scan->reader = resident_reader(source, &scan->residency.resident);
 	scan->memory = &scan->reader.reader;
 	TRY(residency_read(source, options.residency, &scan->residency));
-	TRY(recognise(scan, options.layout_only));
+	TRY(scan_recognise(scan, options.layout_only));
 
 	/* An address space that has gone reads as empty, with no error. */
 	uint64_t entry;

@@ -63,7 +63,9 @@ bool mapping_is_shared_memory(const struct mapping *mapping);
 /* The path, with the kernel's " (deleted)" if it has that. NULL when memory runs out. */
 const char *scan_mapping_comment(struct regions_scan *scan, const struct mapping *mapping);
 
-/* The recognisers, most certain first. */
+/* Runs the recognisers, which follow here in their order: most certain first. */
+struct error *scan_recognise(struct regions_scan *scan, bool layout_only);
+
 struct error *images_claim(struct regions_scan *scan);
 struct error *profiler_claim(struct regions_scan *scan, bool read_recording);
 struct error *stacks_claim(struct regions_scan *scan);

@@ -10,6 +10,8 @@
 
 #define MAX_TABLE_BYTES (256 * MIB)
 
+#define ABI_TAG "B5cxx11" /* on whatever returns a std::string */
+
 enum { MAX_NAME_BYTES = 1024 };
 
 DEFINE_CLEANUP(Elf *, elf_end)
@@ -46,6 +48,8 @@ static bool append_qualified_name(struct buffer *out, const char *at)
 		}
 		previous = at + (*at == 'L');
 		at = append_identifier(out, previous);
+		if (at && text_starts_with(at, ABI_TAG))
+			at += strlen(ABI_TAG);
 	} while (at && nested && *at != 'E');
 	return at && *at != 'I';
 }
@@ -84,7 +88,7 @@ static size_t first_at_or_above(const uint64_t *addresses, size_t count, uint64_
 }
 
 struct error *elf_symbols_find(int fd, const uint64_t *addresses, size_t count, struct arena *arena,
-			   const char **names)
+			       const char **names)
 {
 	elf_version(EV_CURRENT);
 	/* Read, not mapped: the target could truncate it. */

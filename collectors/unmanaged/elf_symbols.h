@@ -10,7 +10,7 @@
  * functions.
  */
 struct error *elf_symbols_find(int fd, const uint64_t *addresses, size_t count, struct arena *arena,
-			   const char **names);
+			       const char **names);
 
 /*
  * Appends a C++ symbol as its qualified name, such as "shop::Cart::add", if it is that simple. Templates,

@@ -20,6 +20,8 @@ enum {
 	LEDGER_SHARDS = 64,
 	LEDGER_STACKS = 4096,
 	LEDGER_FRAMES = 28,
+	LEDGER_SHADOWS = 4096,
+	LEDGER_SHADOW_SLOTS = 2048,
 	LEDGER_PATH_BYTES = 480,
 	LEDGER_DEFAULT_CAP_MIB = 64,
 };
@@ -65,8 +67,7 @@ struct ledger_count {
 struct ledger_shard {
 	uint64_t table, table_bytes;
 	uint64_t used;
-	uint64_t missed_frees;
-	uint64_t padding[4];
+	uint64_t padding[5];
 };
 
 /* A frame is a module row above an ELF virtual address, or LEDGER_ROW_MANAGED above a plain address. */
@@ -81,7 +82,15 @@ struct ledger_stack {
 	uint64_t frames[LEDGER_FRAMES]; /* return addresses, innermost first */
 };
 
-/* Zero when a recording begins. A module's total is its sum over the shards, plus what it has mapped. */
+/* A slot of a shadow is 0, or a live block: a set top bit, then its module row, then its size. */
+#define LEDGER_SLOT_SIZE_BITS 22
+#define LEDGER_SLOT(row, size)                                                                               \
+	(UINT32_C(1) << 31 | (uint32_t)(row) << LEDGER_SLOT_SIZE_BITS | (uint32_t)(size))
+#define LEDGER_SLOT_ROW(slot) (((slot) >> LEDGER_SLOT_SIZE_BITS) % LEDGER_MODULES)
+#define LEDGER_SLOT_SIZE(slot) ((slot) & ((UINT32_C(1) << LEDGER_SLOT_SIZE_BITS) - 1))
+
+/* Zero when a recording begins. A module's total is its sum over the shards and the shadows, plus what it has
+ * mapped. */
 struct ledger_tables {
 	struct ledger_shard shards[LEDGER_SHARDS];
 	struct ledger_count allocated[LEDGER_SHARDS][LEDGER_MODULES];
@@ -95,8 +104,11 @@ struct ledger {
 	uint32_t stop_requested; /* the one field written from outside; heeded at the next allocation */
 	uint32_t partial;
 	uint32_t module_count;
-	uint64_t modules; /* struct ledger_module[LEDGER_MODULES] */
-	uint64_t tables;  /* struct ledger_tables */
+	uint64_t missed_frees; /* not 0 once a free is known to have gone unseen */
+	uint64_t modules;      /* struct ledger_module[LEDGER_MODULES] */
+	uint64_t tables;       /* struct ledger_tables */
+	uint64_t shadows;      /* uint32_t[LEDGER_SHADOWS][LEDGER_SHADOW_SLOTS] */
+	uint64_t shadow_count;
 	uint64_t cap_bytes;
 	uint64_t before_bytes; /* malloc's bytes in use at the start; all ones if unknown */
 	uint64_t started_ns;   /* CLOCK_REALTIME; tells one recording from the next */

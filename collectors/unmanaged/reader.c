@@ -17,6 +17,7 @@ struct reading {
 	struct arena *arena;
 	struct ledger_tables tables;
 	struct ledger_module modules[LEDGER_MODULES];
+	struct ledger_count shadowed[LEDGER_MODULES];
 	uint32_t module_count;
 	const char *paths[LEDGER_MODULES];
 	uint32_t rows[LEDGER_MODULES]; /* of the result */
@@ -82,6 +83,22 @@ static const char *path_of(struct reading *reading, struct ledger_module *module
 	return arena_strdup(reading->arena, module->path);
 }
 
+static bool read_shadows(struct reading *reading, const struct memory_reader *memory)
+{
+	uint32_t slots[LEDGER_SHADOW_SLOTS];
+	for (size_t i = 0; i < MIN(reading->ledger->shadow_count, LEDGER_SHADOWS); i++) {
+		if (!read_all(memory, reading->ledger->shadows + i * sizeof(slots), slots, sizeof(slots)))
+			return false;
+		for (const uint32_t *slot = slots; slot < slots + LEDGER_SHADOW_SLOTS; slot++) {
+			if (*slot) {
+				reading->shadowed[LEDGER_SLOT_ROW(*slot)].bytes += LEDGER_SLOT_SIZE(*slot);
+				reading->shadowed[LEDGER_SLOT_ROW(*slot)].blocks++;
+			}
+		}
+	}
+	return true;
+}
+
 static struct unmanaged_row row_of(const struct reading *reading, uint32_t module)
 {
 	const struct ledger_count *mapped = &reading->tables.mapped[module];
@@ -91,8 +108,8 @@ static struct unmanaged_row row_of(const struct reading *reading, uint32_t modul
 		.path = reading->paths[module],
 		.loaded = module < LEDGER_FIRST_LIBRARY ||
 			  (reading->modules[module].flags & LEDGER_MODULE_LOADED),
-		.bytes = checked(mapped->bytes),
-		.blocks = checked(mapped->blocks),
+		.bytes = checked(mapped->bytes) + checked(reading->shadowed[module].bytes),
+		.blocks = checked(mapped->blocks) + checked(reading->shadowed[module].blocks),
 		.mapped_bytes = checked(mapped->bytes),
 	};
 	if (row.path)
@@ -208,11 +225,13 @@ struct error *ledger_read(const struct ledger *ledger, const struct maps *maps,
 	reading->module_count = MIN(ledger->module_count, LEDGER_MODULES);
 
 	*ret = NULL;
-	if (!read_all(memory, ledger->tables, &reading->tables, sizeof(reading->tables)) ||
+	if (!read_shadows(reading, memory) ||
+	    !read_all(memory, ledger->tables, &reading->tables, sizeof(reading->tables)) ||
 	    !read_all(memory, ledger->modules, reading->modules,
 		      reading->module_count * sizeof(*reading->modules)))
 		return NULL;
 	unmanaged->started_at_ms = (int64_t)(ledger->started_ns / 1000000);
+	unmanaged->missed_frees = ledger->missed_frees;
 	TRY(explain_partial(ledger, arena, &unmanaged->partial));
 	TRY(read_rows(reading, unmanaged));
 	TRY(read_stacks(reading, unmanaged));

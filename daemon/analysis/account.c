@@ -106,9 +106,9 @@ static void account_for_objects(struct account *account, const struct memory *me
 	uint64_t objects = 0, missing = 0;
 	for (enum memory_use use = USE_GEN0; use <= USE_FROZEN; use++)
 		objects += resident(memory, use);
-	objects += resident(memory, USE_GC_HEAP);
-	add(account, PART_GC_EMPTY_REGIONS,
-	    memory->uses[USE_GC_HEAP].committed_bytes ? UNKNOWN : resident(memory, USE_GC_EMPTY));
+	bool undivided = memory->uses[USE_GC_HEAP].committed_bytes;
+	objects += resident(memory, USE_GC_HEAP) + (undivided ? resident(memory, USE_GC_EMPTY) : 0);
+	add(account, PART_GC_EMPTY_REGIONS, undivided ? UNKNOWN : resident(memory, USE_GC_EMPTY));
 
 	if (heap && has_generations(memory, heap)) {
 		for (enum generation generation = 0; generation < GENERATION_COUNT; generation++)
@@ -184,8 +184,8 @@ static void account_for_container(struct account *account, const struct memory *
 						 subtract_or_zero(pinned, container->shared_bytes)));
 	anonymous -= take(&others, anonymous);
 	files -= take(&reclaimable, files);
-	shared += files;
 	shared -= take(&pinned, shared);
+	uint64_t elsewhere = anonymous + shared + files;
 
 	add(account, PART_PAGE_CACHE_RECLAIMABLE, reclaimable);
 	add(account, PART_PAGE_CACHE_UNRECLAIMABLE, pinned);
@@ -194,8 +194,8 @@ static void account_for_container(struct account *account, const struct memory *
 	add(account, PART_SWAP, container->swap_bytes);
 	account->total_bytes = container->usage_bytes + known_or(container->swap_bytes, 0);
 
-	account->parts[PART_CHARGED_ELSEWHERE].state = anonymous + shared ? ACCOUNT_KNOWN : ACCOUNT_ABSENT;
-	account->parts[PART_CHARGED_ELSEWHERE].bytes = (int64_t) - (anonymous + shared);
+	account->parts[PART_CHARGED_ELSEWHERE].state = elsewhere ? ACCOUNT_KNOWN : ACCOUNT_ABSENT;
+	account->parts[PART_CHARGED_ELSEWHERE].bytes = (int64_t)-elsewhere;
 	account->parts[PART_UNEXPLAINED].bytes = (int64_t)(account->total_bytes - sum_of_parts(account));
 	account->parts[PART_UNEXPLAINED].state = ACCOUNT_KNOWN;
 }

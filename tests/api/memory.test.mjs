@@ -1,9 +1,11 @@
 // Regions, modules and the account, from real processes.
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { after, describe, test } from 'node:test';
+import { createCgroup, needsCgroup } from '../support/cgroup.mjs';
 import { startDaemon } from '../support/daemon.mjs';
-import { scratchDirectory } from '../support/process.mjs';
+import { ROOT, eventually, run, scratchDirectory } from '../support/process.mjs';
 import { RUNTIMES, startNative, startTarget } from '../support/target.mjs';
 
 const MIB = 1 << 20;
@@ -46,6 +48,47 @@ describe('an ASP.NET Core service', () => {
       });
     }
   }
+});
+
+test("a container's charge comes apart into its known parts", await needsCgroup(), async (t) => {
+  const cgroup = createCgroup(1024 * MIB);
+  const [target, neighbour] = [0, 1].map(() => startNative('memory_shapes', { wrapper: cgroup.wrapper }));
+  const cached = join(ROOT, `build/cached-${process.pid}`);
+  t.after(async () => {
+    await Promise.all([target.stop(), neighbour.stop()]);
+    rmSync(cached, { force: true });
+    await cgroup.remove();
+  });
+  await Promise.all([target.readLine(), neighbour.readLine()]);
+  await target.ask(`block ${50 * MIB}`);
+  await target.ask(`twice ${10 * MIB}`);
+  await neighbour.ask(`resident ${40 * MIB}`);
+  await neighbour.ask(`twice ${30 * MIB}`);
+  await run([...cgroup.wrapper, 'dd', 'if=/dev/zero', `of=${cached}`, 'bs=1M', 'count=20']);
+
+  const daemon = await startDaemon({ pids: [target.pid] });
+  t.after(() => daemon.stop());
+  const expected = {
+    malloc_in_use: 50,
+    shared_memory: 10,
+    other_processes: 40,
+    page_cache_unreclaimable: 30,
+    page_cache_reclaimable: 20,
+    unexplained: 0,
+  };
+  // The kernel brings its counters up to date every few seconds.
+  await eventually(
+    async () => {
+      const account = await daemon.get(`/snapshots/${(await daemon.snapshot(target.pid)).id}/account`);
+      assert.deepEqual([account.basis, account.limit_bytes], ['container', 1024 * MIB]);
+      assert.equal(sum(account.parts, 'bytes'), account.total_bytes);
+      for (const [name, mib] of Object.entries(expected)) {
+        assert.ok(Math.abs(byName(account)[name] / MIB - mib) < 4, `${name} is ${byName(account)[name]}`);
+      }
+      return true;
+    },
+    { timeout: 20_000, interval: 500 },
+  );
 });
 
 describe('a native program', async () => {

@@ -88,7 +88,7 @@ test('a map of everything adds up while processes come and go', async (t) => {
   for (let round = 0; round < 10; round++) {
     const map = await daemon.post('/page-maps');
     const lines = await daemon.get(`/page-maps/${map.id}/lines?limit=0`);
-    assert.ok(map.processes.some((process) => process.name === 'sh'));
+    assert.ok(map.processes.some((process) => process.name === 'heapwatch'));
     assert.equal(
       lines.total,
       map.processes.reduce((total, process) => total + process.lines, 0),

@@ -119,6 +119,8 @@ static void malloc_equals_mallinfo(void **state)
 {
 	(void)state;
 	assert_equals_mallinfo();
+	test_target_ask(&target, "edge");
+	assert_equals_mallinfo();
 	for (int seed = 1; seed <= 5; seed++) {
 		char line[32];
 		snprintf(line, sizeof(line), "churn %d", seed);
@@ -163,6 +165,43 @@ static void a_damaged_heap_gives_no_figures(void **state)
 	assert_false(is_known(space.memory.malloc.in_use_bytes));
 	assert_non_null(strstr(space.memory.malloc.reason, "do not add up"));
 	assert_int_equal(sum_of_categories(), kernel_rss());
+}
+
+static void a_busy_heap_is_never_called_damaged(void **state)
+{
+	(void)state;
+	int known = 0;
+	test_target_ask(&target, "busy");
+	for (int i = 0; i < 100; i++) {
+		look();
+		const struct malloc_figures *figures = &space.memory.malloc;
+		known += is_known(figures->in_use_bytes);
+		if (figures->reason && !strstr(figures->reason, "busy"))
+			fail_msg("%s", figures->reason);
+		assert_in_range(known_or(figures->in_use_bytes, 1), 1, 200 * MIB);
+	}
+	print_message("%d of 100 walks gave figures\n", known);
+	assert_in_range(known, 50, 100);
+}
+
+static void a_static_program_is_read_too(void **state)
+{
+	(void)state;
+	start((struct test_target_options){ .name = "memory_shapes_static" });
+	test_target_ask(&target, "churn 1");
+	assert_equals_mallinfo();
+}
+
+static void another_allocator_is_named_and_not_guessed_at(void **state)
+{
+	(void)state;
+	start((struct test_target_options){
+		.name = "memory_shapes",
+		.environment = (const char *[]){ "LD_PRELOAD=build/targets/native/libjemalloc_namesake.so",
+						 NULL } });
+	look();
+	assert_false(is_known(space.memory.malloc.in_use_bytes));
+	assert_non_null(strstr(space.memory.malloc.reason, "jemalloc"));
 }
 
 static void both_methods_agree_and_touch_nothing(void **state)
@@ -250,6 +289,9 @@ int main(void)
 		SHAPES_TEST(large_blocks_are_found_beside_other_memory),
 		SHAPES_TEST(freed_blocks_read_as_held_by_malloc),
 		SHAPES_TEST(a_damaged_heap_gives_no_figures),
+		SHAPES_TEST(a_busy_heap_is_never_called_damaged),
+		cmocka_unit_test_teardown(a_static_program_is_read_too, stop_target),
+		cmocka_unit_test_teardown(another_allocator_is_named_and_not_guessed_at, stop_target),
 		SHAPES_TEST(both_methods_agree_and_touch_nothing),
 		SHAPES_TEST(the_main_stack_has_its_room_to_grow),
 		SHAPES_TEST(a_process_that_ends_is_gone),

@@ -138,6 +138,7 @@ static void assert_native_leaks_are_exact(void)
 	assert_int_equal(row("libleak_early.so")->bytes, 123456);
 	assert_int_equal(row("libtidy.so")->bytes, 0);
 	assert_null(scan->unmanaged->partial);
+	assert_false(scan->unmanaged->missed_frees);
 }
 
 static void attached_bytes_are_exact(void **state)
@@ -163,10 +164,10 @@ static void stopping_restores_and_a_second_start_is_clean(void **state)
 	(void)state;
 	start_managed(test_newest_runtime(), NULL);
 	assert_ok(tracker_start(&process, LEDGER_DEFAULT_CAP_MIB, 0));
-	ask("call libleak_c.so leak_c_small 200000");
+	uint64_t small = ask("call libleak_c.so leak_c_small 200000");
 	look();
-	assert_in_range(space.memory.categories[CATEGORY_PROFILER_HEAP].resident_bytes, 200000 * 16,
-			16 * MIB);
+	assert_int_equal(row("libleak_c.so")->bytes, small);
+	assert_in_range(space.memory.categories[CATEGORY_PROFILER_HEAP].resident_bytes, 200000 * 4, 16 * MIB);
 	assert_in_range(count_hooked_imports(), 20, 1000);
 
 	assert_ok(tracker_stop(&process));
@@ -225,6 +226,13 @@ static void a_target_that_refuses_is_left_alone(void **state)
 	}
 }
 
+static void a_target_without_shared_glibc_is_refused(void **state)
+{
+	(void)state;
+	start((struct test_target_options){ .name = "memory_shapes_static" });
+	assert_error(tracker_start(&process, 1, 0), ERROR_UNSUPPORTED, "another C library");
+}
+
 static void preloaded_bytes_are_exact(void **state)
 {
 	(void)state;
@@ -279,6 +287,7 @@ int main(void)
 		cmocka_unit_test_teardown(the_cap_holds_and_is_reported, stop_target),
 		cmocka_unit_test_teardown(two_hundred_cycles_leave_the_target_healthy, stop_target),
 		cmocka_unit_test_teardown(a_target_that_refuses_is_left_alone, stop_target),
+		cmocka_unit_test_teardown(a_target_without_shared_glibc_is_refused, stop_target),
 #define PRELOADED_TEST(test) cmocka_unit_test_setup_teardown(test, start_preloaded, stop_target)
 		PRELOADED_TEST(preloaded_bytes_are_exact),
 		PRELOADED_TEST(an_unloaded_library_keeps_its_row),

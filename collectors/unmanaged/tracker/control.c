@@ -18,6 +18,7 @@ struct ledger ledger __attribute__((aligned(64))) = {
 	.module_count = LEDGER_FIRST_LIBRARY,
 	.modules = (uintptr_t)ledger_modules,
 	.tables = (uintptr_t)&ledger_tables,
+	.shadows = (uintptr_t)ledger_shadows,
 };
 
 void tracker_mark_partial(uint32_t reason)
@@ -36,6 +37,7 @@ static void stop(const void *unused)
 	/* Each waits for its locks. A thread that takes one later finds the recording over, and writes
 	 * nothing. */
 	blocks_drop();
+	shadows_drop();
 	mappings_drop();
 	stacks_drop();
 	system_clear(&ledger_tables, sizeof(ledger_tables));
@@ -59,6 +61,7 @@ static void start(const void *argument)
 	ledger.cap_bytes = (uint64_t)command->cap_mib << 20;
 	ledger.before_bytes = command->before_bytes;
 	ledger.partial = 0;
+	ledger.missed_frees = 0;
 	ledger.stop_requested = 0;
 
 	/* Record only once every free is hooked, or a block freed meanwhile would seem to leak. */

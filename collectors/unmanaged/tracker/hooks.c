@@ -17,7 +17,8 @@
 #pragma GCC diagnostic ignored "-Wmissing-prototypes" /* thunks.S is the only caller */
 #pragma GCC diagnostic ignored "-Wunused-parameter"   /* the row always arrives in the same register */
 
-static PER_THREAD bool inside;
+/* Volatile, since libc declares that its functions never call back into this file, and now they do. */
+static PER_THREAD volatile bool inside;
 
 static bool enter(void)
 {
@@ -34,7 +35,7 @@ static void leave(void)
 	inside = false;
 }
 
-static void *remember(void *pointer, size_t size, unsigned module)
+static FLAT void *remember(void *pointer, size_t size, unsigned module)
 {
 	if (!pointer || !enter())
 		return pointer;
@@ -48,7 +49,7 @@ static void *remember(void *pointer, size_t size, unsigned module)
 	return pointer;
 }
 
-static struct block forget(void *pointer)
+static FLAT struct block forget(void *pointer)
 {
 	if (!pointer || !enter())
 		return (struct block){ 0 };
@@ -67,7 +68,7 @@ static struct block forget(void *pointer)
 		result;                                                                                      \
 	})
 
-void *hook_malloc(size_t size, long b, long c, unsigned module)
+FLAT void *hook_malloc(size_t size, long b, long c, unsigned module)
 {
 	return remember(OUTERMOST(malloc(size)), size, module);
 }
@@ -77,7 +78,7 @@ void *hook_calloc(size_t count, size_t size, long c, unsigned module)
 	return remember(OUTERMOST(calloc(count, size)), count * size, module);
 }
 
-void hook_free(void *pointer)
+FLAT void hook_free(void *pointer)
 {
 	forget(pointer);
 	free(pointer);

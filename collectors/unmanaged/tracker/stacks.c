@@ -149,7 +149,7 @@ static uint16_t charged_row(unsigned module)
 	return ledger_modules[module].flags & LEDGER_MODULE_MANAGED ? LEDGER_ROW_MANAGED : (uint16_t)module;
 }
 
-static __attribute__((noinline)) struct owner attribute_by_stack(unsigned module, bool sample)
+static COLD struct owner attribute_by_stack(unsigned module, bool sample)
 {
 	struct trace trace = { .module = module, .keep_frames = sample };
 	_Unwind_Backtrace(visit_frame, &trace);

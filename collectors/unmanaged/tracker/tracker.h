@@ -19,13 +19,19 @@
 #include "unmanaged/ledger.h"
 
 #define TRACKER_PAGE 4096UL
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15) /* for hashing by multiplication */
 #define EXPORTED __attribute__((visibility("default")))
+#define COLD __attribute__((cold, noinline))
+#define OUT_OF_LINE __attribute__((noinline))
+/* The common path of an allocation is compiled as one function. */
+#define FLAT __attribute__((flatten))
 /* Dynamic TLS would call malloc. */
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
 
 extern struct ledger ledger;
 extern struct ledger_tables ledger_tables;
 extern struct ledger_module ledger_modules[LEDGER_MODULES];
+extern uint32_t ledger_shadows[LEDGER_SHADOWS][LEDGER_SHADOW_SLOTS];
 
 /* Who is charged for a block. Stack 0 means that it was not sampled. */
 struct owner {
@@ -38,8 +44,8 @@ static inline bool tracker_recording(void)
 }
 
 /* control.c */
-void tracker_stop_now(void);
-void tracker_mark_partial(uint32_t reason);
+COLD void tracker_stop_now(void);
+COLD void tracker_mark_partial(uint32_t reason);
 
 /* system.c: system calls that bypass libc and its errno. */
 long system_call(long number, long a, long b, long c, long d);
@@ -52,7 +58,7 @@ bool system_readable(uintptr_t word);
  * locks.c. A fork releases every lock in the child. lock_take() returns false when that left the guarded data
  * half updated; the caller holds the lock all the same, and must discard the data.
  */
-enum { LOCK_MAPPINGS = LEDGER_SHARDS, LOCK_STACKS, LOCK_COUNT };
+enum { LOCK_MAPPINGS = LEDGER_SHARDS, LOCK_STACKS, LOCK_SHADOWS, LOCK_COUNT };
 
 struct lock {
 	int value;
@@ -61,7 +67,7 @@ struct lock {
 extern struct lock locks_held[], locks_unfinished[];
 
 bool locks_init(void);
-void lock_wait(unsigned lock);
+COLD void lock_wait(unsigned lock);
 
 static inline bool lock_take(unsigned lock)
 {
@@ -87,7 +93,13 @@ struct block {
 
 void blocks_add(struct block block);
 struct block blocks_remove(uintptr_t address); /* an empty block if it was not tracked */
+bool blocks_reserve(size_t bytes);	       /* of the cap; false if they do not fit */
 void blocks_drop(void);
+
+/* shadows.c: a faster home for the blocks of the heap's busiest parts. */
+uint32_t *shadows_slot(uintptr_t address);  /* NULL where there is no shadow */
+void shadows_note_block(uintptr_t address); /* for each that goes to a shard instead */
+void shadows_drop(void);
 
 /* mappings.c: the live anonymous mappings. Hold the lock across a call that unmaps, lest the range be reused.
  */

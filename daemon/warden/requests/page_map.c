@@ -4,6 +4,7 @@
 
 #include "base/io.h"
 #include "base/map.h"
+#include "process/describe.h"
 #include "process/status.h"
 #include "warden/inspector.h"
 #include "warden/request.h"
@@ -60,13 +61,21 @@ static struct error *list_all(id_vector *ids)
 	return NULL;
 }
 
+static struct error *map_open_process(const struct inspector *inspector, const struct process *process)
+{
+	_cleanup_regions_source_ struct regions_source *source = NULL;
+	struct process_description description;
+	TRY(regions_source_gather(process, &source));
+	TRY(process_describe(process, &source->arena, &description));
+	source->name = description.name; /* the entry assembly, where its main thread is just "dotnet" */
+	return inspector_map(inspector, source);
+}
+
 static struct error *map_process(const struct inspector *inspector, struct process_id id, bool *ret_ended)
 {
 	_cleanup_process_ struct process process = PROCESS_INIT;
-	_cleanup_regions_source_ struct regions_source *source = NULL;
-	struct error *err = process_open((pid_t)id.pid, id.start_ticks, &process);
-	err = err ? err : regions_source_gather(&process, &source);
-	err = err ? err : inspector_map(inspector, source);
+	struct error *err = process_open((pid_t)id.pid, id.start_ticks, &process)
+				    ?: map_open_process(inspector, &process);
 	*ret_ended = err &&
 		     (err->code == ERROR_GONE || err->code == ERROR_NOT_FOUND || !process_is_alive(&process));
 	return err;

@@ -151,6 +151,13 @@ static void churn(unsigned seed)
 	}
 }
 
+static void *churn_forever(void *unused)
+{
+	for (unsigned seed = 1;; seed++)
+		churn(seed);
+	return unused;
+}
+
 /* Blocks the program break, so that the main arena must go on in mapped memory. */
 static void wall_in_break(void)
 {
@@ -196,6 +203,13 @@ static void damage(void)
 		((volatile char *)freed)[i] = 0x40;
 }
 
+/* Leaves the top chunk's header in the last 16 bytes of a page, before one that was never touched. */
+static void end_top_at_page(void)
+{
+	char *last = touch(malloc(50000 - 8), 1) + 50000;
+	touch(malloc(10 * PAGE - (size_t)last % PAGE - 8), 1);
+}
+
 static void print_mallinfo(void)
 {
 	struct mallinfo2 info = mallinfo2();
@@ -211,6 +225,10 @@ static void run(const char *command, const char *argument)
 		fragment(number);
 	else if (!strcmp(command, "churn"))
 		churn((unsigned)number);
+	else if (!strcmp(command, "busy"))
+		check(pthread_create(&(pthread_t){ 0 }, NULL, churn_forever, NULL) == 0, "pthread_create");
+	else if (!strcmp(command, "edge"))
+		end_top_at_page();
 	else if (!strcmp(command, "wall"))
 		wall_in_break();
 	else if (!strcmp(command, "damage"))

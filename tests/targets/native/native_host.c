@@ -21,8 +21,8 @@ enum { THREADS = 3 };
 
 static void *load(const char *library, int flags)
 {
-	char path[256];
-	snprintf(path, sizeof(path), "$ORIGIN/%s", library);
+	char path[1024];
+	snprintf(path, sizeof(path), "%s%s", library[0] == '/' ? "" : "$ORIGIN/", library);
 	void *handle = dlopen(path, RTLD_LAZY | flags);
 	if (!handle) {
 		fprintf(stderr, "%s\n", dlerror());
@@ -131,7 +131,7 @@ static long run(char *line)
 
 int main(void)
 {
-	char line[512];
+	char line[1024];
 	for (puts("ready"); fflush(stdout) == 0 && fgets(line, sizeof(line), stdin);)
 		printf("%ld\n", run(line));
 	return 0;

@@ -1,0 +1,129 @@
+// The `unmanaged` recording, from its start to the call stacks.
+import assert from 'node:assert/strict';
+import { readFileSync, readdirSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { startDaemon } from '../support/daemon.mjs';
+import { Child, ROOT, eventually, scratchDirectory } from '../support/process.mjs';
+import { RUNTIMES, dotnetRoot, nativePath, startTarget } from '../support/target.mjs';
+
+const IS_ROOT = process.getuid() === 0;
+const OWN_MOUNTS = ['unshare', ...(IS_ROOT ? [] : ['--map-root-user']), '--mount'];
+const isLoaded = (pid) => readFileSync(`/proc/${pid}/maps`, 'utf8').includes('libheapwatch-tracker');
+const interop = (options) => startTarget('Interop', { args: [nativePath('')], ...options });
+
+async function watch(t, target) {
+  t.after(() => target.stop());
+  await target.readLine();
+  const daemon = await startDaemon({ pids: [target.pid] });
+  t.after(() => daemon.stop());
+  return { daemon, recording: `/targets/${target.pid}/recordings/unmanaged` };
+}
+
+async function rows(daemon, pid, query = '') {
+  const snapshot = await daemon.snapshot(pid);
+  const list = await daemon.get(`/snapshots/${snapshot.id}/unmanaged${query}`);
+  return { snapshot, list, row: (name) => list.items.find((row) => row.name === name) };
+}
+
+for (const runtime of RUNTIMES) {
+  test(`names the leaking library and its managed caller on .NET ${runtime}`, async (t) => {
+    const temporary = scratchDirectory();
+    const target = interop({ runtime, env: { TMPDIR: temporary } });
+    const { daemon, recording } = await watch(t, target);
+    // Each of these 8-byte blocks takes a chunk of 32.
+    const early = Number(await target.ask('call libleak_c.so leak_c_small 1000000'));
+    const unrecorded = await rows(daemon, target.pid);
+    assert.deepEqual([unrecorded.list.recording, unrecorded.list.total, isLoaded(target.pid)], [false, 0, false]);
+
+    await daemon.put(recording);
+    assert.ok(!readdirSync(temporary).some((name) => name.includes('tracker')));
+    const baseline = await rows(daemon, target.pid, `?baseline=${unrecorded.snapshot.id}`);
+    assert.ok(baseline.list.items.every((row) => row.change.bytes === null));
+    const before = baseline.row('Allocated before profiling started').bytes;
+    assert.ok(before > 4 * early && before < 6 * early, `${before} bytes, of which ${early} are known`);
+
+    const c = Number(await target.ask('leak-c 200'));
+    const cxx = Number(await target.ask('call libleak_cxx.so leak_cxx 50'));
+    const managed = Number(await target.ask('hglobal 300'));
+    const { snapshot, row } = await rows(daemon, target.pid, `?baseline=${baseline.snapshot.id}`);
+    assert.deepEqual([row('libleak_c.so').path, row('libleak_c.so').change.bytes], [nativePath('libleak_c.so'), c]);
+    assert.equal(row('libleak_cxx.so').bytes, cxx);
+    assert.equal(row('Allocated by managed code').change.bytes, managed);
+    assert.equal(row('Allocated before profiling started').change.bytes, 0);
+
+    const stacks = async (name) =>
+      (await daemon.get(`/snapshots/${snapshot.id}/unmanaged/${row(name).id}/stacks`)).items;
+    for (const stack of await stacks('libleak_c.so')) {
+      assert.deepEqual([stack.frames[0].function, stack.frames[0].module], ['leak_c', 'libleak_c.so']);
+      assert.match(stack.stack, /Interop\.Program\.LeakThroughC/);
+    }
+    assert.match((await stacks('libleak_cxx.so'))[0].stack, /leaky::leak_once < leak_cxx/);
+    assert.equal((await stacks('Allocated by managed code'))[0].managed_caller, 'Interop.Program.LeakHGlobal');
+
+    const regions = (query) => daemon.get(`/snapshots/${snapshot.id}/regions?filter=Profiler-Heap${query}`);
+    assert.equal((await regions('')).total, 0);
+    assert.ok((await regions('&show_profiler_heap=true')).totals.resident_bytes > 0);
+    await daemon.delete(recording);
+    assert.equal((await rows(daemon, target.pid)).list.recording, false);
+  });
+}
+
+test('the target runs on when heapwatch is killed, and the next daemon takes the recording over', async (t) => {
+  const target = interop();
+  const { daemon, recording } = await watch(t, target);
+  await daemon.put(recording);
+  await daemon.stop('SIGKILL');
+  const leaked = Number(await target.ask('leak-c 10'));
+  const next = await startDaemon({ pids: [target.pid] });
+  t.after(() => next.stop());
+  await next.put(recording);
+  assert.equal((await rows(next, target.pid)).row('libleak_c.so').bytes, leaked);
+});
+
+test('reaches a target that has its own mounts and user', async (t) => {
+  const root = scratchDirectory();
+  const script = `mount -t tmpfs -o mode=1777 tmpfs "$0" && mkdir "$0/dotnet" "$0/targets" &&
+    mount --bind "$1" "$0/dotnet" && mount --bind "$2" "$0/targets" && mount --rbind "$0" /tmp && cd / &&
+    exec ${IS_ROOT ? 'setpriv --reuid=54321 --regid=54321 --clear-groups' : ''} \
+      /tmp/dotnet/dotnet /tmp/targets/Interop/Interop.dll /tmp/targets/native`;
+  const command = [...OWN_MOUNTS, 'sh', '-c', script, root, realpathSync(dotnetRoot()), join(ROOT, 'build/targets')];
+  const target = new Child(command, { env: { TMPDIR: '/tmp' } });
+  const { daemon, recording } = await watch(t, target);
+  await daemon.put(recording);
+  const leaked = Number(await target.ask('leak-c 10'));
+  const { snapshot, row } = await rows(daemon, target.pid);
+  assert.deepEqual([row('libleak_c.so').path, row('libleak_c.so').bytes], ['/tmp/targets/native/libleak_c.so', leaked]);
+  const { items } = await daemon.get(`/snapshots/${snapshot.id}/unmanaged/${row('libleak_c.so').id}/stacks`);
+  assert.equal(items[0].frames[0].function, 'leak_c');
+});
+
+const NOWHERE = `for d in /tmp /var/tmp /dev/shm /run; do mount --rbind $d $d && mount -o remount,bind,ro $d; done &&
+  mount -t tmpfs -o noexec tmpfs "$TMPDIR" && exec "$@"`;
+
+for (const [what, options, reason] of [
+  ['diagnostics off', { env: { DOTNET_EnableDiagnostics: '0' } }, /diagnostics/i],
+  ['profilers off', { env: { DOTNET_EnableDiagnostics_Profiler: '0' } }, /DOTNET_EnableDiagnostics_Profiler=0/],
+  ['nowhere for the library', { wrapper: [...OWN_MOUNTS, 'sh', '-c', NOWHERE, 'sh'] }, /nowhere to put.*noexec/],
+]) {
+  test(`a target with ${what} gets the reason, and still a snapshot`, async (t) => {
+    const target = interop(options);
+    const { daemon, recording } = await watch(t, target);
+    const { status, body } = await daemon.request('PUT', recording);
+    assert.ok(status >= 400);
+    assert.match(body.detail, reason);
+    assert.equal(isLoaded(target.pid), false);
+    assert.ok((await daemon.snapshot(target.pid)).live_bytes > 0);
+  });
+}
+
+test('heapwatch run preloads it into a native program', async (t) => {
+  const daemon = await startDaemon({ program: [nativePath('native_host')], args: ['--record', 'unmanaged'] });
+  t.after(() => daemon.stop());
+  await daemon.waitFor(/^ready$/m);
+  daemon.process.stdin.write('call libleak_c.so leak_c 10\n');
+  const leaked = Number((await daemon.waitFor(/^(\d+)$/m))[1]);
+  const { pid } = await daemon.target('native_host');
+  await eventually(async () => (await daemon.get(`/targets/${pid}/recordings/unmanaged`)).state === 'running');
+  assert.equal((await rows(daemon, pid)).row('libleak_c.so').bytes, leaked);
+});
