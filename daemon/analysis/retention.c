@@ -190,11 +190,12 @@ static struct error *pruning_threshold(const struct draft *draft, uint64_t *ret)
 	*ret = 0;
 	if (draft->nodes.count <= RETENTION_MAX_NODES)
 		return NULL;
-	_cleanup_vector_ VECTOR(uint64_t) sizes = { 0 };
-	vector_for_each(item, &draft->nodes)
-		TRY_ALLOC(vector_push(&sizes, item->node.retained_bytes));
-	vector_sort(&sizes, larger_first);
-	*ret = sizes.items[RETENTION_MAX_NODES];
+	_cleanup_free_ uint64_t *sizes = calloc(draft->nodes.count, sizeof(*sizes));
+	TRY_ALLOC(sizes);
+	for (size_t i = 0; i < draft->nodes.count; i++)
+		sizes[i] = draft->nodes.items[i].node.retained_bytes;
+	qsort(sizes, draft->nodes.count, sizeof(*sizes), larger_first);
+	*ret = sizes[RETENTION_MAX_NODES];
 	return NULL;
 }
 

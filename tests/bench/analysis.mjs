@@ -1,5 +1,4 @@
 // Retained sizes, findings and pages of lists, on a heap of OBJECTS objects (default ten million).
-import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { assertWhole, descendantsOf, startKnownHeap } from '../support/capture.mjs';
 import { startDaemon } from '../support/daemon.mjs';

@@ -189,14 +189,15 @@ static void paths_are_shortest_and_prefer_certain_roots(void **state)
 		make_random(&sample, seed);
 		measure(graph, SIZE_MAX, steps);
 		assert_ok(paths_compute(graph, &sample.arena, &paths));
+		assert_non_null(paths.groups);
 		uint64_t counts[MAX_OBJECTS] = { 0 };
 		for (uint32_t object = 0; object < graph->object_count; object++) {
 			const struct path_group *group = paths_group_of(&paths, object);
 			assert_int_equal(group != NULL, graph_is_live(graph, object));
 			if (!group)
 				continue;
-			counts[group - paths.groups]++;
 			assert_int_equal(group->type, graph->types[object]);
+			counts[group - paths.groups]++;
 			uint32_t referrer = paths.referrers[object];
 			assert_int_equal(steps[object], referrer == NO_OBJECT ? 1 : steps[referrer] + 1);
 			assert_true(referrer == NO_OBJECT || refers_to(graph, referrer, object));

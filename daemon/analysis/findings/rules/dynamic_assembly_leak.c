@@ -41,7 +41,7 @@ static const char *commonest_name(struct examination *exam, uint64_t *ret_count)
 void dynamic_assembly_leak(struct examination *exam)
 {
 	const struct findings_input *input = exam->input;
-	uint64_t counts[FINDINGS_MAX_SNAPSHOTS], named;
+	uint64_t counts[FINDINGS_MAX_SNAPSHOTS] = { 0 }, named;
 	for (size_t i = 0; i < input->snapshot_count; i++)
 		counts[i] =
 			input->snapshots[i].heap ? input->snapshots[i].heap->dynamic_assembly_count : UNKNOWN;
