@@ -167,7 +167,7 @@ static struct error *after_capture(void *recording, struct snapshot *snapshot)
 static const struct recorder identity_recorder = {
 	.name = "identity",
 	.cost = "Every GC reports what it moved, which slows code that does little but allocate by up to a "
-		"quarter. Each background GC also gains a pause of about 10 ms for every million objects.",
+		"quarter. Each background GC also gains a pause of 10 to 30 ms for every million objects.",
 	.default_duration_ms = LEAK_HUNT_DEFAULT_DURATION_MS,
 	.waits_out_background_gc = true,
 	.start = start,
