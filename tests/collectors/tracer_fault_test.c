@@ -13,7 +13,6 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "base/util.h"
 #include "process/threads.h"
 #include "support/test.h"
 #include "support/tracer_rig.h"
@@ -156,12 +155,10 @@ static void a_copy_survives_both_at_every_step(void **state)
 	struct rig *rig = *state;
 	rig_start_target(rig, NULL, NULL);
 	rig->orders.may_fork = false;
-	rig->orders.copy_capacity = MIB;
 	assert_true(fail_at_every_step(rig, SIGKILL) > 40);
 	test_target_stop(&rig->target);
 	rig_start_target(rig, NULL, NULL);
 	rig->orders.may_fork = false;
-	rig->orders.copy_capacity = MIB;
 	assert_true(fail_at_every_step(rig, SIGSTOP) > 40);
 }
 

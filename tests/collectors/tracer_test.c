@@ -14,7 +14,7 @@
 static void order_a_copy(struct rig *rig)
 {
 	rig->orders.may_fork = false;
-	rig->orders.copy_capacity = rig->orders.copy_expected = MIB;
+	rig->orders.copy_expected = MIB;
 }
 
 static void capture_repeatedly(struct rig *rig, struct error *(*method)(struct rig *), int times)

@@ -30,6 +30,7 @@ void rig_start_target(struct rig *rig, const char *policy, const char *argument)
 		.target = { (uint32_t)process.pid, process.start_ticks },
 		.may_fork = true,
 		.budget_ns = RIG_BUDGET_NS,
+		.copy_capacity = COUNTERS_BYTES,
 	};
 	assert_ok(process_read_identity(&process, &rig->orders.identity));
 }
@@ -88,6 +89,8 @@ struct error *rig_fork(struct rig *rig)
 	_cleanup_close_ int copy = -1, memory = -1, maps = -1;
 	TRY(prepare_and_stop(rig, &copy));
 	TRY(tracer_fork(&rig->tracer, &memory, &maps));
+	/* Time for whatever is not frozen to move on. */
+	rig_status(rig, "signals");
 	struct memory_file image = memory_file(memory);
 	return check_counters(rig, &image.reader);
 }

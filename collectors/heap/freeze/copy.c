@@ -106,7 +106,7 @@ static struct error *run(struct job *job)
 	if (job->unreadable)
 		return error_new(ERROR_INCONSISTENT, "part of the heap could not be read");
 	if (job->done < job->pieces.count)
-		return error_new(ERROR_TIMEOUT, "%zu%% of the heap had been copied",
+		return error_new(ERROR_TIMEOUT, "%zu%% of what it needed had been copied",
 				 job->done * 100 / job->pieces.count);
 	return NULL;
 }

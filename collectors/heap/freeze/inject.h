@@ -40,5 +40,9 @@ struct error *inject_clone(const struct injector *injector, struct tracee *threa
 /* Gives such a child an empty descriptor table of its own. */
 struct error *inject_close_descriptors(const struct injector *injector, struct tracee *child);
 
+/* Puts zeroed private memory in place of a range of such a child's. */
+struct error *inject_map_private(const struct injector *injector, struct tracee *child, uint64_t address,
+				 uint64_t size);
+
 /* Removes the zombie of such a child, which only its parent can do. */
 struct error *inject_reap(const struct injector *injector, struct tracee *thread, pid_t inner_pid);

@@ -7,6 +7,7 @@
 #include <linux/close_range.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -29,7 +30,7 @@ static const char sigreturn_code[] = { 0x48, (char)0xc7, (char)0xc0, 0x0f, 0, 0,
 struct call {
 	const char *name;
 	long number;
-	uint64_t arguments[3]; /* the rest are 0 */
+	uint64_t arguments[6];
 	unsigned unknown_arguments;
 };
 
@@ -144,7 +145,7 @@ static struct seccomp_question question_for(const struct call *call, uint64_t ne
 	return question;
 }
 
-#define MAX_CHECKED_CALLS 4
+#define MAX_CHECKED_CALLS 5
 
 /* Filters and shadow stacks belong to a thread, and may have come since the probe. */
 static struct error *check_safety(const struct injector *injector, const struct tracee *thread,
@@ -230,7 +231,9 @@ static struct user_regs_struct registers_for(const struct injector *injector, co
 	r.rdi = call->arguments[0];
 	r.rsi = call->arguments[1];
 	r.rdx = call->arguments[2];
-	r.r10 = r.r8 = r.r9 = 0;
+	r.r10 = call->arguments[3];
+	r.r8 = call->arguments[4];
+	r.r9 = call->arguments[5];
 	return r;
 }
 
@@ -302,6 +305,15 @@ static struct error *inject(const struct injector *injector, struct tracee *thre
 static const struct call close_call = { "close_range", SYS_close_range, { 0, ~0U, CLOSE_RANGE_UNSHARE }, 0 };
 static const struct call exit_call = { "exit", SYS_exit, { INJECT_ORPHAN_STATUS }, 0 };
 
+/* A size of 0 stands for any range. */
+static struct call map_call(uint64_t address, uint64_t size)
+{
+	const uint64_t flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
+	return (struct call){
+		"mmap", SYS_mmap, { address, size, PROT_READ | PROT_WRITE, flags, ~0ULL }, size ? 0 : 3
+	};
+}
+
 static struct call reap_call(pid_t inner_pid)
 {
 	return (struct call){ "wait4", SYS_wait4, { (uint64_t)inner_pid, 0, __WALL | WNOHANG }, !inner_pid };
@@ -314,7 +326,8 @@ struct error *inject_clone(const struct injector *injector, struct tracee *threa
 	const struct call clone_call = {
 		"clone", SYS_clone, { CLONE_FILES, frame_address(thread, CHILD_FRAME) }, 0
 	};
-	const struct call all_calls[MAX_CHECKED_CALLS] = { clone_call, close_call, exit_call, reap_call(0) };
+	const struct call all_calls[MAX_CHECKED_CALLS] = { clone_call, close_call, exit_call, map_call(0, 0),
+							   reap_call(0) };
 	TRY(check_safety(injector, thread, all_calls, MAX_CHECKED_CALLS));
 
 	struct user_regs_struct exiting = registers_for(injector, thread, &exit_call);
@@ -334,6 +347,16 @@ struct error *inject_close_descriptors(const struct injector *injector, struct t
 {
 	struct outcome outcome = { 0 };
 	return inject(injector, child, &close_call, &outcome);
+}
+
+struct error *inject_map_private(const struct injector *injector, struct tracee *child, uint64_t address,
+				 uint64_t size)
+{
+	struct call call = map_call(address, size);
+	struct outcome outcome = { 0 };
+	TRY(inject(injector, child, &call, &outcome));
+	return (uint64_t)outcome.result == address ? NULL
+						   : error_new(ERROR_UNSUPPORTED, "mmap had no effect in it");
 }
 
 struct error *inject_reap(const struct injector *injector, struct tracee *thread, pid_t inner_pid)

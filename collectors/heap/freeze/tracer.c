@@ -10,6 +10,7 @@
 #include "heap/freeze/copy.h"
 #include "heap/freeze/deadline.h"
 #include "heap/freeze/image.h"
+#include "heap/freeze/loader_heaps.h"
 #include "heap/freeze/protocol.h"
 #include "heap/freeze/reap.h"
 
@@ -32,7 +33,8 @@ struct tracer {
 	struct freeze freeze;
 	struct injector injector;
 	struct image image;
-	struct copy copy;
+	struct loader_heaps loader_heaps;
+	struct copy copy; /* of the heap or, for a fork, of the loader heaps */
 	unsigned stop_count;
 	uint64_t stopped_at_ns, next_stop_ns;
 };
@@ -70,7 +72,7 @@ static struct error *prepare(struct tracer *tracer)
 	TRY(freeze_survey(&tracer->freeze));
 	tracer->state = RUNNING;
 	return message_send_fds(tracer->walker, TRACER_PREPARE, NULL, NULL, &tracer->copy.fd,
-				orders->copy_capacity ? 1 : 0);
+				!orders->may_fork);
 }
 
 static struct error *stop(struct tracer *tracer)
@@ -117,12 +119,24 @@ static struct error *send_threads(struct tracer *tracer)
 	return message_send(tracer->walker, TRACER_THREADS, &tracer_threads_record, &threads);
 }
 
+/* Memory is read through a thread that we hold, since the first may have exited. */
+static pid_t held_thread(const struct tracer *tracer)
+{
+	return tracer->freeze.threads.items[0].tid;
+}
+
 static struct error *fork_image(struct tracer *tracer)
 {
+	if (tracer->orders.copy_capacity)
+		TRY(loader_heaps_copy(&tracer->loader_heaps, &tracer->process, held_thread(tracer),
+				      &tracer->copy));
 	TRY(image_clone(&tracer->image, &tracer->injector, &tracer->freeze));
 	struct tracer_pause pause = end_pause(tracer, IMAGED);
 	_cleanup_close_ int memory = -1, maps = -1;
 	TRY(image_isolate(&tracer->image, &tracer->injector, &memory, &maps));
+	TRY(loader_heaps_install(&tracer->loader_heaps, &tracer->copy, &tracer->injector,
+				 &tracer->image.child));
+	copy_deinit(&tracer->copy);
 	return message_send_fds(tracer->walker, TRACER_FORK, &tracer_pause_record, &pause,
 				(int[]){ memory, maps }, 2);
 }
@@ -132,8 +146,7 @@ static struct error *copy_ranges(struct tracer *tracer, const struct message *re
 	_cleanup_arena_ struct arena arena = { .limit = 4 * TRACER_MESSAGE_LIMIT };
 	struct tracer_ranges ranges;
 	TRY(message_decode(request, &tracer_ranges_record, &arena, &ranges));
-	/* A thread that we hold, since the first may have exited. */
-	TRY(copy_fill(&tracer->copy, tracer->freeze.threads.items[0].tid, ranges.items, ranges.count));
+	TRY(copy_fill(&tracer->copy, held_thread(tracer), ranges.items, ranges.count));
 	struct tracer_pause pause = end_pause(tracer, FINISHED);
 	return message_send(tracer->walker, TRACER_COPY, &tracer_pause_record, &pause);
 }
@@ -151,7 +164,7 @@ static struct error *obey_walker(struct tracer *tracer, const struct message *re
 		return resume(tracer);
 	if (request->kind == TRACER_FORK && state == STOPPED && tracer->orders.may_fork)
 		return fork_image(tracer);
-	if (request->kind == TRACER_COPY && state == STOPPED && tracer->orders.copy_capacity)
+	if (request->kind == TRACER_COPY && state == STOPPED && !tracer->orders.may_fork)
 		return copy_ranges(tracer, request);
 	return error_new(ERROR_INVALID, "the tracer was asked for step %u out of turn", request->kind);
 }
@@ -220,6 +233,7 @@ int tracer_serve(int supervisor, int walker)
 	if (error)
 		error_destroy(message_send_error(walker, error));
 	freeze_deinit(&tracer.freeze);
+	vector_deinit(&tracer.loader_heaps.ranges);
 	process_close(&tracer.process);
 	/* Unmapping a copy takes a while, and nothing is held once there is one. */
 	if (!error)

@@ -32,17 +32,25 @@ static uint64_t stop_ns(const struct plan_facts *facts)
 	return FIXED_PAUSE_NS + facts->threads * PAUSE_NS_PER_THREAD;
 }
 
+/* What is to be copied goes on growing until the pause. */
+static uint64_t with_slack(uint64_t bytes)
+{
+	return bytes + bytes / 16 + COPY_SLACK_BYTES;
+}
+
 static struct candidate fork_candidate(const struct plan_facts *facts)
 {
 	const char *refusal = facts->room.target_is_hidden ? HIDDEN_LIMIT : NULL;
 	if (facts->room.is_short_of_tasks)
 		refusal = "its cgroup is near its limit on the number of tasks";
+	uint64_t buffer_bytes = facts->loader_bytes ? with_slack(facts->loader_bytes) : 0;
 	return (struct candidate){
 		.method = CAPTURE_FORK,
-		.pause_ns = stop_ns(facts) + facts->private_bytes / MIB * FORK_NS_PER_MIB,
-		.target_bytes = facts->private_bytes,
-		.own_bytes = facts->needs.walker_bytes,
-		.commit_bytes = facts->writable_bytes + facts->needs.walker_bytes,
+		.pause_ns = stop_ns(facts) + facts->private_bytes / MIB * FORK_NS_PER_MIB + facts->loader_bytes / MIB * COPY_NS_PER_MIB,
+		.target_bytes = facts->private_bytes + facts->loader_bytes,
+		.own_bytes = buffer_bytes + facts->needs.walker_bytes,
+		.commit_bytes = facts->writable_bytes + 2 * buffer_bytes + facts->needs.walker_bytes,
+		.buffer_bytes = buffer_bytes,
 		.refusal = facts->needs.stop_refusal ?: facts->needs.fork_refusal ?: refusal,
 	};
 }
@@ -50,9 +58,7 @@ static struct candidate fork_candidate(const struct plan_facts *facts)
 static struct candidate copy_candidate(const struct plan_facts *facts)
 {
 	const struct heap_needs *needs = &facts->needs;
-	/* The heap goes on growing until the pause. */
-	uint64_t bytes =
-		MAX(needs->heap_bytes, needs->committed_bytes) + needs->heap_bytes / 16 + COPY_SLACK_BYTES;
+	uint64_t bytes = with_slack(MAX(needs->heap_bytes, needs->committed_bytes));
 	return (struct candidate){
 		.method = CAPTURE_COPY,
 		.pause_ns = stop_ns(facts) + needs->layout_ns + needs->heap_bytes / MIB * COPY_NS_PER_MIB,

@@ -24,6 +24,7 @@ struct plan_facts {
 	uint64_t threads;
 	uint64_t private_bytes;	 /* anonymous memory, swapped or not, and page tables: what an image can
 				    duplicate */
+	uint64_t loader_bytes;	 /* see heap/freeze/loader_heaps.h */
 	uint64_t writable_bytes; /* private writable mappings, which a clone commits again */
 };
 

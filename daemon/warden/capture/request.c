@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "diagnostics/port.h"
+#include "heap/freeze/loader_heaps.h"
 #include "process/describe.h"
 #include "regions/source.h"
 #include "warden/capture/capture.h"
@@ -95,6 +96,7 @@ static struct error *study_mappings(struct supervisor *supervisor, const struct 
 	}
 	if (supervisor->orders.process.kind == PROCESS_NATIVE)
 		return NULL;
+	supervisor->loader_bytes = loader_heaps_size(maps);
 	return note_refusal(supervisor, open_library(supervisor, maps), &supervisor->orders.heap_refusal);
 }
 

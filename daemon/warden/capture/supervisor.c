@@ -63,6 +63,7 @@ static struct error *make_plan(struct supervisor *supervisor, const struct heap_
 		.needs = *needs,
 		.threads = stat.threads,
 		.private_bytes = private_bytes,
+		.loader_bytes = supervisor->loader_bytes,
 		.writable_bytes = supervisor->writable_bytes,
 	};
 	TRY(room_measure(&supervisor->room, &facts.room));
@@ -72,13 +73,14 @@ static struct error *make_plan(struct supervisor *supervisor, const struct heap_
 static struct error *start_tracer(struct supervisor *supervisor, const struct capture_plan *plan,
 				  const struct heap_needs *needs, int *ret_socket)
 {
+	uint64_t copied_bytes = plan->method == CAPTURE_FORK ? supervisor->loader_bytes : needs->heap_bytes;
 	struct tracer_orders orders = {
 		.target = { (uint32_t)supervisor->target->pid, supervisor->target->start_ticks },
 		.identity = supervisor->identity,
 		.may_fork = plan->method == CAPTURE_FORK,
 		.budget_ns = supervisor->orders.argument.max_pause_ms * NS_PER_MS,
 		.copy_capacity = plan->buffer_bytes,
-		.copy_expected = needs->heap_bytes + needs->heap_bytes / 32,
+		.copy_expected = copied_bytes + copied_bytes / 32,
 	};
 	int control[2], requests[2];
 	TRY(message_socket_pair(control));

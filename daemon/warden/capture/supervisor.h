@@ -17,7 +17,7 @@ struct supervisor {
 	struct walker_orders orders;
 	struct process_identity identity;
 	struct room_watch room;
-	uint64_t writable_bytes;
+	uint64_t writable_bytes, loader_bytes;
 	int library_fd; /* the sealed DAC, or -1 */
 
 	struct helper walker, layout_reader, tracer;

@@ -20,6 +20,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -30,7 +31,8 @@
 
 static atomic_ulong signals, sigchld, eintr, damaged;
 static sem_t wake[SLEEPERS], awake;
-static volatile uint64_t counters[1 << 17]; /* the first and the last are the two */
+/* The first and the last are the two. The last lies in a shared mapping, as the runtime's types do. */
+static volatile _Alignas(65536) uint64_t counters[1 << 17];
 
 static void count_signal(int signal)
 {
@@ -40,6 +42,7 @@ static void count_signal(int signal)
 static void *count_up(void *unused)
 {
 	for (;;) {
+		damaged += counters[0] != counters[sizeof(counters) / sizeof(counters[0]) - 1];
 		for (int i = 0; i < 20000; i++) {
 			counters[0]++;
 			counters[sizeof(counters) / sizeof(counters[0]) - 1]++;
@@ -169,6 +172,11 @@ int main(int argc, char **argv)
 	struct sigaction counting = { .sa_handler = count_signal, .sa_flags = SA_RESTART };
 	sigaction(SIGRTMIN, &counting, NULL);
 	sigaction(SIGCHLD, &counting, NULL);
+	size_t half = sizeof(counters) / 2;
+	int shared = memfd_create("doublemapper", MFD_CLOEXEC);
+	if (ftruncate(shared, (off_t)half) < 0 || mmap((char *)counters + half, half, PROT_READ | PROT_WRITE,
+						       MAP_SHARED | MAP_FIXED, shared, 0) == MAP_FAILED)
+		return 1;
 	sem_init(&awake, 0, 0);
 	for (int i = 0; i < SLEEPERS; i++) {
 		sem_init(&wake[i], 0, 0);
