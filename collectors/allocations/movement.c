@@ -264,11 +264,6 @@ struct error *movement_follow(struct movement *movement, struct labelled_range r
 	return range_map_set(&movement->map, &range, 1);
 }
 
-bool movement_find(const struct movement *movement, uint64_t address, uint64_t *label)
-{
-	return range_map_find(&movement->map, address, label);
-}
-
 size_t movement_count(const struct movement *movement)
 {
 	return movement->map.count;

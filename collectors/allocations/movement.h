@@ -26,8 +26,6 @@ void movement_reset(struct movement *movement);
 /* Follows a range from now on, in place of whatever was followed there. Cheapest in order of address. */
 struct error *movement_follow(struct movement *movement, struct labelled_range range);
 
-bool movement_find(const struct movement *movement, uint64_t address, uint64_t *label);
-
 size_t movement_count(const struct movement *movement);
 
 /* Where everything is now, in order of address. free() the array. */

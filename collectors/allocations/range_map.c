@@ -191,15 +191,6 @@ static const struct labelled_range *next_range(const struct range_map *map, uint
 	return NULL;
 }
 
-bool range_map_find(const struct range_map *map, uint64_t address, uint64_t *label)
-{
-	const struct labelled_range *range = next_range(map, address);
-	if (!range || range->address > address)
-		return false;
-	*label = range->label + (address - range->address);
-	return true;
-}
-
 bool range_map_overlaps(const struct range_map *map, uint64_t address, uint64_t length)
 {
 	const struct labelled_range *range = next_range(map, address);

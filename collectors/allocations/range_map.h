@@ -44,5 +44,4 @@ struct error *range_map_erase(struct range_map *map, const struct labelled_range
 struct error *range_map_copy(const struct range_map *map, uint64_t address, uint64_t length,
 			     uint64_t destination, struct range_list *list);
 
-bool range_map_find(const struct range_map *map, uint64_t address, uint64_t *label);
 bool range_map_overlaps(const struct range_map *map, uint64_t address, uint64_t length);

@@ -44,6 +44,9 @@ struct store {
 	struct error *write_error;
 };
 
+/* What a snapshot takes on disk beyond its size: a block for its label, and the rest of its last block. */
+#define SNAPSHOT_OVERHEAD_BYTES 8192
+
 #define ID_DIGITS "0123456789abcdefghjkmnpqrstvwxyz"
 
 /* schema.c */

@@ -20,7 +20,7 @@ static const struct column held_columns[] = {
 static const struct row_type held_row = { ROW_COLUMNS(struct held_snapshot, held_columns) };
 
 static const char select_held[] =
-	"SELECT s.id, dense_rank() OVER (ORDER BY t.name), s.cause, s.file_bytes, s.has_graph,"
+	"SELECT s.id, dense_rank() OVER (ORDER BY t.name), s.cause, s.file_bytes + ?2, s.has_graph,"
 	" s.number IN (min(s.number) OVER target, max(s.number) OVER target), s.name <> '' OR s.id IS ?1"
 	" FROM snapshots s JOIN targets t ON t.id = s.target"
 	" WINDOW target AS (PARTITION BY s.target) ORDER BY t.name, s.taken_at, s.number";
@@ -86,6 +86,7 @@ static struct error *evict(struct store *store, struct held_snapshot *held, size
 		uint64_t bytes;
 		struct error *error = files_drop_graph(store, victim->id, &bytes);
 		if (!error) {
+			bytes += SNAPSHOT_OVERHEAD_BYTES;
 			*freed += victim->bytes - MIN(bytes, victim->bytes);
 			victim->bytes = bytes;
 			victim->has_graph = false;
@@ -112,7 +113,8 @@ static struct error *make_room(struct store *store, const char *newest)
 
 	_cleanup_free_ struct held_snapshot *held = NULL;
 	size_t count;
-	TRY(store_select(store, QUERY(select_held, newest), &held_row, &held, &count));
+	TRY(store_select(store, QUERY(select_held, newest, { SNAPSHOT_OVERHEAD_BYTES }), &held_row, &held,
+			 &count));
 	for (struct eviction eviction; freed < excess && eviction_choose(held, count, &eviction);)
 		TRY(evict(store, held, &count, eviction, &freed));
 

@@ -240,11 +240,11 @@ void store_usage(struct store *store, struct store_usage *ret)
 	static const struct row_type row = { ROW_COLUMNS(struct store_usage, columns) };
 
 	LOCK_SCOPE(&store->mutex);
-	struct error *error =
-		database_row(store->database,
-			     QUERY("SELECT count(*), ifnull(sum(file_bytes), 0) + ?2 FROM snapshots",
-				   .numbers = { (int64_t)store_catalogue_bytes(store) }),
-			     &row, ret);
+	struct error *error = database_row(
+		store->database,
+		QUERY("SELECT count(*), ifnull(sum(file_bytes + ?3), 0) + ?2 FROM snapshots",
+		      .numbers = { (int64_t)store_catalogue_bytes(store), SNAPSHOT_OVERHEAD_BYTES }),
+		&row, ret);
 	if (error)
 		ret->snapshots = ret->disk_bytes = UNKNOWN;
 	error_destroy(error);

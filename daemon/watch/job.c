@@ -29,12 +29,6 @@ struct jobs {
 	VECTOR(struct job *) known; /* oldest first, each retained */
 };
 
-const char *job_state_name(enum job_state state)
-{
-	static const char *const names[] = { "queued", "running", "succeeded", "failed" };
-	return names[state];
-}
-
 static bool finished(const struct job *job)
 {
 	return job->status.state >= JOB_SUCCEEDED;

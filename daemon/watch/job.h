@@ -14,9 +14,6 @@ struct watch;
 
 enum job_state { JOB_QUEUED, JOB_RUNNING, JOB_SUCCEEDED, JOB_FAILED };
 
-/* "queued", "running", "succeeded" or "failed". */
-const char *job_state_name(enum job_state state);
-
 struct job_status {
 	char id[ID_SIZE];
 	const char *kind;     /* "snapshot", "gc", "recording", "leak_hunt", or a job_spec's */

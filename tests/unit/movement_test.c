@@ -82,10 +82,18 @@ static void follow(struct movement *movement, uint64_t address, uint64_t length,
 	assert_ok(movement_follow(movement, (struct labelled_range){ address, length, label }));
 }
 
+static uint64_t label_in(const struct labelled_range *ranges, size_t count, uint64_t address)
+{
+	size_t i = labelled_range_after(ranges, count, address);
+	return i < count && ranges[i].address <= address ? ranges[i].label + address - ranges[i].address : 0;
+}
+
 static uint64_t label_at(const struct movement *movement, uint64_t address)
 {
-	uint64_t label = 0;
-	return movement_find(movement, address, &label) ? label : 0;
+	_cleanup_free_ struct labelled_range *ranges = NULL;
+	size_t count = 0;
+	assert_ok(movement_ranges(movement, &ranges, &count));
+	return label_in(ranges, count, address);
 }
 
 static int set_up(void **state)
@@ -159,15 +167,15 @@ static void collect(struct world *world, struct movement *movement, uint32_t num
 
 static void assert_follows_exactly(const struct world *world, const struct movement *movement)
 {
-	uint64_t bytes = 0;
-	for (size_t i = 0; i < world->objects.count; i++) {
-		const struct object *object = &world->objects.items[i];
-		assert_int_equal(label_at(movement, object->address), object->label);
-		bytes += object->label ? object->size : 0;
-	}
 	struct labelled_range *ranges;
 	size_t count;
 	assert_ok(movement_ranges(movement, &ranges, &count));
+	uint64_t bytes = 0;
+	for (size_t i = 0; i < world->objects.count; i++) {
+		const struct object *object = &world->objects.items[i];
+		assert_int_equal(label_in(ranges, count, object->address), object->label);
+		bytes += object->label ? object->size : 0;
+	}
 	for (size_t i = 0; i < count; i++) {
 		assert_true(i == 0 || ranges[i - 1].address + ranges[i - 1].length <= ranges[i].address);
 		bytes -= ranges[i].length;
