@@ -1,5 +1,5 @@
 /*
- * glibc's malloc (2.27 to 2.42, 64-bit), read from outside with no symbols.
+ * glibc's malloc (64-bit, as laid out since 2.27), read from outside with no symbols.
  *
  * Like mallinfo2, it adds up the free lists, so its cost follows the free chunks and not the heap's size.
  * Nothing is taken on trust: every link is checked against its back link, every chunk against its bin, and

@@ -82,9 +82,16 @@ static uint64_t take(uint64_t *left, uint64_t wanted)
 	return taken;
 }
 
-/* Returns the bytes of objects that cannot all be resident. */
-static uint64_t split_objects(struct account *account, uint64_t bytes, uint64_t live, uint64_t garbage)
+/* Divides what is resident of some generations. Returns the bytes of objects that cannot all be resident. */
+static uint64_t split_objects(struct account *account, const struct memory *memory, const struct heap *heap,
+			      enum generation first, enum generation last)
 {
+	uint64_t bytes = 0, live = 0, garbage = 0;
+	for (enum generation generation = first; generation <= last; generation++) {
+		bytes += resident(memory, USE_GEN0 + (enum memory_use)generation);
+		live += heap->generations[generation].live_bytes;
+		garbage += heap->generations[generation].garbage_bytes;
+	}
 	uint64_t missing = subtract_or_zero(live + garbage, bytes);
 	add(account, PART_LIVE_OBJECTS, take(&bytes, live));
 	add(account, PART_GARBAGE, take(&bytes, garbage));
@@ -111,11 +118,11 @@ static void account_for_objects(struct account *account, const struct memory *me
 	add(account, PART_GC_EMPTY_REGIONS, undivided ? UNKNOWN : resident(memory, USE_GC_EMPTY));
 
 	if (heap && has_generations(memory, heap)) {
-		for (enum generation generation = 0; generation < GENERATION_COUNT; generation++)
-			missing += split_objects(account,
-						 resident(memory, USE_GEN0 + (enum memory_use)generation),
-						 heap->generations[generation].live_bytes,
-						 heap->generations[generation].garbage_bytes);
+		/* The pages were read before the walk, and a GC in between moves objects among the first
+		 * three. */
+		missing = split_objects(account, memory, heap, GENERATION_0, GENERATION_2);
+		for (enum generation generation = GENERATION_LOH; generation < GENERATION_COUNT; generation++)
+			missing += split_objects(account, memory, heap, generation, generation);
 	} else {
 		uint64_t live =
 			heap && is_known(heap->live_bytes) ? take(&objects, heap->live_bytes) : UNKNOWN;

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { startDaemon } from '../support/daemon.mjs';
 import { Child, ROOT, eventually, scratchDirectory } from '../support/process.mjs';
-import { RUNTIMES, dotnetRoot, nativePath, startTarget } from '../support/target.mjs';
+import { RUNTIMES, dotnetRoot, nativePath, startTarget, targetCommand } from '../support/target.mjs';
 
 const IS_ROOT = process.getuid() === 0;
 const OWN_MOUNTS = ['unshare', ...(IS_ROOT ? [] : ['--map-root-user']), '--mount'];
@@ -54,7 +54,9 @@ for (const runtime of RUNTIMES) {
 
     const stacks = async (name) =>
       (await daemon.get(`/snapshots/${snapshot.id}/unmanaged/${row(name).id}/stacks`)).items;
-    for (const stack of await stacks('libleak_c.so')) {
+    const leaks = await stacks('libleak_c.so');
+    assert.ok(leaks.length >= 11, 'one for each allocator that it calls');
+    for (const stack of leaks) {
       assert.deepEqual([stack.frames[0].function, stack.frames[0].module], ['leak_c', 'libleak_c.so']);
       assert.match(stack.stack, /Interop\.Program\.LeakThroughC/);
     }
@@ -116,6 +118,29 @@ for (const [what, options, reason] of [
     assert.ok((await daemon.snapshot(target.pid)).live_bytes > 0);
   });
 }
+
+test('heapwatch run preloads it into a .NET program, where it can stop and start again', async (t) => {
+  const program = targetCommand('Interop', { args: [nativePath('')] });
+  const daemon = await startDaemon({ program, args: ['--record', 'unmanaged'] });
+  t.after(() => daemon.stop());
+  const { pid } = await daemon.target('Interop');
+  const recording = `/targets/${pid}/recordings/unmanaged`;
+  const leak = async (rounds) => {
+    let line = await daemon.ask(`leak-c ${rounds}`);
+    while (!/^\d+$/.test(line)) line = await daemon.readLine();
+    return Number(line);
+  };
+  await eventually(async () => (await daemon.get(recording)).state === 'running');
+  const first = await leak(20);
+  const { row } = await rows(daemon, pid);
+  assert.equal(row('libleak_c.so').bytes, first);
+  assert.ok(row('libcoreclr.so').bytes > row('Allocated before profiling started').bytes);
+
+  await daemon.delete(recording);
+  await daemon.put(recording);
+  const second = await leak(3);
+  assert.equal((await rows(daemon, pid)).row('libleak_c.so').bytes, second);
+});
 
 test('heapwatch run preloads it into a native program', async (t) => {
   const daemon = await startDaemon({ program: [nativePath('native_host')], args: ['--record', 'unmanaged'] });

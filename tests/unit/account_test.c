@@ -1,5 +1,6 @@
 #include "analysis/account.h"
 
+#include "base/cleanup.h"
 #include "support/test.h"
 
 static int64_t part(const struct account *account, enum account_part which)
@@ -86,6 +87,18 @@ static void libraries_that_another_cgroup_loaded_are_taken_off(void **state)
 	assert_int_equal(part(&account, PART_PAGE_CACHE_UNRECLAIMABLE), 500);
 }
 
+static void objects_promoted_since_the_pages_were_read_are_still_live(void **state)
+{
+	(void)state;
+	struct memory memory;
+	struct heap heap;
+	struct account account;
+	make_service(&memory, &heap);
+	memory.uses[USE_GEN0] = TAKE(memory.uses[USE_GEN2], (struct memory_figures){ 0 });
+	account_compute(&memory, &heap, false, &account);
+	assert_int_equal(part(&account, PART_LIVE_OBJECTS), 400);
+}
+
 static void what_is_unknown_is_not_guessed(void **state)
 {
 	(void)state;
@@ -142,6 +155,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_container_comes_apart),
 		cmocka_unit_test(libraries_that_another_cgroup_loaded_are_taken_off),
+		cmocka_unit_test(objects_promoted_since_the_pages_were_read_are_still_live),
 		cmocka_unit_test(what_is_unknown_is_not_guessed),
 		cmocka_unit_test(any_figures_add_up),
 	};

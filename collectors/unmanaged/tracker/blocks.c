@@ -1,7 +1,7 @@
 /*
- * Live blocks by address: linear-probing tables, each with its own lock and its own counters. An address
- * picks its shard by its 256 KiB neighbourhood, so threads that work in different arenas seldom share a cache
- * line.
+ * Live blocks by address. Those with no shadow (shadows.c) go in linear-probing tables, each with its own
+ * lock and its own counters. An address picks its shard by its 256 KiB neighbourhood, so threads that work in
+ * different arenas seldom share a cache line.
  */
 #include <string.h>
 

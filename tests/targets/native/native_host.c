@@ -98,7 +98,8 @@ static long fork_leaking_child(void)
 static long unload(const char *library)
 {
 	void *handle = load(library, RTLD_NOLOAD);
-	return dlclose(handle) | dlclose(handle);
+	dlclose(handle); /* the reference that was just taken */
+	return dlclose(handle);
 }
 
 static long import_is_hooked(void)
