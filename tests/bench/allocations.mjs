@@ -1,5 +1,5 @@
 // What the sampled allocations recording costs a busy ASP.NET Core service, beside dotnet-trace with the same
-// events; and the daemon's memory after as many samples as an hour of that service gives.
+// events; and the daemon's memory once a recording has reached its limits, beyond which time adds nothing.
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { connect } from 'node:net';
@@ -9,8 +9,10 @@ import { startDaemon } from '../support/daemon.mjs';
 import { Child, ROOT, run, scratchDirectory } from '../support/process.mjs';
 import { NEWEST_RUNTIME, dotnetRoot, startTarget } from '../support/target.mjs';
 
-const ROUNDS = Number(process.env.ROUNDS ?? 7);
+const ROUNDS = Number(process.env.ROUNDS ?? 6); // a multiple of three gives each process each mode equally often
 const REQUESTS = 20_000;
+const SLICE = 1000;
+const WANDER_MEGABYTES = 8000;
 const CONNECTIONS = 8;
 const MAX_OVERHEAD = 0.05;
 const MAX_RECORDING_BYTES = 300 * 2 ** 20;
@@ -21,7 +23,7 @@ const PEERS = join(ROOT, '.tools/peers');
 const TRACE = join(PEERS, 'dotnet-trace');
 const TOOL_ENVIRONMENT = { DOTNET_ROOT: dotnetRoot(), DOTNET_ROLL_FORWARD: 'Major', DOTNET_CLI_TELEMETRY_OPTOUT: '1' };
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
 const percent = (share) => `${share < 0 ? '' : '+'}${(share * 100).toFixed(1)}%`;
 const megabytes = (bytes) => `${(bytes / 2 ** 20).toFixed(0)} MiB`;
 
@@ -58,54 +60,66 @@ async function startTrace(pid, directory) {
   return () => trace.stop('SIGINT');
 }
 
-async function measureOverhead() {
+async function startService() {
   const directory = scratchDirectory();
-  const service = startTarget('BusyService', { env: { TMPDIR: directory } });
-  const url = new URL(await service.readLine());
-  const daemon = await startDaemon({ pids: [service.pid] });
-  await daemon.target(service.pid);
-  const recording = `/targets/${service.pid}/recordings/allocations`;
-  const modes = {
-    plain: async () => async () => {},
-    heapwatch: () => daemon.put(recording).then(() => () => daemon.delete(recording)),
-    'dotnet-trace': () => startTrace(service.pid, directory),
-  };
-  await load(url, 4 * REQUESTS);
-  const names = Object.keys(modes);
-  const costs = Object.fromEntries(names.map((name) => [name, []]));
-  const rates = [];
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const name of [...names.slice(round % 3), ...names.slice(0, round % 3)]) {
-      const stop = await modes[name]();
-      await load(url, REQUESTS / 10);
-      const [allocated, began, cpu] = [await service.ask(''), performance.now(), cpuMicroseconds(service.pid)];
-      await load(url, REQUESTS);
-      costs[name].push((cpuMicroseconds(service.pid) - cpu) / REQUESTS);
-      rates.push((((await service.ask('')) - allocated) / (performance.now() - began)) * 1000);
-      await stop();
-    }
-  }
-  await Promise.all([daemon.stop(), service.stop()]);
-  return { costs, bytesPerSecond: median(rates) };
+  const child = startTarget('BusyService', { env: { TMPDIR: directory } });
+  return { child, pid: child.pid, directory, url: new URL(await child.readLine()) };
 }
 
-async function measureMemory(bytes) {
+/** The services take turns in short slices, so that whatever else the machine does weighs on all alike. */
+async function loadInTurns(services, count) {
+  for (let sent = 0; sent < count; sent += SLICE) for (const { url } of services) await load(url, SLICE);
+}
+
+async function measureOverhead() {
+  const services = await Promise.all([startService(), startService(), startService()]);
+  const daemon = await startDaemon({ pids: services.map(({ pid }) => pid) });
+  const modes = {
+    plain: async () => async () => {},
+    async heapwatch({ pid }) {
+      await daemon.put(`/targets/${pid}/recordings/allocations`);
+      return () => daemon.delete(`/targets/${pid}/recordings/allocations`);
+    },
+    'dotnet-trace': ({ pid, directory }) => startTrace(pid, directory),
+  };
+  await loadInTurns(services, 2 * REQUESTS);
+  const allocated = await services[0].child.ask('');
+  await load(services[0].url, SLICE);
+  const bytesEach = ((await services[0].child.ask('')) - allocated) / SLICE;
+  const names = Object.keys(modes);
+  const costs = Object.fromEntries(names.map((name) => [name, []]));
+  for (let round = 0; round < ROUNDS; round++) {
+    services.push(services.shift());
+    const stops = await Promise.all(names.map((name, index) => modes[name](services[index])));
+    await loadInTurns(services, 2 * SLICE);
+    const before = services.map(({ pid }) => cpuMicroseconds(pid));
+    await loadInTurns(services, REQUESTS);
+    names.forEach((name, index) => costs[name].push((cpuMicroseconds(services[index].pid) - before[index]) / REQUESTS));
+    await Promise.all(stops.map((stop) => stop()));
+  }
+  await Promise.all([daemon.stop(), ...services.map(({ child }) => child.stop())]);
+  return { costs, bytesEach };
+}
+
+/** The daemon's growth after each of two equal runs of allocations with ever new stacks. */
+async function measureMemory() {
   const target = startTarget('Allocator');
   await target.readLine();
   const daemon = await startDaemon({ pids: [target.pid] });
   await daemon.target(target.pid);
-  await daemon.snapshot(target.pid);
   const before = statusBytes(daemon.pid, 'VmRSS');
   await daemon.put(`/targets/${target.pid}/recordings/allocations`);
-  const began = performance.now();
-  await target.ask(`wander ${Math.ceil(bytes / 1e6)}`, 600_000);
-  await sleep(500);
-  const grown = statusBytes(daemon.pid, 'VmHWM') - before;
-  const seconds = (performance.now() - began) / 1000;
+  const grown = [];
+  for (let half = 0; half < 2; half++) {
+    await target.ask(`wander ${WANDER_MEGABYTES}`, 600_000);
+    await sleep(500);
+    grown.push(statusBytes(daemon.pid, 'VmHWM') - before);
+  }
   const snapshot = await daemon.snapshot(target.pid);
-  const { totals, lost_events: lost } = await daemon.get(`/snapshots/${snapshot.id}/allocations`);
+  const profile = await daemon.get(`/snapshots/${snapshot.id}/allocations`);
+  assert.match(profile.notes.join(), /reached its limit/);
   await Promise.all([daemon.stop(), target.stop()]);
-  return { grown, seconds, totals, lost };
+  return { grown, profile };
 }
 
 if (!existsSync(TRACE)) {
@@ -113,28 +127,28 @@ if (!existsSync(TRACE)) {
   const { code, stdout, stderr } = await run(install, { env: TOOL_ENVIRONMENT, timeout: 600_000 });
   assert.equal(code, 0, stdout + stderr);
 }
-const { costs, bytesPerSecond } = await measureOverhead();
-console.log(`BusyService on .NET ${NEWEST_RUNTIME}, allocating ${megabytes(bytesPerSecond)} a second.`);
-console.log(`Its CPU time a request: medians of ${ROUNDS} interleaved rounds of ${REQUESTS} requests.`);
+const { costs, bytesEach } = await measureOverhead();
+console.log(`BusyService on .NET ${NEWEST_RUNTIME}, allocating ${bytesEach.toFixed(0)} bytes a request.`);
+console.log(`Its CPU time a request: means (and ranges) of ${ROUNDS} rounds of ${REQUESTS} requests.`);
 const overheads = {};
 for (const [name, values] of Object.entries(costs)) {
   const shares = values.map((value, round) => value / costs.plain[round] - 1);
-  overheads[name] = median(shares);
+  overheads[name] = mean(values) / mean(costs.plain) - 1;
   const range = `${percent(Math.min(...shares))} to ${percent(Math.max(...shares))}`;
   const change = name === 'plain' ? '' : `  ${percent(overheads[name])} (${range})`;
-  console.log(`  ${name.padEnd(13)} ${median(values).toFixed(1)} µs${change}`);
+  console.log(`  ${name.padEnd(13)} ${mean(values).toFixed(1)} µs${change}`);
 }
 
-const { grown, seconds, totals, lost } = await measureMemory(bytesPerSecond * 3600);
+const { grown, profile } = await measureMemory();
 console.log(
-  `An hour's allocations (${(totals.bytes / 2 ** 30).toFixed(0)} GiB, ${totals.samples} samples, ${lost} lost) in ` +
-    `${seconds.toFixed(0)} s, with ever new stacks: the daemon grew by at most ${megabytes(grown)}.`,
+  `With ever new stacks, the daemon's peak grew by ${megabytes(grown[0])} after ${WANDER_MEGABYTES} MB of allocations, ` +
+    `and by ${megabytes(grown[1])} after twice that (${profile.totals.samples} samples, ${profile.lost_events} lost).`,
 );
 
 const goals = {
   [`at most ${percent(MAX_OVERHEAD)}`]: overheads.heapwatch <= MAX_OVERHEAD,
   'no more than dotnet-trace': overheads.heapwatch <= overheads['dotnet-trace'],
-  [`within ${megabytes(MAX_RECORDING_BYTES)}`]: grown <= MAX_RECORDING_BYTES,
+  [`within ${megabytes(MAX_RECORDING_BYTES)}`]: grown[1] <= MAX_RECORDING_BYTES,
 };
 for (const [goal, met] of Object.entries(goals)) console.log(`${met ? 'met   ' : 'MISSED'} ${goal}`);
 process.exitCode = Object.values(goals).every(Boolean) ? 0 : 1;
