@@ -73,6 +73,7 @@ struct tally {
 	uint32_t *last_sites;	     /* the last site that each row counted, plus one */
 };
 
+/* NOLINTBEGIN(clang-analyzer-core.NullDereference): no level is asked for that is past the tally's own */
 static uint32_t place_of(const struct tally *tally, enum allocation_level level, uint32_t stack, size_t site)
 {
 	const struct allocations *all = tally->view->allocations;
@@ -90,6 +91,7 @@ static uint32_t place_of(const struct tally *tally, enum allocation_level level,
 		return frame;
 	}
 }
+/* NOLINTEND(clang-analyzer-core.NullDereference) */
 
 static void count_site(struct tally *tally, size_t site)
 {

@@ -160,7 +160,7 @@ static struct buffer random_stream(uint64_t *random, size_t *total)
 	uint32_t sequences[THREADS] = { 0 };
 	uint64_t time_ns = 0;
 	for (int cycle = 0; cycle < 6; cycle++) {
-		struct written events[MOST], ordered[MOST];
+		struct written events[MOST], ordered[MOST] = { 0 };
 		size_t count = 1 + test_random_below(random, MOST), written = 0;
 		for (size_t i = 0; i < count; i++) {
 			uint64_t thread = test_random_below(random, THREADS);
@@ -176,7 +176,7 @@ static struct buffer random_stream(uint64_t *random, size_t *total)
 				}
 			}
 		}
-		write_events(&stream, ordered, count);
+		write_events(&stream, ordered, written);
 	}
 	buffer_u8(&stream, 1);
 	*total = time_ns;

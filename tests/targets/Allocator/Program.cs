@@ -41,6 +41,7 @@ static class Program
             case "compact": Compact(); break;
             case "background": CollectInBackground(); break;
             case "flood": for (int i = 0; i < number; i++) GC.Collect(0); break;
+            case "storm": Storm(number); break;
             case "rival": StartRival(); break;
             case "last": return DescribeLastGC();
             case "count": return GC.CollectionCount(number).ToString();
@@ -58,6 +59,14 @@ static class Program
         ballast = Enumerable.Range(0, 20).Select(_ => (object)new byte[200_000]).ToArray();
         for (int i = 0; i < ballast.Length; i += 2)
             ballast[i] = null;
+    }
+
+    // Each full GC reports every object of the pinned heap on its own: about 8 MB of events.
+    static void Storm(int collections)
+    {
+        ballast = Enumerable.Range(0, 500_000).Select(_ => (object)GC.AllocateArray<byte>(8, pinned: true)).ToArray();
+        for (int i = 0; i < collections; i++)
+            GC.Collect();
     }
 
     static void Compact()
