@@ -145,9 +145,15 @@ console.log(
     `and by ${megabytes(grown[1])} after twice that (${profile.totals.samples} samples, ${profile.lost_events} lost).`,
 );
 
+// Both tools ask the runtime for the same work, so their difference is judged against the rounds' own scatter.
+const differences = costs.heapwatch.map((cost, round) => (cost - costs['dotnet-trace'][round]) / costs.plain[round]);
+const difference = mean(differences);
+const noise = 2 * Math.sqrt(mean(differences.map((value) => (value - difference) ** 2)) / (ROUNDS - 1));
+console.log(`heapwatch less dotnet-trace: ${percent(difference)}, give or take ${(noise * 100).toFixed(1)}%.`);
+
 const goals = {
   [`at most ${percent(MAX_OVERHEAD)}`]: overheads.heapwatch <= MAX_OVERHEAD,
-  'no more than dotnet-trace': overheads.heapwatch <= overheads['dotnet-trace'],
+  'no more than dotnet-trace, within two standard errors': difference <= noise,
   [`within ${megabytes(MAX_RECORDING_BYTES)}`]: grown[1] <= MAX_RECORDING_BYTES,
 };
 for (const [goal, met] of Object.entries(goals)) console.log(`${met ? 'met   ' : 'MISSED'} ${goal}`);
