@@ -71,7 +71,7 @@ describe('the command line', { concurrency: 3 }, () => {
     await assertFails(1, /no-token: No such file/, ...serve, '--read-token-file', `${config}.no-token`);
     await assertFails(1, /cannot create the state directory/, ...serve, '--state-dir', join(config, 'state'));
     await assertFails(1, /there is no process 2147483000/, 'snapshot', 2147483000);
-    await assertFails(127, /cannot run no-such-program/, 'run', ...localDaemon(), 'no-such-program');
+    await assertFails(127, /cannot run .*no-such-program/, 'run', ...localDaemon(), './no-such-program');
     await assertFails(126, /Permission denied/, 'run', ...localDaemon(), config);
   });
 
