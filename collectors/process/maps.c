@@ -36,10 +36,7 @@ static const struct {
 	unsigned flag;
 } vm_flags[] = {
 	{ " dc", MAPPING_DONT_FORK }, { " wf", MAPPING_WIPE_ON_FORK }, { " io", MAPPING_IO },
-	{ " pf", MAPPING_PFN },	      { " gd", MAPPING_GROWS_DOWN },   { " ht", MAPPING_HUGETLB },
-	{ " lo", MAPPING_LOCKED },    { " ac", MAPPING_ACCOUNTED },    { " um", MAPPING_USERFAULT },
-	{ " uw", MAPPING_USERFAULT }, { " ui", MAPPING_USERFAULT },    { " ss", MAPPING_SHADOW_STACK },
-	{ " dd", MAPPING_DONT_DUMP },
+	{ " pf", MAPPING_PFN },	      { " ht", MAPPING_HUGETLB },      { " dd", MAPPING_DONT_DUMP },
 };
 
 /* The one character that the kernel escapes in a path. */

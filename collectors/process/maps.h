@@ -9,13 +9,8 @@ enum mapping_flag {
 	MAPPING_WIPE_ON_FORK = 1 << 1, /* wf */
 	MAPPING_IO = 1 << 2,	       /* io */
 	MAPPING_PFN = 1 << 3,	       /* pf */
-	MAPPING_GROWS_DOWN = 1 << 4,   /* gd */
-	MAPPING_HUGETLB = 1 << 5,      /* ht */
-	MAPPING_LOCKED = 1 << 6,       /* lo */
-	MAPPING_ACCOUNTED = 1 << 7,    /* ac */
-	MAPPING_USERFAULT = 1 << 8,    /* um, uw or ui */
-	MAPPING_SHADOW_STACK = 1 << 9, /* ss */
-	MAPPING_DONT_DUMP = 1 << 10,   /* dd */
+	MAPPING_HUGETLB = 1 << 4,      /* ht */
+	MAPPING_DONT_DUMP = 1 << 5,    /* dd */
 };
 
 struct mapping {

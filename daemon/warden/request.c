@@ -1,7 +1,5 @@
 #include "warden/request.h"
 
-#include <poll.h>
-
 #include "base/cleanup.h"
 #include "warden/protocol.h"
 
@@ -18,11 +16,6 @@ void warden_return_fd(struct warden_context *context, int fd)
 		context->reply_fds[context->reply_fd_count++] = fd;
 	else
 		close(fd);
-}
-
-bool warden_caller_has_gone(const struct warden_context *context)
-{
-	return poll(&(struct pollfd){ .fd = context->caller_fd }, 1, 0) > 0;
 }
 
 static struct error *handle(struct warden_context *context, const struct message *message)

@@ -58,8 +58,6 @@ struct error *warden_report_progress(struct warden_context *context, const void 
 /* Sends a descriptor with the result. Takes it over. */
 void warden_return_fd(struct warden_context *context, int fd);
 
-bool warden_caller_has_gone(const struct warden_context *context);
-
 #define WARDEN_GUARD_FDS 2
 
 /* Descriptors that a request left with the warden's loop. */

@@ -20,6 +20,8 @@ async function succeed(...command) {
   return stdout + stderr;
 }
 
+const readVersion = async () => (await succeed(BINARY, '--version')).match(/^heapwatch (\S+)/)[1];
+
 /** Other tests are running the binary, so it must not be linked again meanwhile. */
 const make = (...args) => succeed('make', '-s', '--old-file=build/heapwatch', ...args);
 
@@ -49,7 +51,7 @@ describe('installing', { concurrency: 2 }, () => {
 
   test("the package's binary does the main job outside the checkout", async (t) => {
     await make('deb');
-    const version = (await succeed(BINARY, '--version')).trim().split(' ')[1];
+    const version = await readVersion();
     const deb = join(
       'build',
       readdirSync('build').find((name) => name.startsWith(`heapwatch_${version}_`)),
@@ -117,7 +119,7 @@ describe('installing', { concurrency: 2 }, () => {
   test('the manifests agree with the binary, the unit and each other', async () => {
     const monitor = manifest('podmonitor').spec;
     const [endpoint] = monitor.podMetricsEndpoints;
-    const version = (await succeed(BINARY, '--version')).trim().split(' ')[1];
+    const version = await readVersion();
     for (const workload of [manifest('daemonset'), manifest('sidecar')]) {
       const { selector, template, volumeClaimTemplates = [] } = workload.spec;
       const { image, args, ports, volumeMounts } = heapwatchIn(workload);
