@@ -59,6 +59,15 @@ static const char *access_remedy(const struct process_description *description)
 	return PTRACE_REMEDY;
 }
 
+static const char *port_remedy(const struct process_description *description)
+{
+	if (!description->executable)
+		return access_remedy(description);
+	if (description->kind == PROCESS_NATIVE_AOT)
+		return "Publish it with EventSourceSupport.";
+	return "Restart it without DOTNET_EnableDiagnostics=0, and with a writable TMPDIR.";
+}
+
 static struct obstacle probe_memory(const struct process *process,
 				    const struct process_description *description, struct arena *arena)
 {
@@ -75,9 +84,6 @@ static struct obstacle probe_dac(const struct process *process, enum process_kin
 
 	if (kind == PROCESS_SINGLE_FILE)
 		return (struct obstacle){ "a single-file program has no libmscordaccore.so", EVENTS_REMEDY };
-	if (kind == PROCESS_NATIVE_AOT)
-		return (struct obstacle){ "a NativeAOT program has no libmscordaccore.so",
-					  "Publish it with EventSourceSupport, and use the events method." };
 	error_destroy(maps_read(process, MAPS_RANGES, &maps));
 	const struct mapping *runtime = maps_find_file(&maps, "libcoreclr.so");
 	if (!runtime)
@@ -146,7 +152,12 @@ struct error *capabilities_probe(const struct process *process, bool observe_onl
 		observing = (struct obstacle){ "heapwatch runs with --observe-only",
 					       "Start it without that setting." };
 
-	struct obstacle copy = first_of(first_of(native, observing), memory);
+	struct obstacle unreadable = native;
+	if (description->kind == PROCESS_NATIVE_AOT)
+		unreadable = (struct obstacle){ "the heap of a NativeAOT program cannot be read",
+						"To see its objects, publish it without PublishAot." };
+
+	struct obstacle copy = first_of(first_of(unreadable, observing), memory);
 	if (!copy.reason)
 		copy = probe_dac(process, description->kind, arena);
 	if (!copy.reason)
@@ -155,11 +166,7 @@ struct error *capabilities_probe(const struct process *process, bool observe_onl
 	struct obstacle fork = copy.reason ? copy : probe_injection(process, arena);
 	struct obstacle port = native;
 	if (!port.reason)
-		port = from_error(
-			arena, diagnostics_probe(process),
-			description->executable
-				? "Restart it without DOTNET_EnableDiagnostics=0, and with a writable TMPDIR."
-				: access_remedy(description));
+		port = from_error(arena, diagnostics_probe(process), port_remedy(description));
 	struct obstacle commands = first_of(first_of(native, observing), port);
 
 	const struct capability list[] = {
@@ -168,7 +175,7 @@ struct error *capabilities_probe(const struct process *process, bool observe_onl
 		capability("regions", memory),
 		capability("heap_fork", fork),
 		capability("heap_copy", copy),
-		capability("heap_events", commands),
+		capability("heap_events", first_of(unreadable, commands)),
 		capability("gc_events", port),
 		capability("force_gc", commands),
 		capability("recordings", commands),
