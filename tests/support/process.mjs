@@ -141,7 +141,7 @@ export class Child {
 /** Runs a command to its end: `{ code, signal, stdout, stderr }`. */
 export function run(command, { input = '', timeout, ...options } = {}) {
   const child = new Child(command, options);
-  child.process.stdin.end(input);
+  child.process.stdin.end(input || undefined);
   return child.finished(timeout).finally(() => child.killGroup());
 }
 
