@@ -106,7 +106,7 @@ void allocation_notes(struct request *request, const struct allocations *allocat
 	}
 	if (count_lost(allocations, baseline))
 		listing->notes[0] = arena_printf(
-			arena, "The runtime dropped %" PRIu64 " events, so the figures are too low.",
+			arena, "The runtime dropped %" PRIu64 " events, so the figures may be too low.",
 			count_lost(allocations, baseline));
 	if (request_baseline(request) && !allocations_continue(allocations, baseline))
 		listing->notes[1] =

@@ -61,10 +61,12 @@ static class Program
             ballast[i] = null;
     }
 
-    // Each full GC reports every object of the pinned heap on its own: about 8 MB of events.
+    // With a hole after each, a full GC reports every pinned object on its own: about 8 MB of events.
     static void Storm(int collections)
     {
-        ballast = Enumerable.Range(0, 500_000).Select(_ => (object)GC.AllocateArray<byte>(8, pinned: true)).ToArray();
+        if (ballast.Length == 0)
+            ballast = Enumerable.Range(0, 1_000_000).Select(_ => (object)GC.AllocateArray<byte>(8, pinned: true))
+                .ToArray().Where((_, index) => index % 2 == 0).ToArray();
         for (int i = 0; i < collections; i++)
             GC.Collect();
     }
