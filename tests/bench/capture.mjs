@@ -6,7 +6,7 @@
 //   BENCH_OBJECTS, BENCH_LOADS, BENCH_TOOLS (lists with commas) and BENCH_RUNS each narrow or widen that.
 import { cpus, loadavg, totalmem } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parseFigures, startKnownHeap } from '../support/capture.mjs';
+import { startKnownHeap } from '../support/capture.mjs';
 import { scratchDirectory } from '../support/process.mjs';
 import { NEWEST_RUNTIME } from '../support/target.mjs';
 import { TOOLS } from './lib/capture-tools.mjs';
@@ -21,7 +21,7 @@ const RUNS = Number(setting('BENCH_RUNS', '3', '5'));
 const BUILD_PATIENCE_MS = 900_000;
 
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];
-const timeGc = async (target) => parseFigures(await target.ask('gc')).gc_us / 1000;
+const timeGc = async (target) => (await target.figures('gc')).gc_us / 1000;
 
 async function longestStall(target, action) {
   await target.figures();
@@ -44,7 +44,8 @@ async function measureRun(tool, target) {
 /** Each tool has a target of its own, since some leave it larger than they found it. */
 async function measure(name, objects, load) {
   const temporaryDirectory = scratchDirectory();
-  const args = [`objects=${objects}`, `busy=${load === 'idle' ? 0 : 1}`];
+  // dotnet-gcdump does not finish while a finalizer is blocked.
+  const args = [`objects=${objects}`, 'free_finalizer=1', `busy=${load === 'idle' ? 0 : 1}`];
   const target = await startKnownHeap({ args, env: { TMPDIR: temporaryDirectory } }, BUILD_PATIENCE_MS);
   let tool;
   try {

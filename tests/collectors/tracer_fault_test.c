@@ -23,6 +23,7 @@
 static int steps_left, fault_signal;
 static timer_t kill_timer;
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the header's names are reserved */
 int timer_create(clockid_t clock, struct sigevent *event, timer_t *ret)
 {
 	int (*real)(clockid_t, struct sigevent *, timer_t *) = dlsym(RTLD_NEXT, "timer_create");

@@ -4,14 +4,19 @@ import { readFileSync, readdirSync } from 'node:fs';
 import { startTarget } from './target.mjs';
 
 /** "a=1 b=2" as `{ a: 1, b: 2 }`. */
-export const parseFigures = (line) =>
+const parseFigures = (line) =>
   Object.fromEntries(line.split(' ').map((pair) => [pair.split('=')[0], Number(pair.split('=')[1])]));
 
 export async function startKnownHeap(options = {}, timeout = undefined) {
   const target = startTarget('KnownHeap', options);
   assert.equal(await target.readLine(timeout), 'ready');
   target.counts = parseFigures(await target.ask('counts'));
-  target.figures = async () => parseFigures(await target.ask('status'));
+  target.figures = async (command = 'status') => {
+    let line = await target.ask(command);
+    // A runtime that is asked for a dump writes lines of its own.
+    while (!/^\w+=/.test(line)) line = await target.readLine();
+    return parseFigures(line);
+  };
   return target;
 }
 

@@ -105,9 +105,10 @@ static struct error *run(struct job *job)
 
 	if (job->unreadable)
 		return error_new(ERROR_INCONSISTENT, "part of the heap could not be read");
-	if (job->done < job->pieces.count)
+	size_t done = job->done;
+	if (done < job->pieces.count)
 		return error_new(ERROR_TIMEOUT, "%zu%% of what it needed had been copied",
-				 job->done * 100 / job->pieces.count);
+				 done * 100 / MAX(job->pieces.count, (size_t)1));
 	return NULL;
 }
 
