@@ -64,8 +64,9 @@ static void take_sizes(struct gc_telemetry *telemetry, struct gc_under_way *gc)
 	gc->record.before_bytes = telemetry->sizes.before_bytes;
 	gc->record.after_bytes = telemetry->sizes.after_bytes;
 	memcpy(gc->record.free_bytes, telemetry->sizes.free_bytes, sizeof(gc->record.free_bytes));
-	/* A background GC tells only what was committed when it began. */
-	if (gc == &telemetry->blocking)
+	/* A GC that did run in the background tells only what was committed when it began. */
+	if (gc == &telemetry->blocking ||
+	    (telemetry->pause.state == PAUSE_SUSPENDED && gc->record.start_ns >= telemetry->pause.start_ns))
 		gc->record.committed_bytes = telemetry->sizes.committed_bytes ?: UNKNOWN;
 	memset(&telemetry->sizes, 0, sizeof(telemetry->sizes));
 }
