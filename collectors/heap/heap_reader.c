@@ -3,7 +3,6 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/unknown.h"
 #include "heap/walk/walk.h"
 
 enum { PAGE = 4096, STACK_SCAN_NS = 50000 };
@@ -11,8 +10,12 @@ enum { PAGE = 4096, STACK_SCAN_NS = 50000 };
 #define FIXED_WALKER_BYTES (64 * MIB)
 #define WALKER_BYTES_PER_HEAP_BYTE 0.5
 
+#define MAX_SAVED_BYTES (16 * MIB)
+
 struct heap_reader {
 	struct layout_client client;
+	bool must_save_types; /* the target has collectible ones, and no image has replaced it since it was
+				 armed */
 	struct walk walk;
 	VECTOR(struct heap_range) ranges;
 	VECTOR(struct runtime_range) runtime_ranges;
@@ -24,10 +27,8 @@ struct error *heap_reader_create(const struct heap_reader_host *host, int memory
 {
 	struct heap_reader *reader = calloc(1, sizeof(*reader));
 	TRY_ALLOC(reader);
-	reader->client = LAYOUT_CLIENT_INIT;
-	reader->client.host = *host;
-	reader->client.runtime_base = runtime_base;
-	struct error *err = layout_client_attach(&reader->client, memory_fd);
+	layout_client_init(&reader->client, host, runtime_base);
+	struct error *err = heap_reader_set_memory(reader, memory_fd);
 	if (err) {
 		heap_reader_destroy(reader);
 		if (err->code == ERROR_CORRUPT)
@@ -47,6 +48,14 @@ void heap_reader_destroy(struct heap_reader *reader)
 	vector_deinit(&reader->ranges);
 	vector_deinit(&reader->runtime_ranges);
 	free(reader);
+}
+
+/* What kills the library in one image may not be there in the next. */
+static struct error *as_retryable(struct error *err)
+{
+	if (err && err->code == ERROR_CORRUPT)
+		err->code = ERROR_INCONSISTENT;
+	return err;
 }
 
 /* Whole pages, from the first object's header on. */
@@ -71,7 +80,7 @@ static struct error *read_segments(struct heap_reader *reader)
 	struct walk *walk = &reader->walk;
 	walk_deinit(walk);
 	walk_init(walk);
-	TRY(layout_ask(&reader->client, LAYOUT_HEAP, NULL, &walk->arena, &walk->layout));
+	TRY(as_retryable(layout_ask(&reader->client, LAYOUT_HEAP, NULL, &walk->arena, &walk->layout)));
 	TRY(walk_plan(walk));
 	return list_ranges(reader);
 }
@@ -120,7 +129,7 @@ static struct error *survey_segments(struct heap_reader *reader, uint64_t *ret_n
 			return err;
 		error_destroy(err);
 		clock_sleep_ms(RETRY_MS);
-		TRY(layout_client_attach(&reader->client, reader->client.memory_fd));
+		TRY(layout_client_attach(&reader->client));
 	}
 }
 
@@ -149,13 +158,33 @@ static struct error *ask_gc_state(struct heap_reader *reader, enum layout_questi
 	_cleanup_arena_ struct arena arena = { 0 };
 	struct layout_gc_state state;
 	TRY(layout_ask(&reader->client, question, NULL, &arena, &state));
-	*ret = (struct heap_gc_state){ state.blocking, state.background, UNKNOWN };
+	reader->must_save_types = state.has_collectible;
+	*ret = (struct heap_gc_state){ state.blocking, state.background };
 	return NULL;
 }
 
 struct error *heap_reader_arm(struct heap_reader *reader, struct heap_gc_state *ret)
 {
 	return ask_gc_state(reader, LAYOUT_ARM, ret);
+}
+
+static struct error *save_collectible_types(struct heap_reader *reader)
+{
+	_cleanup_arena_ struct arena arena = { 0 };
+	struct runtime_memory memory;
+	TRY(as_retryable(layout_ask(&reader->client, LAYOUT_COLLECTIBLE, NULL, &arena, &memory)));
+	uint64_t bytes = 0;
+	for (size_t i = 0; i < memory.range_count && bytes < MAX_SAVED_BYTES; i++) {
+		const struct runtime_range *range = &memory.ranges[i];
+		/* Even a blank range costs a read. */
+		if (range->kind == RUNTIME_RANGE_LOADER)
+			bytes += PAGE +
+				 layered_memory_save(&reader->client.memory, range->start,
+						     MIN(range->end, range->start + MAX_SAVED_BYTES - bytes));
+	}
+	layered_memory_seal(&reader->client.memory);
+	struct layout_runtime same;
+	return as_retryable(layout_ask(&reader->client, LAYOUT_ADD_SAVED, NULL, &arena, &same));
 }
 
 struct error *heap_reader_gc_state(struct heap_reader *reader, struct heap_gc_state *ret)
@@ -165,15 +194,18 @@ struct error *heap_reader_gc_state(struct heap_reader *reader, struct heap_gc_st
 
 struct error *heap_reader_set_memory(struct heap_reader *reader, int memory_fd)
 {
-	return layout_client_attach(&reader->client, memory_fd);
+	reader->client.restarts = 0;
+	reader->must_save_types = false;
+	return layout_client_set_memory(&reader->client, memory_fd);
 }
 
 struct error *heap_reader_read_layout(struct heap_reader *reader, const struct thread_state *threads,
 				      size_t thread_count, const struct heap_range *mappings,
 				      size_t mapping_count)
 {
-	struct memory_file memory = memory_file(reader->client.memory_fd);
+	struct memory_file memory = layout_client_frozen(&reader->client);
 	TRY(read_segments(reader));
+	TRY(reader->must_save_types ? save_collectible_types(reader) : NULL);
 	TRY(walk_read_roots(&reader->walk, &memory.reader));
 	return walk_read_stacks(&reader->walk, &memory.reader, threads, thread_count, mappings,
 				mapping_count);
@@ -197,30 +229,35 @@ static struct error *name_statics(struct heap_reader *reader, const struct memor
 	return NULL;
 }
 
+/* An image that has died reads as nothing, and not as an error. */
+static struct error *check_frozen_memory(const struct layout_client *client)
+{
+	struct memory_file frozen = layout_client_frozen(client);
+	if (!memory_word(&frozen.reader, client->runtime.string_type))
+		return error_new(ERROR_GONE, "the target's memory can no longer be read");
+	return NULL;
+}
+
 static struct error *read_details(struct heap_reader *reader, const struct memory_reader *heap)
 {
 	TRY(name_statics(reader, heap));
 	TRY(walk_describe(&reader->walk, &reader->client, heap));
 	TRY(read_runtime_memory(reader));
 	walk_read_gc_facts(&reader->walk, heap, &reader->client.host, &reader->runtime_memory);
-	/* An image that died meanwhile has read as nothing, not as an error. */
-	uint64_t word = 0;
-	if (!memory_peek(reader->walk.shapes.memory.source, reader->client.runtime.string_type, &word,
-			 sizeof(word)))
-		return error_new(ERROR_GONE, "the target's memory can no longer be read");
-	return NULL;
+	return check_frozen_memory(&reader->client);
 }
 
 struct error *heap_reader_walk(struct heap_reader *reader, const struct memory_reader *heap)
 {
-	struct memory_file memory = memory_file(reader->client.memory_fd);
-	TRY(shapes_init(&reader->walk.shapes, &memory.reader, &reader->client.runtime));
-	TRY(walk_refine_stacks(&reader->walk, &reader->client));
+	struct layout_client *client = &reader->client;
+	TRY(check_frozen_memory(client));
+	TRY(shapes_init(&reader->walk.shapes, &client->memory.reader, &client->runtime));
+	TRY(walk_refine_stacks(&reader->walk, client));
 	layout_ask_ahead(&reader->client, LAYOUT_STATICS);
 	TRY(walk_scan_objects(&reader->walk, heap, &reader->client.host));
 
 	struct page_cache cache = page_cache_over(heap);
-	struct error *err = read_details(reader, &cache.reader);
+	struct error *err = as_retryable(read_details(reader, &cache.reader));
 	page_cache_clear(&cache);
 	closep(&reader->client.channel);
 	return err;

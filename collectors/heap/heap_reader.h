@@ -60,7 +60,6 @@ struct heap_estimate {
 struct heap_gc_state {
 	bool blocking_gc;   /* the heap cannot be read now: resume and try again */
 	bool background_gc; /* harmless to the walk; matters to the `identity` recording */
-	uint64_t gc_number; /* GCs begun so far, or UNKNOWN */
 };
 
 /*

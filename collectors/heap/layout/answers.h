@@ -36,5 +36,6 @@ struct error *list_modules(struct dac *dac, address_list *out);
 
 /* native_heaps.c */
 struct error *answer_memory(struct dac *dac, struct arena *arena, struct runtime_memory *ret);
+struct error *answer_collectible(struct dac *dac, struct arena *arena, struct runtime_memory *ret);
 /* What a loader allocator has reserved, or UNKNOWN. */
 uint64_t loader_allocator_bytes(struct dac *dac, uint64_t allocator);

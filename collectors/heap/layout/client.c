@@ -8,15 +8,21 @@
 #include <fcntl.h>
 #include <poll.h>
 
-enum { ATTEMPTS = 2, MAX_RESTARTS = 32, ANSWER_TIMEOUT_MS = 30000 };
+enum { ATTEMPTS = 2, MAX_RESTARTS = 32, ANSWER_TIMEOUT_MS = 20000 };
 #define MAX_ANSWER_BYTES (512 * MIB)
 
 static const struct layout_request no_request;
 
+void layout_client_init(struct layout_client *client, const struct heap_reader_host *host,
+			uint64_t runtime_base)
+{
+	*client = (struct layout_client){ *host, runtime_base, layered_memory_empty(), .channel = -1 };
+}
+
 void layout_client_deinit(struct layout_client *client)
 {
 	closep(&client->channel);
-	closep(&client->memory_fd);
+	layered_memory_close(&client->memory);
 }
 
 static struct error *send_question(struct layout_client *client, enum layout_question question,
@@ -24,10 +30,12 @@ static struct error *send_question(struct layout_client *client, enum layout_que
 {
 	/* A reader that takes nothing must not block us, so a request is always one packet. */
 	TRY(io_wait(client->channel, POLLOUT, ANSWER_TIMEOUT_MS));
+	if (question > LAYOUT_ADD_SAVED)
+		return message_send(client->channel, question, &layout_request_record, request);
 	struct layout_request attach = { .runtime_base = client->runtime_base };
-	bool attaching = question == LAYOUT_ATTACH;
-	return message_send_fds(client->channel, question, &layout_request_record,
-				attaching ? &attach : request, &client->memory_fd, attaching);
+	size_t missing = client->memory.fds[LAYER_SAVED] < 0;
+	return message_send_fds(client->channel, question, &layout_request_record, &attach,
+				client->memory.fds + missing, LAYER_COUNT - missing);
 }
 
 static struct error *exchange(struct layout_client *client, enum layout_question question,
@@ -61,17 +69,20 @@ struct error *layout_ask(struct layout_client *client, enum layout_question ques
 {
 	for (int attempt = 1;; attempt++) {
 		if (client->restarts > MAX_RESTARTS)
-			return error_new(ERROR_UNSUPPORTED,
+			return error_new(ERROR_INCONSISTENT,
 					 "the runtime's data access library keeps failing");
 		struct error *err =
 			ask_once(client, question, request ? request : &no_request, arena, answer);
 		if (!err || !reader_is_lost(err))
 			return err;
 		closep(&client->channel);
-		client->restarts += err->code == ERROR_TIMEOUT ? MAX_RESTARTS / 2 + 1 : 1;
-		log_debug("the layout reader failed on question %d: %s", question, err->message);
+		/* A crash is worth another try. A hang would only be waited for again. */
+		bool hung = err->code == ERROR_TIMEOUT;
+		client->restarts += hung ? MAX_RESTARTS / 2 + 1 : 1;
+		log_line(hung ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG,
+			 "the layout reader failed on question %d: %s", question, err->message);
 		error_destroy(err);
-		if (attempt == ATTEMPTS)
+		if (hung || attempt == ATTEMPTS)
 			return error_new(ERROR_CORRUPT, "the runtime's data access library crashed or hung");
 	}
 }
@@ -85,13 +96,18 @@ void layout_ask_ahead(struct layout_client *client, enum layout_question questio
 	client->sent = !err;
 }
 
-struct error *layout_client_attach(struct layout_client *client, int memory_fd)
+struct error *layout_client_set_memory(struct layout_client *client, int fd)
 {
-	int copy = fcntl(memory_fd, F_DUPFD_CLOEXEC, 0);
+	int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (copy < 0)
 		return error_os(errno, "keeping the target's memory open");
-	closep(&client->memory_fd);
-	client->memory_fd = copy;
+	layered_memory_close(&client->memory);
+	client->memory.fds[LAYER_TARGET] = copy;
+	return layout_client_attach(client);
+}
+
+struct error *layout_client_attach(struct layout_client *client)
+{
 	if (TAKE(client->sent, false))
 		closep(&client->channel);
 	_cleanup_arena_ struct arena arena = { 0 };

@@ -86,8 +86,8 @@ void *com_query(void *object, const struct com_guid *interface)
 
 struct error *dac_load(struct dac *dac, const char *library_path)
 {
-	*dac = (struct dac){ .target_methods = target_methods, .file = memory_file(-1) };
-	dac->cache = page_cache_over(&dac->file.reader);
+	*dac = (struct dac){ .target_methods = target_methods, .layers = layered_memory_empty() };
+	dac->cache = page_cache_over(&dac->layers.reader);
 	dac->memory = &dac->cache.reader;
 
 	void *library = dlopen(library_path, RTLD_NOW | RTLD_LOCAL);
@@ -121,10 +121,8 @@ static struct error *create_interfaces(struct dac *dac)
 	return NULL;
 }
 
-struct error *dac_attach(struct dac *dac, int memory_fd, uint64_t runtime_base)
+struct error *dac_attach(struct dac *dac, uint64_t runtime_base)
 {
-	closep(&dac->file.fd);
-	dac->file.fd = memory_fd;
 	dac->runtime_base = runtime_base;
 	if (!dac->process)
 		TRY(create_interfaces(dac));

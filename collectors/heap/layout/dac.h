@@ -1,13 +1,14 @@
 /* The target's data access library, loaded into this process and pointed at a target's memory. */
 #pragma once
 
+#include "heap/layered_memory.h"
 #include "heap/layout/dac_abi.h"
 #include "heap/page_cache.h"
 
 struct dac {
 	void *const *target_methods; /* the library calls back through this, so it comes first */
 	uint64_t runtime_base;
-	struct memory_file file;
+	struct layered_memory layers;
 	struct page_cache cache;
 	const struct memory_reader *memory; /* the cache */
 
@@ -15,6 +16,8 @@ struct dac {
 	void *process, *sos, *sos6, *sos8;
 	void *sos12, *sos13, *sos14; /* NULL where the runtime is too old */
 	struct dac_globals globals;
+	bool has_collectible;		   /* see struct layout_gc_state */
+	bool fields_checked, fields_known; /* see declared_fields.c */
 
 	/* What was learnt since the last flush. */
 	struct map metadata;   /* module -> IMetaDataImport, or 0 */
@@ -25,8 +28,8 @@ struct dac {
 /* The library cannot be unloaded, so there is one of these a process, at a fixed address. */
 struct error *dac_load(struct dac *dac, const char *library_path);
 
-/* Takes over `memory_fd`, and reads it from now on. */
-struct error *dac_attach(struct dac *dac, int memory_fd, uint64_t runtime_base);
+/* Starts afresh on whatever `layers` now holds. */
+struct error *dac_attach(struct dac *dac, uint64_t runtime_base);
 
 /* Forgets all that was read. Takes milliseconds. */
 void dac_flush(struct dac *dac);

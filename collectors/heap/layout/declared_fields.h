@@ -1,7 +1,15 @@
-/* Visits the fields that a type itself declares, instance and static. */
+/* Visits the fields that a type itself declares: instance fields first, then static ones. */
 #pragma once
 
 #include "heap/layout/dac.h"
+
+struct declared_field {
+	uint64_t descriptor;
+	uint32_t token, offset;
+	uint32_t element_type; /* enum element_type */
+	bool is_static, is_thread_static;
+	bool is_in_file; /* a static whose bytes stay in the assembly's file */
+};
 
 struct declared_fields {
 	struct dac *dac;
@@ -11,23 +19,8 @@ struct declared_fields {
 };
 
 /* False if the runtime does not know the type. */
-static inline bool declared_fields_start(struct dac *dac, uint64_t method_table, struct declared_fields *ret)
-{
-	struct dac_type_fields own = { 0 }, inherited = { 0 };
-	*ret = (struct declared_fields){ .dac = dac };
-	if (!COM_OK(dac->sos, SOS_TYPE, method_table, &ret->type) ||
-	    !COM_OK(dac->sos, SOS_TYPE_FIELDS, method_table, &own) ||
-	    (ret->type.parent && !COM_OK(dac->sos, SOS_TYPE_FIELDS, ret->type.parent, &inherited)))
-		return false;
-	ret->next = own.first;
-	ret->left = own.instance_count - inherited.instance_count + own.static_count;
-	return true;
-}
+bool declared_fields_start(struct dac *dac, uint64_t method_table, struct declared_fields *ret);
+bool declared_fields_next(struct declared_fields *fields, struct declared_field *ret);
 
-static inline bool declared_fields_next(struct declared_fields *fields, struct dac_field *ret)
-{
-	if (fields->left-- <= 0 || !COM_OK(fields->dac->sos, SOS_FIELD, fields->next, ret))
-		return false;
-	fields->next = ret->next;
-	return true;
-}
+/* The method table of a field's type, or 0. This can kill the process: see declared_fields.c. */
+uint64_t declared_field_type(struct dac *dac, const struct declared_field *field);

@@ -34,6 +34,11 @@ static struct error *unreadable(const char *what)
 	return error_new(ERROR_INCONSISTENT, "the runtime's %s could not be read", what);
 }
 
+static bool first_visit(struct map *visited, uint64_t link)
+{
+	return visited->count < MAX_LIST_LENGTH && !map_find(visited, link) && map_put(visited, link, 0);
+}
+
 /* Workstation GC's one heap has the address 0. */
 static bool list_heaps(struct dac *dac, struct dac_gc *gc, uint64_t heaps[MAX_HEAPS])
 {
@@ -66,7 +71,8 @@ struct layout_gc_state answer_gc_state(struct dac *dac)
 	bool readable = list_heaps(dac, &gc, heaps) && COM_OK(dac->sos, SOS_THREAD_STORE, &store) &&
 			read_heap(dac, heaps[0], &heap);
 	return (struct layout_gc_state){ .blocking = !readable || !gc.structures_valid || store.suspending,
-					 .background = readable && runs_background_gc(&heap) };
+					 .background = readable && runs_background_gc(&heap),
+					 .has_collectible = dac->has_collectible };
 }
 
 static bool add_context(struct survey *survey, uint64_t pointer, uint64_t limit)
@@ -92,10 +98,10 @@ static bool split_ephemeral(struct survey *survey, struct runtime_range rest,
 static struct error *add_segments(struct survey *survey, const struct dac_heap *heap, uint32_t heap_index,
 				  const struct dac_generation *generations, uint32_t generation)
 {
+	_cleanup_map_ struct map visited = { 0 };
 	struct dac_segment segment;
 	for (uint64_t at = generations[generation].first_segment; at; at = segment.next) {
-		if (survey->segments.count > MAX_LIST_LENGTH ||
-		    !COM_OK(survey->dac->sos, SOS_SEGMENT, at, &segment))
+		if (!first_visit(&visited, at) || !COM_OK(survey->dac->sos, SOS_SEGMENT, at, &segment))
 			return unreadable("list of heap segments");
 		bool ephemeral = at == heap->ephemeral_segment;
 		struct runtime_range range = {
@@ -146,9 +152,9 @@ struct error *list_threads(struct dac *dac, address_list *out)
 	struct dac_thread thread;
 	if (!COM_OK(dac->sos, SOS_THREAD_STORE, &store))
 		return unreadable("list of threads");
-	size_t visited = 0;
+	_cleanup_map_ struct map visited = { 0 };
 	for (uint64_t at = store.first; at; at = thread.next) {
-		if (++visited > MAX_LIST_LENGTH || !COM_OK(dac->sos, SOS_THREAD, at, &thread))
+		if (!first_visit(&visited, at) || !COM_OK(dac->sos, SOS_THREAD, at, &thread))
 			return unreadable("list of threads");
 		if (thread.tid || thread.allocation_pointer)
 			TRY_ALLOC(vector_push(out, at));

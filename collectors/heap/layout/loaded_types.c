@@ -6,10 +6,10 @@
 
 #include "heap/method_table.h"
 
-enum { MODULE_SIZE = 1536, TABLE_BUCKETS = 16, ENTRY_NEXT = 8, TYPE_DEFINITIONS = 0 };
+enum { MODULE_SIZE = 1536, TABLE_BUCKETS = 16, TABLE_COUNT = 24, ENTRY_NEXT = 8, TYPE_DEFINITIONS = 0 };
 /* A bucket array starts with its length, the array that replaces it and, from .NET 9 on, an end marker. */
 enum { FIRST_BUCKET = 2, LAST_BUCKET_SLACK = 3 };
-/* After this many entries without a type, it is some other table. */
+/* After this many misses and no type, it is some other table. */
 enum { PATIENCE = 64 };
 
 struct type_list {
@@ -23,23 +23,28 @@ static void add_definition(uint32_t index, uint64_t method_table, struct type_li
 	list->failed |= !vector_push(list->out, method_table);
 }
 
+/* An entry that is no new type is a miss, which also ends a chain that runs in a circle. */
 static struct error *add_instances(struct dac *dac, uint64_t table, address_list *out)
 {
+	_cleanup_map_ struct map types = { 0 };
 	uint64_t buckets = memory_word(dac->memory, table + TABLE_BUCKETS);
 	uint64_t length = memory_word(dac->memory, buckets);
-	size_t visited = 0, types = 0;
-	for (uint64_t i = FIRST_BUCKET; length < MAX_LIST_LENGTH && i < length + LAST_BUCKET_SLACK; i++) {
+	uint64_t count = (uint32_t)memory_word(dac->memory, table + TABLE_COUNT);
+	if (count > MAX_LIST_LENGTH || length > PATIENCE * (count + PATIENCE) || length > MAX_LIST_LENGTH)
+		return NULL;
+	size_t misses = 0;
+	for (uint64_t i = FIRST_BUCKET; i < length + LAST_BUCKET_SLACK; i++) {
 		uint64_t entry = memory_word(dac->memory, buckets + 8 * i);
 		for (; entry && entry % 8 == 0; entry = memory_word(dac->memory, entry + ENTRY_NEXT)) {
-			if (++visited > (types ? MAX_LIST_LENGTH : PATIENCE))
-				return NULL;
 			uint64_t type = memory_word(dac->memory, entry) & ~(uint64_t)1;
 			struct method_table found;
-			if (!method_table_read(dac->memory, type, &found))
+			if (map_find(&types, type) || !method_table_read(dac->memory, type, &found)) {
+				if (++misses > PATIENCE + 4 * types.count)
+					return NULL;
 				continue;
-			types++;
-			if (method_table_is_generic(&found))
-				TRY_ALLOC(vector_push(out, type));
+			}
+			TRY_ALLOC(map_put(&types, type, 0) &&
+				  (!method_table_is_generic(&found) || vector_push(out, type)));
 		}
 	}
 	return NULL;

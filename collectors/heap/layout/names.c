@@ -185,6 +185,11 @@ const char *name_of_type(struct dac *dac, uint64_t method_table)
 	return name && map_put(&dac->type_names, method_table, (uintptr_t)name) ? name : NULL;
 }
 
+void names_keep_module(struct dac *dac, uint64_t module)
+{
+	metadata_of(dac, module);
+}
+
 const char *name_of_field(struct dac *dac, uint64_t module, uint32_t token)
 {
 	static struct dac_text text;

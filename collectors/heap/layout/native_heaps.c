@@ -2,10 +2,14 @@
 #include "heap/layout/answers.h"
 
 #include "base/cleanup.h"
-#include "base/text.h"
+#include "base/clock.h"
 #include "base/unknown.h"
+#include "heap/layout/names.h"
 
 enum { MAX_LOADER_HEAPS = 32, MAX_JIT_MANAGERS = 8, REGION_BATCH = 256, CODE_LOADER_HEAP = 1 };
+
+/* Collectible allocators are listed inside a `copy` pause, and so within limits. */
+enum { PAUSE_SHARE_MS = 50, MAX_MODULES_IN_PAUSE = 2000 };
 
 /* The library's callback takes no context. */
 static struct {
@@ -60,6 +64,13 @@ uint64_t loader_allocator_bytes(struct dac *dac, uint64_t allocator)
 	return found.failed ? UNKNOWN : bytes;
 }
 
+static bool add_allocator_once(struct dac *dac, uint64_t allocator, struct map *seen)
+{
+	if (!map_find(seen, allocator))
+		add_loader_heaps(dac, allocator);
+	return map_put(seen, allocator, 0);
+}
+
 static struct error *add_loader_allocators(struct dac *dac)
 {
 	_cleanup_vector_ address_list modules = { 0 };
@@ -67,12 +78,33 @@ static struct error *add_loader_allocators(struct dac *dac)
 	TRY(list_modules(dac, &modules));
 	vector_for_each(address, &modules) {
 		struct dac_module module = { 0 };
-		if (!COM_OK(dac->sos, SOS_MODULE_DATA, *address, &module) ||
-		    map_find(&seen, module.loader_allocator))
-			continue;
-		TRY_ALLOC(map_put(&seen, module.loader_allocator, 0));
-		add_loader_heaps(dac, module.loader_allocator);
+		if (COM_OK(dac->sos, SOS_MODULE_DATA, *address, &module))
+			TRY_ALLOC(add_allocator_once(dac, module.loader_allocator, &seen));
 	}
+	dac->has_collectible = seen.count > 1 && modules.count <= MAX_MODULES_IN_PAUSE;
+	return NULL;
+}
+
+/* Newest first, as the likeliest to be unloaded soon. Only the core library's allocator is not collectible.
+ */
+struct error *answer_collectible(struct dac *dac, struct arena *arena, struct runtime_memory *ret)
+{
+	_cleanup_vector_ address_list modules = { 0 };
+	_cleanup_map_ struct map seen = { 0 };
+	struct dac_module core = { 0 }, module = { 0 };
+	start_search();
+	TRY(list_modules(dac, &modules));
+	bool listed =
+		dac->sos13 && modules.count && COM_OK(dac->sos, SOS_MODULE_DATA, modules.items[0], &core);
+	double deadline = clock_monotonic_ms() + PAUSE_SHARE_MS;
+	for (size_t i = listed ? modules.count : 0; i-- > 0 && clock_monotonic_ms() < deadline;) {
+		if (!COM_OK(dac->sos, SOS_MODULE_DATA, modules.items[i], &module) ||
+		    module.loader_allocator == core.loader_allocator)
+			continue;
+		names_keep_module(dac, modules.items[i]);
+		TRY_ALLOC(add_allocator_once(dac, module.loader_allocator, &seen));
+	}
+	TRY_ALLOC(!found.failed && answer_list(&found.ranges, arena, ret->ranges, ret->range_count));
 	return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 static const struct field request_fields[] = {
 	FIELD(struct layout_request, runtime_base),
+	FIELD(struct layout_request, plain),
 	FIELD_COLUMN(struct layout_request, subjects, subject_count),
 };
 const struct record_type layout_request_record = RECORD_TYPE(struct layout_request, request_fields);
@@ -16,6 +17,7 @@ static const struct record_type runtime_record = RECORD_TYPE(struct layout_runti
 static const struct field gc_state_fields[] = {
 	FIELD(struct layout_gc_state, blocking),
 	FIELD(struct layout_gc_state, background),
+	FIELD(struct layout_gc_state, has_collectible),
 };
 static const struct record_type gc_state_record = RECORD_TYPE(struct layout_gc_state, gc_state_fields);
 
@@ -113,9 +115,15 @@ static const struct field assemblies_fields[] = {
 static const struct record_type assemblies_record = RECORD_TYPE(struct layout_assemblies, assemblies_fields);
 
 const struct record_type *const layout_answer_records[LAYOUT_QUESTION_COUNT] = {
-	[LAYOUT_ATTACH] = &runtime_record,	  [LAYOUT_ARM] = &gc_state_record,
-	[LAYOUT_GC_STATE] = &gc_state_record,	  [LAYOUT_HEAP] = &heap_record,
-	[LAYOUT_STACKS] = &stacks_record,	  [LAYOUT_STATICS] = &statics_record,
-	[LAYOUT_TYPES] = &types_record,		  [LAYOUT_ASSEMBLIES] = &assemblies_record,
+	[LAYOUT_ATTACH] = &runtime_record,
+	[LAYOUT_ADD_SAVED] = &runtime_record,
+	[LAYOUT_ARM] = &gc_state_record,
+	[LAYOUT_GC_STATE] = &gc_state_record,
+	[LAYOUT_COLLECTIBLE] = &runtime_memory_record,
+	[LAYOUT_HEAP] = &heap_record,
+	[LAYOUT_STACKS] = &stacks_record,
+	[LAYOUT_STATICS] = &statics_record,
+	[LAYOUT_TYPES] = &types_record,
+	[LAYOUT_ASSEMBLIES] = &assemblies_record,
 	[LAYOUT_MEMORY] = &runtime_memory_record,
 };

@@ -2,8 +2,8 @@
  * What the walker asks the layout reader, and the answers. The reader runs a library that the target
  * chose, so an answer is as untrusted as the target's memory.
  *
- * Only LAYOUT_HEAP need be asked at the frozen instant. Later answers locate things by what does not
- * move (a handle, a pinned slot), and the walker looks the objects up in its own image.
+ * Only those up to LAYOUT_HEAP need be asked at the frozen instant. Later answers locate things by what does
+ * not move (a handle, a pinned slot), and the walker looks the objects up in its own image.
  */
 #pragma once
 
@@ -11,15 +11,17 @@
 #include "model/runtime_memory.h"
 
 enum layout_question {
-	LAYOUT_ATTACH,	   /* with a memory descriptor -> layout_runtime */
-	LAYOUT_ARM,	   /* -> layout_gc_state, and gets ready for the next question to see fresh memory */
-	LAYOUT_GC_STATE,   /* -> layout_gc_state */
-	LAYOUT_HEAP,	   /* -> layout_heap */
-	LAYOUT_STACKS,	   /* of threads -> layout_stacks */
-	LAYOUT_STATICS,	   /* -> layout_statics */
-	LAYOUT_TYPES,	   /* of method tables -> layout_types */
-	LAYOUT_ASSEMBLIES, /* -> layout_assemblies */
-	LAYOUT_MEMORY,	   /* -> runtime_memory, less the generations */
+	LAYOUT_ATTACH,	    /* with the memory's layers, of which the first is optional -> layout_runtime */
+	LAYOUT_ADD_SAVED,   /* likewise, but it forgets nothing */
+	LAYOUT_ARM,	    /* -> layout_gc_state, and gets ready for the next question to see fresh memory */
+	LAYOUT_GC_STATE,    /* -> layout_gc_state */
+	LAYOUT_COLLECTIBLE, /* -> runtime_memory: where types are that may be unloaded, newest first */
+	LAYOUT_HEAP,	    /* -> layout_heap */
+	LAYOUT_STACKS,	    /* of threads -> layout_stacks */
+	LAYOUT_STATICS,	    /* -> layout_statics */
+	LAYOUT_TYPES,	    /* of method tables -> layout_types */
+	LAYOUT_ASSEMBLIES,  /* -> layout_assemblies */
+	LAYOUT_MEMORY,	    /* -> runtime_memory, less the generations */
 	LAYOUT_QUESTION_COUNT,
 };
 
@@ -32,6 +34,8 @@ struct layout_request {
 	uint64_t runtime_base; /* LAYOUT_ATTACH */
 	uint64_t *subjects;
 	size_t subject_count;
+	bool plain; /* LAYOUT_TYPES: do not look inside struct fields, which is what most often kills a reader
+		     */
 };
 
 /* Method tables. */
@@ -41,6 +45,7 @@ struct layout_runtime {
 
 struct layout_gc_state {
 	bool blocking, background;
+	bool has_collectible; /* as of the last LAYOUT_MEMORY, and few enough assemblies to list in a pause */
 };
 
 /* Bytes that a thread has claimed and not yet filled with objects. */

@@ -20,9 +20,13 @@ union answer {
 static struct error *attach(struct dac *dac, struct message *message, const struct layout_request *request,
 			    struct layout_runtime *ret)
 {
-	if (message->fd_count != 1)
+	if (message->fd_count < LAYER_COUNT - 1 || message->fd_count > LAYER_COUNT)
 		return error_new(ERROR_INVALID, "the layout reader was given no memory to read");
-	TRY(dac_attach(dac, TAKE_FD(message->fds[0]), request->runtime_base));
+	layered_memory_close(&dac->layers);
+	for (size_t i = 0; i < message->fd_count; i++)
+		dac->layers.fds[LAYER_COUNT - message->fd_count + i] = TAKE_FD(message->fds[i]);
+	if (message->kind == LAYOUT_ATTACH)
+		TRY(dac_attach(dac, request->runtime_base));
 	*ret = (struct layout_runtime){ dac->globals.free, dac->globals.string, dac->globals.object_array };
 	return NULL;
 }
@@ -32,7 +36,7 @@ static struct error *find_answer(struct dac *dac, struct message *message, struc
 {
 	struct layout_request request;
 	TRY(message_decode(message, &layout_request_record, arena, &request));
-	if (message->kind == LAYOUT_ATTACH)
+	if (message->kind <= LAYOUT_ADD_SAVED)
 		return attach(dac, message, &request, &ret->runtime);
 	if (!dac->process)
 		return error_new(ERROR_INVALID, "the layout reader is not attached");
@@ -45,6 +49,8 @@ static struct error *find_answer(struct dac *dac, struct message *message, struc
 	case LAYOUT_GC_STATE:
 		ret->gc_state = answer_gc_state(dac);
 		return NULL;
+	case LAYOUT_COLLECTIBLE:
+		return answer_collectible(dac, arena, &ret->memory);
 	case LAYOUT_HEAP:
 		return answer_heap(dac, arena, &ret->heap);
 	case LAYOUT_STACKS:

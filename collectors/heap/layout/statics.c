@@ -132,11 +132,9 @@ static struct error *add_for_each_thread(struct statics_search *search, uint64_t
 	return NULL;
 }
 
-/* A struct whose initial bytes are in the assembly's file stays there, and has no slot. */
-static bool has_slot(struct dac *dac, uint64_t descriptor, const struct dac_field *field)
+static bool has_slot(const struct declared_field *field)
 {
-	enum { FLAGS = 8, IN_FILE = 1 << 26 };
-	return field->is_static && !(memory_word(dac->memory, descriptor + FLAGS) & IN_FILE) &&
+	return field->is_static && !field->is_in_file &&
 	       (field->element_type == ELEMENT_CLASS || field->element_type == ELEMENT_VALUE_TYPE);
 }
 
@@ -152,9 +150,9 @@ static struct error *add_type(struct statics_search *search, uint64_t type)
 	if (!base && !counts.thread_static_count)
 		return NULL;
 
-	struct dac_field field;
-	for (uint64_t at = fields.next; declared_fields_next(&fields, &field); at = fields.next) {
-		if (!has_slot(dac, at, &field) || (!base && !field.is_thread_static))
+	struct declared_field field;
+	while (declared_fields_next(&fields, &field)) {
+		if (!has_slot(&field) || (!base && !field.is_thread_static))
 			continue;
 		const char *type_name = name_of_type(dac, type);
 		const char *name = name_of_field(dac, fields.type.module, field.token);

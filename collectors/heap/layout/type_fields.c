@@ -12,6 +12,7 @@ struct field_search {
 	struct arena *arena;
 	VECTOR(struct layout_field) found;
 	size_t visited;
+	bool plain;
 };
 
 /* Where a type's fields lie inside the object being described. */
@@ -24,13 +25,14 @@ struct placement {
 /* NOLINTBEGIN(misc-no-recursion): structs nest, and MAX_STRUCT_DEPTH bounds that */
 static struct error *add_fields(struct field_search *search, uint64_t type, struct placement placement);
 
-static struct error *add_field(struct field_search *search, uint64_t module, const struct dac_field *field,
-			       struct placement placement, bool wanted)
+static struct error *add_field(struct field_search *search, uint64_t module,
+			       const struct declared_field *field, struct placement placement, bool wanted)
 {
 	struct method_table table;
 	bool is_struct = field->element_type == ELEMENT_VALUE_TYPE;
-	bool is_known_struct = is_struct && method_table_read(search->dac->memory, field->type, &table) &&
-			       method_table_is_value_type(&table);
+	uint64_t type = is_struct && !search->plain ? declared_field_type(search->dac, field) : 0;
+	bool is_known_struct =
+		method_table_read(search->dac->memory, type, &table) && method_table_is_value_type(&table);
 	if (is_known_struct)
 		wanted |= method_table_has_references(&table);
 	else
@@ -44,7 +46,7 @@ static struct error *add_field(struct field_search *search, uint64_t module, con
 	struct placement inside = { placement.offset + field->offset, name, placement.depth + 1 };
 	size_t count = search->found.count;
 	if (is_known_struct && inside.depth < MAX_STRUCT_DEPTH)
-		TRY(add_fields(search, field->type, inside));
+		TRY(add_fields(search, type, inside));
 	if (search->found.count == count)
 		TRY_ALLOC(vector_push(&search->found, (struct layout_field){ inside.offset, name }));
 	return NULL;
@@ -55,8 +57,7 @@ static struct error *add_fields(struct field_search *search, uint64_t type, stru
 	struct declared_fields fields;
 	for (int i = 0; i < MAX_ANCESTORS && type && declared_fields_start(search->dac, type, &fields); i++) {
 		bool want_all = text_equal(name_of_type(search->dac, type), LOAD_CONTEXT_TYPE);
-		struct dac_field field;
-		/* Instance fields come first. */
+		struct declared_field field;
 		while (search->visited++ < MAX_FIELDS && declared_fields_next(&fields, &field) &&
 		       !field.is_static)
 			TRY(add_field(search, fields.type.module, &field, placement, want_all));
@@ -113,7 +114,7 @@ struct error *answer_types(struct dac *dac, const struct layout_request *request
 {
 	ret->type_count = request->subject_count;
 	TRY_ALLOC(ret->types = arena_new(arena, struct layout_type, ret->type_count));
-	struct field_search search = { .dac = dac, .arena = arena };
+	struct field_search search = { .dac = dac, .arena = arena, .plain = request->plain };
 	struct error *err = NULL;
 	for (size_t i = 0; i < ret->type_count && !err; i++)
 		err = describe_type(&search, request->subjects[i], &ret->types[i]);

@@ -1,5 +1,4 @@
 /* Asks the layout reader about the types that the walk met, and their bases. */
-#include "base/log.h"
 #include "base/text.h"
 #include "heap/walk/walk.h"
 
@@ -38,43 +37,20 @@ static struct error *ask_batch(struct description *description, size_t count)
 						  description->method_tables.items + walk->described.count,
 					  .subject_count = count };
 	struct layout_types answer;
-	TRY(layout_ask(description->client, LAYOUT_TYPES, &request, &walk->model.arena, &answer));
+	struct error *err =
+		layout_ask(description->client, LAYOUT_TYPES, &request, &walk->model.arena, &answer);
+	if (err && err->code == ERROR_CORRUPT) {
+		error_destroy(err);
+		request.plain = true;
+		err = layout_ask(description->client, LAYOUT_TYPES, &request, &walk->model.arena, &answer);
+	}
+	TRY(err);
 	if (answer.type_count != count)
 		return error_new(ERROR_UNSUPPORTED,
 				 "the layout reader described other types than it was asked to");
 	for (size_t i = 0; i < count; i++) {
 		TRY_ALLOC(vector_push(&walk->described, answer.types[i]));
 		TRY(add_type(description, answer.types[i].parent));
-	}
-	return NULL;
-}
-
-/* A batch that kills the reader is asked again in smaller parts, so that one bad type costs only its own
- * name. */
-static struct error *ask_all(struct description *description)
-{
-	struct walk *walk = description->walk;
-	for (size_t batch = LAYOUT_MAX_SUBJECTS; walk->described.count < description->method_tables.count;) {
-		size_t next = walk->described.count,
-		       count = MIN(batch, description->method_tables.count - next);
-		struct error *err = ask_batch(description, count);
-		if (err && err->code != ERROR_CORRUPT)
-			return err;
-		if (err && count == 1) {
-			const struct shape *shape = next < walk->shapes.all.count
-							    ? walk->shapes.all.items[next]
-							    : &walk->shapes.free;
-			log_failure(err, "describing the type at 0x%" PRIx64,
-				    description->method_tables.items[next]);
-			TRY_ALLOC(
-				vector_push(&walk->described,
-					    (struct layout_type){ .base_size = shape->base_size,
-								  .component_size = shape->component_size }));
-			batch = LAYOUT_MAX_SUBJECTS;
-		} else if (err) {
-			error_destroy(err);
-			batch = MAX(count / 32, 1);
-		}
 	}
 	return NULL;
 }
@@ -151,7 +127,9 @@ struct error *walk_describe(struct walk *walk, struct layout_client *client, con
 											.client = client };
 	vector_for_each(shape, &walk->shapes.all)
 		TRY(add_type(&description, (*shape)->method_table));
-	TRY(ask_all(&description));
+	while (walk->described.count < description.method_tables.count)
+		TRY(ask_batch(&description, MIN(description.method_tables.count - walk->described.count,
+						LAYOUT_MAX_SUBJECTS)));
 	struct layout_assemblies found;
 	TRY(layout_ask(client, LAYOUT_ASSEMBLIES, NULL, &walk->model.arena, &found));
 	TRY(build_types(&description, &found));

@@ -187,7 +187,9 @@ struct error *walk_finish(struct walk *walk)
 	bool *unloaded = arena_new(&model->arena, bool, model->graph.type_count), any_unloaded = false;
 	TRY_ALLOC(unloaded);
 	for (uint32_t type = 0; type < model->graph.type_count; type++)
-		any_unloaded |= unloaded[type] = !walk->described.items[type].base_size;
+		any_unloaded |= unloaded[type] =
+			!walk->described.items[type].base_size ||
+			(model->types.types[type].collectible && !walk->described.items[type].name);
 	release_scratch(walk);
 
 	TRY(heap_model_mark(model));

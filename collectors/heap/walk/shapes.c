@@ -124,8 +124,6 @@ struct error *shapes_init(struct shapes *shapes, const struct memory_reader *mem
 			  .is_free = true },
 		.arena.limit = MAX_SHAPE_BYTES,
 	};
-	if (!memory_word(memory, runtime->string_type))
-		return error_new(ERROR_GONE, "the target's memory can no longer be read");
 	const struct shape *string = shapes_find(shapes, runtime->string_type);
 	const struct shape *array = shapes->object_array = shapes_find(shapes, runtime->object_array_type);
 	if (!string || !string->is_string || !array || !array->is_array || array->reference_count != 1)

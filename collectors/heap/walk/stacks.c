@@ -81,7 +81,7 @@ static struct error *refine_batch(struct walk *walk, struct layout_client *clien
 	struct layout_request request = { .subjects = tids, .subject_count = count };
 	struct layout_stacks answer;
 	TRY(layout_ask(client, LAYOUT_STACKS, &request, &walk->arena, &answer));
-	struct memory_file memory = memory_file(client->memory_fd);
+	struct memory_file memory = layout_client_frozen(client);
 	for (size_t i = 0; i < MIN(count, answer.stack_count); i++) {
 		const struct layout_stack *exact = &answer.stacks[i];
 		if (!exact->complete || !is_unchanged(walk, &memory.reader, stacks[i]))
@@ -96,7 +96,7 @@ static struct error *refine_batch(struct walk *walk, struct layout_client *clien
 
 struct error *walk_refine_stacks(struct walk *walk, struct layout_client *client)
 {
-	struct memory_file memory = memory_file(client->memory_fd);
+	struct memory_file memory = layout_client_frozen(client);
 	_cleanup_vector_ VECTOR(struct stack *) parked = { 0 };
 	vector_for_each(stack, &walk->stacks)
 		TRY_ALLOC(!stack->parked || !is_unchanged(walk, &memory.reader, stack) ||
