@@ -51,6 +51,8 @@ static class Contents
             Holder<string>.PerThread = Many<InGenericThreadStatic>(88);
             return null;
         });
+        if (Program.Option("free_finalizer") > 0)
+            return;
         Program.Run(() => new FinalizerBlocker());
         GC.Collect();
         FinalizerBlocker.Entered.Wait();

@@ -6,6 +6,7 @@
 //   threads, handles      extra idle threads and strong handles
 //   background_gc_ms, full_gc_ms    the period of forced GCs
 //   finalizable_garbage   unreachable objects with a finalizer, which no GC has seen yet
+//   free_finalizer        1 leaves the finalizer thread unblocked, and so no Known.Finalizable
 // Commands:
 //   counts    TYPE=COUNT ...: the live objects of each type
 //   status    stall_us (the heartbeat's longest since the last status), work, sigchld, gcs, gen2_gcs,
