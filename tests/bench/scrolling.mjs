@@ -4,7 +4,7 @@ import { startDaemon } from '../support/daemon.mjs';
 import { startNative } from '../support/target.mjs';
 
 const REGIONS = 50_000;
-const FRAMES = 300;
+const FRAMES = 120;
 
 /** Runs in the page. */
 async function scroll({ pixels, frames }) {
@@ -36,17 +36,24 @@ console.log(
   `${await page.locator('hw-table footer span').first().innerText()}, first drawn in ${Math.round(performance.now() - opened)} ms`,
 );
 
+const inspector = await page.context().newCDPSession(page);
+await inspector.send('Performance.enable', { timeDomain: 'threadTicks' });
+const cpuMs = async () =>
+  (await inspector.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'TaskDuration').value * 1000;
+
 const report = {};
 for (const [name, pixels] of [
   ['at rest', 0],
   ['wheel, 60 px a frame', 60],
   ['fling, 600 px a frame', 600],
 ]) {
+  const cpuBefore = await cpuMs();
   const { gaps, waiting, drawn } = await page.evaluate(scroll, { pixels, frames: FRAMES });
   const quantile = (share) => Number(gaps.toSorted((a, b) => a - b)[Math.floor(share * FRAMES)].toFixed(1));
   report[name] = {
     'median frame ms': quantile(0.5),
     '95th percentile ms': quantile(0.95),
+    'page CPU ms a frame': Number((((await cpuMs()) - cpuBefore) / FRAMES).toFixed(1)),
     'frames waiting for rows': waiting,
     'rows in the page': drawn,
   };

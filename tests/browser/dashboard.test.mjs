@@ -107,7 +107,7 @@ test('a named snapshot becomes the current one, and the Summary compares it with
   const loh = cardOf(page, 'LOH fragmentation');
   assert.ok(second.loh.fragment_count >= 19);
   assert.equal(await loh.locator('.strip rect').count(), second.loh.fragment_count);
-  assert.ok((await loh.innerText()).includes(second.loh.verdict_reason));
+  assert.ok((await loh.innerText()).includes(second.loh.remedy ?? second.loh.verdict_reason));
   assert.match(
     await cardOf(page, 'Assemblies').innerText(),
     new RegExp(`Dynamic\\s+${first.assemblies.dynamic_count}\\s+${second.assemblies.dynamic_count}\\s`),

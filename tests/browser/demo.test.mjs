@@ -21,7 +21,7 @@ import {
 import { startDemo } from './support/demo.mjs';
 
 const source = readFileSync(join(ROOT, 'tests/targets/Shop/Cache.cs'), 'utf8').split('\n');
-const lineOf = (text) => source.findIndex((line) => line.includes(text)) + 1;
+const LEAKING_LINE = source.findIndex((line) => line.includes('new Order(id)')) + 1;
 let browser, daemon, shop, page, home;
 
 before(async () => {
@@ -34,7 +34,10 @@ before(async () => {
   const leakIsClear = async () => {
     const { id } = await daemon.snapshot(shop.id);
     const { items } = await daemon.get(`/snapshots/${id}/findings`);
-    return items.some(({ kind, title }) => kind === 'growing_type' && title.includes('Shop.Cache.orders'));
+    return items.some(
+      ({ kind, title }) =>
+        kind === 'growing_type' && title.endsWith(`Shop.Cache.orders, allocated at Cache.cs:${LEAKING_LINE}`),
+    );
   };
   await eventually(leakIsClear, { interval: 1500, what: 'the finding about the cache' });
 });
@@ -63,17 +66,17 @@ test('one click on the growing class shows the field that holds it', async () =>
   );
 });
 
-test('the leaked bytes lead to their file and line, and to an object’s call stack', async () => {
-  await show(page, `${home}/compare`);
-  await press(linkOf(page, 'System.Byte[]'));
-  const lines = [lineOf('new byte[2000]'), lineOf('new Order(id)')];
-  const site = new RegExp(`Cache\\.cs:(${lines.join('|')})$`);
-  assert.ok((await rowsOf(page, 'Allocation sites')).some((row) => site.test(row['Allocated in'])));
+test('the same page has its file and line, and leads to an object’s call stack', async () => {
+  const sites = (await rowsOf(page, 'Allocation sites')).map((row) => row['Allocated in']);
+  assert.ok(sites.includes(`Shop.Cache.Load Cache.cs:${LEAKING_LINE}`), sites.join());
 
   await press(page.getByLabel('Only those with a call stack'));
   await press(tableOf(page, 'Instances').getByRole('link').first());
   await buttonOf(cardOf(page, 'Call Stack'), 'Copy').click();
-  assert.match(await clipboardOf(page), /^ {3}at Shop\.\S+.* in \S+\.cs:line \d+$/m);
+  assert.match(
+    await clipboardOf(page),
+    new RegExp(`^ {3}at Shop.Cache.Load in \\S*Cache.cs(:line ${LEAKING_LINE})?\n {3}at `),
+  );
 });
 
 test('the Summary opens with the findings, whose evidence leads to the class', async () => {
@@ -90,6 +93,7 @@ test('the dominator tree zooms in on what a box keeps alive', async () => {
     page.getByRole('group', { name: 'Dominator tree' }).getByRole('link', { name: /^Dictionary<Int32, Order> / }),
   );
   assert.match((await rowsOf(page, 'Dominators'))[0]['Root or class'], /Entry/);
+  assert.match(page.url(), /current=/, 'an address with an id names its snapshot');
 });
 
 test('the allocations open from module to instruction, and the flame graph searches', async () => {

@@ -51,7 +51,7 @@ export function menuItem(label, detail, press) {
 }
 
 /** @param {Event} event */
-export const inputOf = (event) => /** @type {HTMLInputElement} */ (event.target);
+const inputOf = (event) => /** @type {HTMLInputElement} */ (event.target);
 
 /** @param {string} label @param {boolean} checked @param {(checked: boolean) => void} set @param {{tip?: string, disabled?: boolean}} [options] */
 export function checkbox(label, checked, set, { tip, disabled } = {}) {

@@ -1,6 +1,6 @@
 // Turns the API's timeline into the series of the chart.
 
-export const STACKED_HEAPS = /** @type {const} */ (['gen2', 'loh', 'poh', 'gen1', 'gen0']);
+const STACKED_HEAPS = /** @type {const} */ (['gen2', 'loh', 'poh', 'gen1', 'gen0']);
 
 /** A limit this many times the peak would flatten the chart, so it is only named. */
 const DISTANT_LIMIT = 4;

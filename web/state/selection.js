@@ -13,4 +13,5 @@ export function showSnapshot(current) {
 }
 
 /** @param {string} baseline */
-export const showBaseline = (baseline) => navigate(hrefWith({ baseline, page: null }));
+export const showBaseline = (baseline) =>
+  navigate(hrefWith({ baseline, object: null, in: null, node: null, page: null }));

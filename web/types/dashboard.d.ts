@@ -36,6 +36,8 @@ interface Scope extends TargetScope {
   baseline: Api.Summary | undefined;
   /** The address of another view of these same two snapshots. */
   href(view: string, params?: Params): string;
+  /** This view's address with some changes. It holds the two snapshots still, as any address with an id in it must. */
+  here(changes: Params): string;
   /** An API path under the current snapshot. */
   api(resource: string, params?: Params): string;
   /** The same, compared with the baseline if there is one. */

@@ -42,8 +42,8 @@ function strip({ api, current: { loh } }) {
   );
 }
 
-/** @param {Scope} scope */
-export function lohFigures(scope) {
+/** @param {Scope} scope @param {boolean} brief a remedy takes the place of the reason, which becomes a tooltip */
+export function lohFigures(scope, brief) {
   const { loh } = scope.current;
   const withShare = (/** @type {Figure} */ bytes) =>
     html`${size(bytes)}${loh.size_bytes ? html` <span class="muted">(${format.percent(format.share(bytes, loh.size_bytes))})</span>` : nothing}`;
@@ -56,7 +56,7 @@ export function lohFigures(scope) {
       ['Free in fragments', withShare(loh.fragment_bytes)],
       [term('unusable'), withShare(loh.unusable_bytes)],
     ])}
-    <p class="footnote">${loh.verdict_reason} ${loh.remedy}</p>`;
+    <p class="footnote">${brief && loh.remedy ? html`${loh.remedy} ${term('verdict', 'Why this verdict?', loh.verdict_reason)}` : html`${loh.verdict_reason} ${loh.remedy}`}</p>`;
 }
 
 /** @param {Scope} scope */
@@ -67,7 +67,7 @@ export function lohView(scope) {
     unusable(row, loh)
       ? html`${swatch('unusable')}Too small for any large object`
       : html`${swatch('unused')}Can be reused`;
-  return html`${card('LOH fragmentation', lohFigures(scope), { aside: html`${verdictBadge(loh)}${classes}` })}
+  return html`${card('LOH fragmentation', lohFigures(scope, false), { aside: html`${verdictBadge(loh)}${classes}` })}
   ${table({
     name: 'LOH fragments',
     tools: html`<h2>Fragments</h2>`,

@@ -12,8 +12,9 @@ import { setParams } from '../../state/router.js';
 
 const LIMITS = { depth: 200, draw: 0.003, open: 0 };
 
-/** @param {Api.FlameNode[]} nodes @param {Route['params']} params */
-function graph(nodes, params) {
+/** @param {Api.FlameNode[]} nodes @param {Scope} scope */
+function graph(nodes, scope) {
+  const { params } = scope;
   const measure = params.measure === 'count' ? 'count' : 'bytes';
   const tree = flameTree(nodes, measure);
   if (!tree.total)
@@ -48,7 +49,7 @@ function graph(nodes, params) {
   const matched = search
     ? html`<p class="footnote">${format.percent(matchedValue(tree, matches) / tree.total)} is allocated under “${params.search}”.</p>`
     : nothing;
-  return html`${matched}<div class="scroll tall">${icicle('Flame graph', layOutIcicle(tree, trailOf(params), LIMITS), describe)}</div>`;
+  return html`${matched}<div class="scroll tall">${icicle(scope, 'Flame graph', layOutIcicle(tree, trailOf(params), LIMITS), describe)}</div>`;
 }
 
 /** @param {Scope} scope @param {Params} chosen which allocations */
@@ -69,7 +70,7 @@ export function flameCard(scope, chosen) {
     </div>`;
   return card(
     'Flame graph',
-    loaded(load(scope.compared('/allocations/flame', chosen)), ({ nodes }) => graph(nodes, params)),
+    loaded(load(scope.compared('/allocations/flame', chosen)), ({ nodes }) => graph(nodes, scope)),
     { aside },
   );
 }

@@ -40,7 +40,7 @@ function pathGroups(scope, type, { items: all, total, notes: remarks }) {
     <div>
       <b>${size(one.bytes)}</b> <span class="muted">${format.percent(format.share(one.bytes, type.bytes))}</span>
       ${bar(format.share(one.bytes, type.bytes), 'current')}
-      ${one.example ? html`<a href=${objectHref(one.example)} data-tip="Open one of them">${format.plural(one.count, 'object')}</a>` : 'Gone'}
+      ${one.example ? html`<a href=${objectHref(scope, one.example)} data-tip="Open one of them">${format.plural(one.count, 'object')}</a>` : 'Gone'}
       ${one.change ? delta(one.change.bytes) : nothing}
     </div>
     ${chain(one, (step) => one.example && step.type_id && scope.href('classes/class', { type: step.type_id }))}

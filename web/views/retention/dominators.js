@@ -53,7 +53,9 @@ export function dominatorsView(scope) {
   };
   const byGrowth = Boolean(baseline) && params.colour !== 'type';
   const picture = loaded(load(level(null)), () =>
-    icicle('Dominator tree', layOutIcicle(tree, trailOf(params), LIMITS), (node) => describe(scope, node, byGrowth)),
+    icicle(scope, 'Dominator tree', layOutIcicle(tree, trailOf(params), LIMITS), (node) =>
+      describe(scope, node, byGrowth),
+    ),
   );
   const colours = segmented(
     'Colour by',

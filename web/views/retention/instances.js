@@ -46,7 +46,7 @@ function columns(scope, gone, followed) {
   const sizes = (/** @type {'bytes' | 'retained_bytes'} */ field, /** @type {boolean} */ compared) =>
     memoryColumns(scope, field).map((column) => ({ ...column, optional: !compared && column.field !== field }));
   const href = (/** @type {any} */ row) =>
-    row.id && !gone ? objectHref(row.id) : objectHref(row.id ?? row.baseline.id, 'baseline');
+    row.id && !gone ? objectHref(scope, row.id) : objectHref(scope, row.id ?? row.baseline.id, 'baseline');
   const identity = (/** @type {any} */ row) =>
     html`<a href=${href(row)}><code>${row.identity ?? row.address}</code></a>`;
   const status = (/** @type {any} */ row) =>

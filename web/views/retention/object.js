@@ -12,8 +12,8 @@ import { load } from '../../state/api.js';
 import { hrefWith, navigate } from '../../state/router.js';
 import { chain } from './chain.js';
 
-/** Opens an object in the present view. @param {string} id @param {string} [snapshot] `baseline` for one of the baseline's */
-export const objectHref = (id, snapshot) => hrefWith({ object: id, in: snapshot ?? null });
+/** Opens an object in the present view. @param {Scope} scope @param {string} id @param {string} [snapshot] `baseline` for one of the baseline's */
+export const objectHref = (scope, id, snapshot) => scope.here({ object: id, in: snapshot ?? null });
 
 /** @param {Scope} scope */
 const snapshotOf = ({ params, current, baseline }) => (params.in && baseline ? baseline : current);
@@ -27,9 +27,9 @@ function viewHref(scope, view, params) {
 }
 
 /** @param {Scope} scope @param {string} title @param {Api.Reference[]} rows @param {number} total */
-function referencesCard({ params }, title, rows, total) {
+function referencesCard(scope, title, rows, total) {
   const row = (/** @type {Api.Reference} */ one) => html`<tr>
-    <th scope="row"><a href=${objectHref(one.id, params.in)} data-tip=${one.type}>${format.shortType(one.type)}</a></th>
+    <th scope="row"><a href=${objectHref(scope, one.id, scope.params.in)} data-tip=${one.type}>${format.shortType(one.type)}</a></th>
     <td class="field-name">${one.field ? html`<code>${clipped(one.field)}</code>` : nothing}</td>
     <td class="number">${size(one.retained_bytes)}</td>
   </tr>`;
@@ -61,7 +61,7 @@ function details(scope, object) {
   /** @type {[unknown, unknown]} */
   const owner = [
     term('dominator', 'Kept alive by'),
-    dominator && html`<a href=${objectHref(dominator.id, scope.params.in)}>${dominator.type}</a>`,
+    dominator && html`<a href=${objectHref(scope, dominator.id, scope.params.in)}>${dominator.type}</a>`,
   ];
   const about = facts([
     ['Type', html`<a href=${viewHref(scope, 'classes/class', { type: object.type_id })}>${object.type}</a>`],
@@ -75,7 +75,7 @@ function details(scope, object) {
     ...(dominator ? [owner] : []),
   ]);
   const route = object.path
-    ? chain(object.path, (step) => (step.id ? objectHref(step.id, scope.params.in) : null))
+    ? chain(object.path, (step) => (step.id ? objectHref(scope, step.id, scope.params.in) : null))
     : html`<p class="muted">No root reaches it.</p>`;
   return html`<div class="grid">
     ${card('About', about, { kind: 'half' })} ${card('Path from a root', route, { kind: 'half' })} ${stackCard(scope, object)}

@@ -7,6 +7,7 @@ import { lackingParts, NO_BASELINE, selectSnapshots, wasRunning } from '../../li
 import { formatRoute, path, withParams } from '../../lib/url.js';
 import { load } from '../../state/api.js';
 import { loadSnapshots, loadTarget } from '../../state/live.js';
+import { hrefWith } from '../../state/router.js';
 import { forceGcButton, readOnly, setSchedule, snapshotButton, snapshotOptionsButton } from '../actions.js';
 import { TARGET_VIEWS } from '../index.js';
 import { recordMenu } from '../recordings.js';
@@ -131,6 +132,7 @@ function snapshotScope(scope, current) {
     current,
     baseline,
     api,
+    here: (changes) => hrefWith({ ...place, at: null, ...changes }),
     compared: (resource, params) => api(resource, { ...params, baseline: baseline?.id }),
     href: (view, params) => formatRoute(['targets', scope.target.id, ...view.split('/')], { ...place, ...params }),
   };

@@ -43,7 +43,7 @@ function heapCards(scope) {
   const details = (/** @type {string} */ view) => html`<a href=${scope.href(view)}>Details</a>`;
   return [
     liveObjectsCard(scope),
-    card('LOH fragmentation', lohFigures(scope), {
+    card('LOH fragmentation', lohFigures(scope, true), {
       kind: 'third',
       aside: html`${verdictBadge(scope.current.loh)}${details('summary/loh')}`,
     }),
