@@ -57,10 +57,10 @@ async function measure(name, objects, load) {
     const runs = [];
     while (runs.length < RUNS) runs.push(await measureRun(tool, target));
     const medians = Object.keys(runs[0]).map((key) => [key, median(runs.map((each) => each[key]))]);
-    const found = Math.min(...runs.map(({ orders }) => orders)) / target.counts['Known.Order'];
+    const missed = target.counts['Known.Order'] - Math.min(...runs.map(({ orders }) => orders));
     const worstStallMs = Math.max(...runs.map(({ stallMs }) => stallMs));
     const gcAfterMs = await timeGc(target);
-    return { ...Object.fromEntries(medians), ...memory, found, worstStallMs, quietMs, gcBeforeMs, gcAfterMs };
+    return { ...Object.fromEntries(medians), ...memory, missed, worstStallMs, quietMs, gcBeforeMs, gcAfterMs };
   } catch (error) {
     return { failure: error.message.split('\n')[0].slice(0, 160) };
   } finally {
@@ -82,7 +82,7 @@ const COLUMNS = {
   "Tool's peak, MB": (r) => megabytes(r.toolBytes),
   'File, MB': (r) => megabytes(r.fileBytes),
   'Full GC before, after, ms': (r) => `${number(r.gcBeforeMs)}, ${number(r.gcAfterMs)}`,
-  Result: (r) => (r.found === 1 ? 'exact' : `truncated: ${number(r.found * 100, 1)}% of the orders`),
+  Result: (r) => (r.missed === 0 ? 'exact' : `truncated: ${number(r.missed)} orders missing`),
 };
 
 const printRow = (cells) => console.log(`| ${cells.join(' | ')} |`);
@@ -110,7 +110,7 @@ for (const objects of SIZES) {
       const result = (results[name] = await measure(name, objects, load));
       const cells = Object.values(COLUMNS).map((cell) => (result.failure ? '-' : cell(result)));
       printRow([name, ...(result.failure ? cells.with(-1, `failed: ${result.failure}`) : cells)]);
-      if (['fork', 'copy', 'events'].includes(name) && result.found !== 1) process.exitCode = 1;
+      if (['fork', 'copy', 'events'].includes(name) && result.missed !== 0) process.exitCode = 1;
     }
     printRatios(results, objects);
   }
