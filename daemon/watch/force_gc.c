@@ -17,14 +17,14 @@
 #include "warden/requests/sessions.h"
 #include "watch/event_stream.h"
 
-struct induced_gc {
+struct full_gc {
 	struct gc_record record;
 	uint64_t trigger_thread;
 };
 
 struct listener {
 	struct gc_telemetry telemetry;
-	VECTOR(struct induced_gc) gcs;
+	VECTOR(struct full_gc) gcs;
 	bool out_of_memory;
 	uint64_t command_thread;
 };
@@ -32,9 +32,9 @@ struct listener {
 static void note_gc(void *context, const struct gc_record *gc, uint64_t trigger_thread)
 {
 	struct listener *listener = context;
-	if (gc->reason == GC_REASON_INDUCED && gc->generation == 2)
+	if (gc->generation == 2 && gc->kind == GC_KIND_BLOCKING)
 		listener->out_of_memory |=
-			!vector_push(&listener->gcs, (struct induced_gc){ *gc, trigger_thread });
+			!vector_push(&listener->gcs, (struct full_gc){ *gc, trigger_thread });
 }
 
 static struct error *handle(void *context, const struct nettrace_event *event, uint64_t lost_events)
@@ -64,16 +64,21 @@ static struct error *collect(struct warden *warden, struct process_id target, st
 static struct error *summarize(struct listener *listener, struct force_gc_result *ret)
 {
 	struct force_gc_result result = { 0 };
-	vector_for_each(induced, &listener->gcs) {
-		const struct gc_record *gc = &induced->record;
-		if (induced->trigger_thread != listener->command_thread)
+	vector_for_each(full, &listener->gcs) {
+		const struct gc_record *gc = &full->record;
+		if (gc->reason != GC_REASON_INDUCED || full->trigger_thread != listener->command_thread)
 			continue;
 		if (!result.collections++)
 			result.before_bytes = gc->before_bytes;
 		result.after_bytes = gc->after_bytes;
 		result.pause_ms += gc->pause_ns == UNKNOWN ? NAN : (double)gc->pause_ns / 1e6;
 	}
-	if (!result.collections)
+	/* The runtime drops a request when the application's own full GC ends just then. */
+	if (!result.collections && listener->gcs.count) {
+		result.before_bytes = vector_last(&listener->gcs)->record.before_bytes;
+		result.after_bytes = vector_last(&listener->gcs)->record.after_bytes;
+	}
+	if (!listener->gcs.count)
 		return error_new(
 			ERROR_BUSY,
 			"the runtime took the request but reported no GC: it may still be starting up");

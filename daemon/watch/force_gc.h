@@ -7,7 +7,7 @@ struct force_gc_result {
 	/* Objects in the heap, as GC.GetTotalMemory counts them, before the first GC and after the last. */
 	uint64_t before_bytes;
 	uint64_t after_bytes;
-	uint64_t collections; /* .NET 8 and 9 run two for one request */
+	uint64_t collections; /* two on .NET 8 and 9; fewer if the application's own full GC served */
 	double pause_ms;      /* of them all */
 };
 
