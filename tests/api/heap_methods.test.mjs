@@ -3,10 +3,10 @@ import assert from 'node:assert/strict';
 import { cpSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { assertExact, parseFigures, startKnownHeap } from '../support/capture.mjs';
+import { assertExact, startKnownHeap } from '../support/capture.mjs';
 import { startDaemon } from '../support/daemon.mjs';
-import { Child, scratchDirectory } from '../support/process.mjs';
-import { dotnetRoot, targetCommand } from '../support/target.mjs';
+import { scratchDirectory } from '../support/process.mjs';
+import { dotnetRoot } from '../support/target.mjs';
 
 async function watch(t, target) {
   const daemon = await startDaemon({ pids: [target.pid] });
@@ -35,11 +35,8 @@ test('a program whose runtime an upgrade has deleted is read by events', async (
   const runtime = join('shared/Microsoft.NETCore.App', version);
   for (const part of ['dotnet', 'host', runtime])
     cpSync(join(dotnetRoot(), part), join(root, part), { recursive: true, dereference: true });
-  const target = new Child([join(root, 'dotnet'), targetCommand('KnownHeap')[1]], {
-    env: { TMPDIR: scratchDirectory() },
-  });
-  assert.equal(await target.readLine(), 'ready');
-  target.counts = parseFigures(await target.ask('counts'));
+  // The wrapper runs the copy in place of the usual `dotnet`.
+  const target = await startKnownHeap({ wrapper: ['sh', '-c', 'shift; exec "$0" "$@"', join(root, 'dotnet')] });
   const daemon = await watch(t, target);
   assert.equal((await daemon.snapshot(target.pid)).capture.method, 'fork');
 

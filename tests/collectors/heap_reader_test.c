@@ -107,11 +107,11 @@ static void check_names(void)
 	for (const char *const *name =
 		     LIST("Known.Outer<System.Int32>.Inner<System.String[]>",
 			  "Known.Outer<Known.Token>.Plain", "Known.Token[,]", "Known.Token[][,]",
-			  "System.Nullable<System.Int32>[]", "System.Int32*[]",
-			  "System.Collections.Generic.List<System.Collections.Generic.KeyValuePair<System."
-			  "String, Known.Order>>");
+			  "System.Nullable<System.Int32>[]", "System.Int32*[]");
 	     *name; name++)
 		assert_int_equal(test_heap_type(&found, *name)->live.count, 1);
+	test_heap_object(&found, "System.Collections.Generic.List<System.Collections.Generic.KeyValuePair<"
+				 "System.String, Known.Order>>");
 	for (size_t i = 0; i < found.types->type_count; i++) {
 		assert_false(text_starts_with(found.types->types[i].name, "<unnamed"));
 		assert_non_null(found.types->types[i].module);

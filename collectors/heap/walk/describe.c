@@ -116,8 +116,9 @@ static struct error *build_types(const struct description *description, const st
 	}
 	model->types.type_count = description->method_tables.count;
 	TRY_ALLOC(model->types.types = arena_new(&model->arena, struct type, model->types.type_count));
-	for (size_t i = 0; i < model->types.type_count; i++)
-		TRY(build_type(description, i, &by_module));
+	vector_for_each(method_table, &description->method_tables)
+		TRY(build_type(description, (size_t)(method_table - description->method_tables.items),
+			       &by_module));
 	return types_section.validate(&model->types);
 }
 
