@@ -157,6 +157,8 @@ static struct error *handle_walk(struct heap_dump *dump, const struct nettrace_e
 	case EVENT_GC_SUSPEND_BEGIN:
 		dump->suspended_at_ns = event->time_ns;
 		return NULL;
+	/* A server GC may report the restart only after the session has ended. */
+	case EVENT_GC_END:
 	case EVENT_GC_RESTART_END:
 		dump->complete = dump->nodes.count;
 		if (dump->complete && dump->suspended_at_ns)

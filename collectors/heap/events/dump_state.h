@@ -30,7 +30,7 @@ struct heap_dump {
 	struct walk walk;
 	struct heap_dump_timing timing;
 	uint64_t suspended_at_ns;
-	bool complete; /* the runtime has resumed after walking; a later walk is ignored */
+	bool complete; /* the GC that walked has ended; a later walk is ignored */
 
 	VECTOR(struct runtime_range) ranges;
 	VECTOR(struct dump_node) nodes;
