@@ -240,6 +240,17 @@ static void test_busy_target_with_background_gcs(void **state)
 	}
 }
 
+/* It starts with one heap, and has a handle table for each processor all the same. */
+static void test_server_gc_that_adapts_its_heaps(void **state)
+{
+	(void)state;
+	for (const int *runtime = test_runtimes(); *runtime; runtime++) {
+		start(*runtime, NULL, LIST("DOTNET_gcServer=1", "DOTNET_GCDynamicAdaptationMode=1"));
+		read_heap();
+		test_heap_expect_counts(&found, test_target_ask(&target, "counts"));
+	}
+}
+
 static void test_limits_and_commitment(void **state)
 {
 	(void)state;
@@ -317,6 +328,7 @@ int main(void)
 		cmocka_unit_test_teardown(test_every_runtime_and_gc, stop_target),
 		cmocka_unit_test_teardown(test_busy_target_with_background_gcs, stop_target),
 		cmocka_unit_test_teardown(test_events_method, stop_target),
+		cmocka_unit_test_teardown(test_server_gc_that_adapts_its_heaps, stop_target),
 		cmocka_unit_test_teardown(test_limits_and_commitment, stop_target),
 		cmocka_unit_test_teardown(test_survives_a_dead_layout_reader, stop_target),
 	};

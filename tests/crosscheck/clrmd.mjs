@@ -51,7 +51,10 @@ const PROGRAMS = [
   ['PowerShell', startPowerShell],
   ...RUNTIMES.flatMap((runtime) => [
     [`KnownHeap on .NET ${runtime}`, () => startOwn('KnownHeap', { runtime })],
-    [`ASP.NET Core on .NET ${runtime}`, () => startOwn('WebService', { runtime, env: { DOTNET_gcServer: '1' } })],
+    [
+      `ASP.NET Core on .NET ${runtime}`,
+      () => startOwn('WebService', { runtime, env: { DOTNET_gcServer: '1', DOTNET_GCDynamicAdaptationMode: '0' } }),
+    ],
     [`C# compiler server on .NET ${runtime}`, () => startCompilerServer(runtime)],
   ]),
 ];

@@ -54,6 +54,8 @@ static int32_t target_image_base(struct dac *dac, const uint16_t *name, uint64_t
 static int32_t target_read(struct dac *dac, uint64_t address, void *out, uint32_t size, uint32_t *ret_size)
 {
 	size_t done = dac->memory->read(dac->memory, address, out, size);
+	if (done == sizeof(uint32_t))
+		dac->last_u32 = out;
 	if (ret_size)
 		*ret_size = (uint32_t)done;
 	return done || !size ? 0 : COM_FAILED;
@@ -138,6 +140,7 @@ void dac_flush(struct dac *dac)
 		if (entry->value)
 			COM_CALL((void *)(uintptr_t)entry->value, COM_RELEASE);
 	}
+	dac->heap_count = NULL;
 	map_deinit(&dac->metadata);
 	map_deinit(&dac->type_names);
 	arena_deinit(&dac->arena);

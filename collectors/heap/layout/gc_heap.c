@@ -1,6 +1,8 @@
 /* The GC's segments, and the roots that the runtime keeps outside the heap. */
 #include "heap/layout/answers.h"
 
+#include <sched.h>
+
 enum { MAX_HEAPS = 1024, MAX_HANDLES = 1 << 27, HANDLE_BATCH = 1024 };
 /* The finalizer queue is one array: a part for each generation, then two that are ready to finalize. */
 enum { QUEUE_FIRST = 0, QUEUE_READY = DAC_GENERATIONS - 1, QUEUE_END = DAC_GENERATIONS + 1 };
@@ -44,6 +46,10 @@ static bool list_heaps(struct dac *dac, struct dac_gc *gc, uint64_t heaps[MAX_HE
 {
 	uint32_t count = 0;
 	heaps[0] = 0;
+	dac->last_u32 = NULL;
+	if (!dac->heap_count && COM_OK(dac->sos, SOS_SERVER_HEAPS, 0, NULL, &count) && dac->last_u32 &&
+	    *dac->last_u32 == count)
+		dac->heap_count = dac->last_u32;
 	return COM_OK(dac->sos, SOS_GC, gc) && gc->heap_count &&
 	       gc->heap_count <= (gc->server ? MAX_HEAPS : 1) &&
 	       (!gc->server || COM_OK(dac->sos, SOS_SERVER_HEAPS, gc->heap_count, heaps, &count));
@@ -251,13 +257,30 @@ static struct error *drain_handles(struct survey *survey, void *enumerator)
 	return unreadable("handle table");
 }
 
-static struct error *add_handles(struct survey *survey)
+static struct error *enumerate_handles(struct survey *survey)
 {
 	void *enumerator = NULL;
 	if (!COM_OK(survey->dac->sos, SOS_HANDLES, &enumerator))
 		return unreadable("handle table");
 	struct error *err = drain_handles(survey, enumerator);
 	COM_CALL(enumerator, COM_RELEASE);
+	return err;
+}
+
+/*
+ * A server GC has a handle table for each processor, but some versions of the library list only one for each
+ * heap in use, and miss handles once the GC has shed heaps. So it is told of more heaps for this one call.
+ */
+static struct error *add_handles(struct survey *survey)
+{
+	uint32_t *heap_count = survey->dac->heap_count;
+	cpu_set_t processors;
+	if (!heap_count || sched_getaffinity(0, sizeof(processors), &processors) < 0)
+		return enumerate_handles(survey);
+	uint32_t real = *heap_count;
+	*heap_count = MAX(real, (uint32_t)CPU_COUNT(&processors));
+	struct error *err = enumerate_handles(survey);
+	*heap_count = real;
 	return err;
 }
 

@@ -137,6 +137,17 @@ static struct error *check_unloaded(const struct heap_model *model, const bool *
 	return NULL;
 }
 
+/* A handle holds each array of statics, so one that nothing reaches shows that handles were missed. */
+static struct error *check_static_arrays(const struct graph *graph, const struct map *arrays)
+{
+	map_for_each(array, arrays) {
+		if (!graph_is_live(graph, (uint32_t)array->key))
+			return error_new(ERROR_INCONSISTENT,
+					 "the runtime's library did not list all of its handles");
+	}
+	return NULL;
+}
+
 static void forget_dead_contexts(struct heap_model *model)
 {
 	struct assemblies *all = &model->assemblies;
@@ -190,9 +201,14 @@ struct error *walk_finish(struct walk *walk)
 		any_unloaded |= unloaded[type] =
 			!walk->described.items[type].base_size ||
 			(model->types.types[type].collectible && !walk->described.items[type].name);
+	_cleanup_map_ struct map static_arrays = { 0 };
+	vector_for_each(root, &walk->roots)
+		TRY_ALLOC(root->kind != ROOT_STATIC ||
+			  map_put(&static_arrays, graph_object_containing(&model->graph, root->slot), 0));
 	release_scratch(walk);
 
 	TRY(heap_model_mark(model));
+	TRY(check_static_arrays(&model->graph, &static_arrays));
 	if (any_unloaded)
 		TRY(check_unloaded(model, unloaded));
 	forget_dead_contexts(model);
