@@ -88,11 +88,8 @@ static struct error *entry_error(const struct process *process, const char *name
 	if (number == ESRCH || (strcmp(name, "stat") == 0 ? number == ENOENT : !process_is_alive(process)))
 		return process_gone_error(process->pid);
 	if (number == EACCES || number == EPERM)
-		return error_new(
-			ERROR_DENIED,
-			"not permitted to read /proc/%d/%s: run heapwatch as that process's user, or as "
-			"root with CAP_SYS_PTRACE",
-			process->pid, name);
+		return error_new(ERROR_DENIED, "not permitted to read /proc/%d/%s" PROCESS_DENIED_ADVICE,
+				 process->pid, name);
 	return error_os(number, "reading /proc/%d/%s", process->pid, name);
 }
 

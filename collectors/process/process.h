@@ -25,6 +25,9 @@ struct error *process_open(pid_t pid, uint64_t start_ticks, struct process *ret)
 void process_close(struct process *process);
 bool process_is_alive(const struct process *process);
 
+/* How the message of a denied access ends. */
+#define PROCESS_DENIED_ADVICE ": run heapwatch as that process's user, or as root with CAP_SYS_PTRACE"
+
 /* Open or read /proc/PID/NAME. The error says whether the process has gone or access is denied. */
 struct error *process_open_entry(const struct process *process, const char *name, int flags, int *ret);
 /* Replaces what `ret` holds. A NUL follows the contents. */

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <string.h>
 
 #include "base/cleanup.h"
 #include "base/io.h"
@@ -14,8 +15,8 @@
 #include "warden/capture/capability.h"
 
 #define PTRACE_REMEDY                                                                                        \
-	"Give heapwatch CAP_SYS_PTRACE: run it as root, with `docker run --cap-add SYS_PTRACE` in a "        \
-	"container."
+	"Run heapwatch as that process's user, or as root with CAP_SYS_PTRACE (in a container, `docker "     \
+	"run --cap-add SYS_PTRACE`)."
 #define EVENTS_REMEDY "Use the events method, which needs only the diagnostics socket."
 
 /* What stands in the way of a capability. With no reason, nothing does. */
@@ -30,7 +31,7 @@ static struct obstacle first_of(struct obstacle a, struct obstacle b)
 	return a.reason ? a : b;
 }
 
-/* Consumes `error`. */
+/* Consumes `error`. Its general advice gives way to `remedy`, which fits the case. */
 static struct obstacle from_error(struct arena *arena, struct error *error, const char *remedy)
 {
 	_cleanup_buffer_ struct buffer reason = { 0 };
@@ -39,6 +40,8 @@ static struct obstacle from_error(struct arena *arena, struct error *error, cons
 		return none;
 	text_append_utf8(&reason, error->message);
 	error_destroy(error);
+	if (text_ends_with(buffer_text(&reason), PROCESS_DENIED_ADVICE))
+		buffer_truncate(&reason, reason.size - strlen(PROCESS_DENIED_ADVICE));
 	return (struct obstacle){ arena_strdup(arena, buffer_text(&reason)) ?: "out of memory", remedy };
 }
 

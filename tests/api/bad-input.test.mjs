@@ -95,7 +95,9 @@ test('a pid that is not permitted', async (t) => {
   const stranger = await startDaemon({ program: ['sleep', '3600'], wrapper });
   t.after(() => stranger.stop());
   const { id, capabilities } = await stranger.post('/targets', { pid: sleeper.pid });
-  assert.match(capabilities.find(({ name }) => name === 'regions').reason, /not permitted/);
+  const { reason, remedy } = capabilities.find(({ name }) => name === 'regions');
+  assert.match(reason, /^not permitted to read \/proc\/\d+\/mem$/);
+  assert.match(remedy, /CAP_SYS_PTRACE/);
   const answer = await stranger.request('POST', `/targets/${id}/snapshots`);
   assertProblem(answer, 403, 'not-permitted', new RegExp(`${sleeper.pid}.*CAP_SYS_PTRACE`));
 });
