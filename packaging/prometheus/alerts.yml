@@ -72,9 +72,10 @@ groups:
           summary: 'Snapshots of {{ $labels.service_name }} are not being taken'
           dashboard: '{{ with $labels.url }}{{ . }}/process{{ end }}'
 
+      # A process that is only observed lacks its heap by choice.
       - alert: HeapwatchSnapshotsIncomplete
         expr: |
-          (heapwatch_snapshot_complete == 0)
+          (heapwatch_snapshot_complete == 0 unless heapwatch_observe_only == 1)
           * on (job, instance, service_name, replica) group_left (url) heapwatch_target_info
         for: 20m
         labels: { severity: warning }

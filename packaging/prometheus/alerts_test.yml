@@ -117,13 +117,17 @@ tests:
               summary: 'Snapshots of failing are not being taken'
               dashboard: 'https://a.example/#/targets/t-failing/process'
 
-  - name: incomplete for long, but not once
+  - name: incomplete for long, but not once, nor by choice
     interval: 1m
     input_series:
       - { series: 'heapwatch_target_info{job="heapwatch", instance="a", service_name="shop", replica="0", url="https://a.example/#/targets/t-shop"}', values: 1x300 }
       - { series: 'heapwatch_target_info{job="heapwatch", instance="a", service_name="once", replica="0", url="https://a.example/#/targets/t-once"}', values: 1x300 }
       - { series: 'heapwatch_snapshot_complete{job="heapwatch", instance="a", service_name="shop", replica="0"}', values: 0x30 }
       - { series: 'heapwatch_snapshot_complete{job="heapwatch", instance="a", service_name="once", replica="0"}', values: 1x15 0x5 1x10 }
+      - { series: 'heapwatch_observe_only{job="heapwatch", instance="a", service_name="shop", replica="0"}', values: 0x30 }
+      - { series: 'heapwatch_target_info{job="heapwatch", instance="a", service_name="pay", replica="0"}', values: 1x30 }
+      - { series: 'heapwatch_snapshot_complete{job="heapwatch", instance="a", service_name="pay", replica="0"}', values: 0x30 }
+      - { series: 'heapwatch_observe_only{job="heapwatch", instance="a", service_name="pay", replica="0"}', values: 1x30 }
     alert_rule_test:
       - eval_time: 21m
         alertname: HeapwatchSnapshotsIncomplete

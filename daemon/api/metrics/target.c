@@ -79,6 +79,9 @@ static void add_cost(struct exposition *out, const struct target_info *target)
 		known_share(target->schedule.interval_ms ?: UNKNOWN, 1000));
 	exposition_add(out, METRIC("heapwatch_captures_suspended", "1 if automatic captures are suspended."),
 		       NULL, target->schedule.suspended);
+	exposition_add(out,
+		       METRIC("heapwatch_observe_only", "1 if it is never stopped, so its heap is not read."),
+		       NULL, target->schedule.observe_only);
 }
 
 void metrics_of_target(struct exposition *out, const struct target_info *target, const char *external_url)
