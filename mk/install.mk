@@ -13,7 +13,7 @@ INSTALLED := \
 	systemd/heapwatch.service:lib/systemd/system/heapwatch.service \
 	systemd/sysusers.conf:lib/sysusers.d/heapwatch.conf
 DOCUMENTS := $(wildcard README.md LICENSE* openapi.yaml api-spec docs packaging/prometheus packaging/grafana \
-	packaging/kubernetes)
+	packaging/kubernetes web/vendor/*/LICENSE*)
 
 .PHONY: install uninstall deb
 install: $(BUILD)/heapwatch
