@@ -10,7 +10,7 @@ types:
       - $ref: '../parameters.yaml#/baseline'
       - name: generation
         in: query
-        description: Only the objects of one heap.
+        description: Only the objects of one heap. `retained_bytes` is then null, since it is a figure of a whole class.
         schema: { type: string, enum: [gen0, gen1, gen2, loh, poh, frozen] }
       - name: retained
         in: query
