@@ -98,6 +98,24 @@ struct error *classes_compare(const struct classes *current, const struct classe
 	return NULL;
 }
 
+struct error *classes_changes(const struct classes *current, const struct classes *baseline,
+			      struct arena *arena, struct class_change **ret, size_t *count)
+{
+	struct class_pair *pairs;
+
+	TRY(classes_compare(current, baseline, arena, &pairs, count));
+	struct class_change *changes = arena_new(arena, struct class_change, *count);
+	TRY_ALLOC(changes);
+	for (size_t i = 0; i < *count; i++) {
+		if (pairs[i].current != NO_CLASS)
+			changes[i].now = current->items[pairs[i].current];
+		if (pairs[i].baseline != NO_CLASS)
+			changes[i].then = baseline->items[pairs[i].baseline];
+	}
+	*ret = changes;
+	return NULL;
+}
+
 size_t classes_largest(const struct classes *classes, size_t limit, struct class *ret)
 {
 	size_t count = 0;

@@ -38,5 +38,14 @@ struct class_pair {
 struct error *classes_compare(const struct classes *current, const struct classes *baseline,
 			      struct arena *arena, struct class_pair **ret, size_t *count);
 
+/* A class on both sides; all zeros on the side that lacks it. */
+struct class_change {
+	struct class now, then;
+};
+
+/* The same pairs, by value. */
+struct error *classes_changes(const struct classes *current, const struct classes *baseline,
+			      struct arena *arena, struct class_change **ret, size_t *count);
+
 /* Writes the largest classes by bytes, largest first, and gives their number: at most `limit`. */
 size_t classes_largest(const struct classes *classes, size_t limit, struct class *ret);

@@ -6,7 +6,14 @@
 #include "base/registry.h"
 #include "cli/settings.h"
 
-enum { EXIT_USAGE = 2, EXIT_GREW = 3, EXIT_CANNOT_RUN = 126, EXIT_NO_PROGRAM = 127, EXIT_SIGNAL_BASE = 128 };
+enum {
+	EXIT_USAGE = 2,
+	EXIT_GREW = 3,
+	EXIT_INCOMPLETE = 4,
+	EXIT_CANNOT_RUN = 126,
+	EXIT_NO_PROGRAM = 127,
+	EXIT_SIGNAL_BASE = 128
+};
 
 struct command {
 	const char *name;

@@ -9,6 +9,7 @@
 #include "api/resources/summary.h"
 #include "base/io.h"
 #include "cli/command.h"
+#include "cli/report_json.h"
 #include "cli/state.h"
 #include "process/child.h"
 
@@ -81,7 +82,8 @@ static _Noreturn void await_child(struct scratch *scratch, pid_t child, const si
 			kill(child, SIGKILL);
 		}
 	}
-	if (!status && scratch->partial_output && rename(scratch->partial_output, scratch->output) < 0) {
+	bool written = !status || status == W_EXITCODE(EXIT_INCOMPLETE, 0);
+	if (written && scratch->partial_output && rename(scratch->partial_output, scratch->output) < 0) {
 		fprintf(stderr, "heapwatch: cannot write %s: %m\n", scratch->output);
 		status = W_EXITCODE(EXIT_FAILURE, 0);
 	}
@@ -148,6 +150,6 @@ struct error *scratch_print(struct snapshot *snapshot, struct snapshot *baseline
 	json_auto_t *summary = NULL;
 
 	if (json)
-		return summary_json(snapshot, baseline, &summary) ?: command_print_json(summary);
-	return summary_report(snapshot, baseline, &report) ?: command_print(&report);
+		return report_json(snapshot, baseline, &summary) ?: command_print_json(summary);
+	return summary_report(snapshot, baseline, false, &report) ?: command_print(&report);
 }

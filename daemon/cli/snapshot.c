@@ -2,9 +2,11 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/scratch.h"
+#include "model/capture.h"
 #include "warden/warden.h"
 #include "watch/actions.h"
 #include "watch/step.h"
@@ -54,6 +56,25 @@ static struct error *save(struct snapshot *snapshot, int output_fd)
 	return fsync(output_fd) < 0 && errno != EINVAL ? error_os(errno, "syncing it") : NULL;
 }
 
+/* A script must not take the rest for the whole. With --observe-only, no heap was asked for. */
+static struct error *check_complete(struct snapshot *snapshot, bool observe_only, int *status)
+{
+	const struct capture *capture;
+
+	TRY(snapshot_section(snapshot, &capture_section, &capture));
+	for (size_t i = 0; i < capture->part_count; i++) {
+		const struct capture_part *part = &capture->parts[i];
+		bool lacking = part->state == PART_PARTIAL || part->state == PART_MISSING;
+
+		if (!lacking || (observe_only && text_equal(part->name, "heap")))
+			continue;
+		*status = EXIT_INCOMPLETE;
+		return error_new(ERROR_UNSUPPORTED, "the %s part is %s: %s", part->name,
+				 capture_part_state_name(part->state), part->reason ?: "no reason is known");
+	}
+	return NULL;
+}
+
 static struct error *watch_one(const struct settings *settings, pid_t *pid, struct store *store,
 			       struct warden *warden, struct watch **ret)
 {
@@ -90,7 +111,8 @@ static struct error *take_snapshot(const struct settings *settings, char **opera
 	TRY(take(watch, operands[0], settings->force_gc, &snapshot));
 	if (settings->output)
 		TRY(error_wrap(save(snapshot, output_fd), "writing %s", settings->output));
-	return scratch_print(snapshot, NULL, settings->json);
+	TRY(scratch_print(snapshot, NULL, settings->json));
+	return check_complete(snapshot, settings->target.observe_only, status);
 }
 
 static const struct command snapshot_command = {
@@ -103,8 +125,8 @@ static const struct command snapshot_command = {
 	.summary = "take one snapshot and print a report, with no daemon",
 	.description =
 		"Takes one snapshot of a process, and prints its findings, the account of its memory and its "
-		"largest classes. It needs no daemon. If the heap cannot be read, the report says why, and "
-		"gives the rest.",
+		"largest classes. It needs no daemon. If the heap cannot be read, the report says why and "
+		"gives the rest, and the exit status is 4.",
 	.examples = "  sudo heapwatch snapshot 4121\n"
 		    "  sudo heapwatch snapshot 4121 --max-pause 2s --output before.heapwatch\n"
 		    "  sudo heapwatch snapshot 4121 --json | jq .live_bytes\n",

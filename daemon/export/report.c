@@ -44,8 +44,9 @@ static void write_heading(struct buffer *out, const char *lead, const struct rep
 	}
 }
 
-static void write_findings(struct buffer *out, const struct findings *findings)
+static void write_findings(struct buffer *out, const struct report_subject *subject)
 {
+	const struct findings *findings = subject->findings;
 	static const char *const leads[SEVERITY_COUNT] = { "  info      ", "  warning   ", "  CRITICAL  " };
 
 	buffer_puts(out, "\nFindings\n");
@@ -54,13 +55,20 @@ static void write_findings(struct buffer *out, const struct findings *findings)
 		return;
 	}
 	if (!findings->finding_count)
-		buffer_puts(out, "  None.\n");
+		buffer_puts(out, capture_is_complete(subject->capture)
+					 ? "  None.\n"
+					 : "  None in the parts that were read.\n");
 	for (size_t i = 0; i < findings->finding_count; i++) {
 		const struct finding *finding = &findings->findings[i];
 		terminal_paragraph(out, leads[finding->severity], "%s", finding->title);
 		terminal_paragraph(out, "            ", "Remedy: %s", finding->remedy);
 	}
-	for (size_t i = 0; i < findings->note_count; i++)
+	/* The first note then asks for more snapshots, which only a daemon would put together. */
+	bool asks_in_vain = findings->snapshots_wanted && !subject->keeps_history;
+	if (asks_in_vain)
+		buffer_puts(out, "  What keeps growing takes several snapshots to tell: `heapwatch serve` "
+				 "looks for it.\n");
+	for (size_t i = asks_in_vain; i < findings->note_count; i++)
 		terminal_paragraph(out, "  ", "%s", findings->notes[i]);
 }
 
@@ -177,10 +185,6 @@ static void write_largest(struct buffer *out, const struct classes *classes)
 			largest[i].name);
 }
 
-struct class_change {
-	struct class now, then;
-};
-
 static uint64_t distance(const struct class_change *change)
 {
 	return MAX(change->now.bytes, change->then.bytes) - MIN(change->now.bytes, change->then.bytes);
@@ -194,18 +198,10 @@ static int compare_changes(const void *a, const void *b)
 static struct error *write_changes(struct buffer *out, const struct classes *now, const struct classes *then,
 				   struct arena *arena)
 {
-	struct class_pair *pairs;
+	struct class_change *changes;
 	size_t count;
 
-	TRY(classes_compare(now, then, arena, &pairs, &count));
-	struct class_change *changes = arena_new(arena, struct class_change, count);
-	TRY_ALLOC(changes);
-	for (size_t i = 0; i < count; i++) {
-		if (pairs[i].current != NO_CLASS)
-			changes[i].now = now->items[pairs[i].current];
-		if (pairs[i].baseline != NO_CLASS)
-			changes[i].then = then->items[pairs[i].baseline];
-	}
+	TRY(classes_changes(now, then, arena, &changes, &count));
 	qsort(changes, count, sizeof(*changes), compare_changes);
 	if (!count || !distance(changes)) {
 		buffer_puts(out, "\nNo class changed in size.\n");
@@ -246,7 +242,7 @@ struct error *report_write(const struct report_subject *current, const struct re
 	write_heading(out, "Snapshot  ", current);
 	if (baseline)
 		write_heading(out, "Baseline  ", baseline);
-	write_findings(out, current->findings);
+	write_findings(out, current);
 	if (current->memory) {
 		write_memory(out, current->memory, earlier->memory);
 		write_account(out, current, earlier);

@@ -16,6 +16,7 @@ struct report_subject {
 	const struct heap *heap;
 	const struct types *types;
 	const struct findings *findings;
+	bool keeps_history; /* a further snapshot would be examined together with this one */
 };
 
 /* `baseline` may be NULL. Foreign text is escaped, so the report holds no control character but newlines. */

@@ -150,7 +150,16 @@ describe('the command line', { concurrency: 3 }, () => {
     const scripted = await run([...command, '--json', '-o', after], { env });
     assert.deepEqual([scripted.code, scripted.stderr, JSON.parse(scripted.stdout).capture.complete], [0, '', true]);
 
-    const { change } = JSON.parse((await heapwatch('diff', before, after, '--json')).stdout);
+    const report = JSON.parse(scripted.stdout);
+    const sum = (rows) => rows.reduce((total, { bytes }) => total + bytes, 0);
+    assert.deepEqual([sum(report.types), sum(report.account.parts)], [report.live_bytes, report.account.total_bytes]);
+    assert.ok(report.types.every(({ bytes }, i) => !i || bytes <= report.types[i - 1].bytes));
+    assert.ok(Array.isArray(report.findings));
+
+    const { change, types } = JSON.parse((await heapwatch('diff', before, after, '--json')).stdout);
+    assert.equal(sum(types.map((type) => type.change)), change.live_bytes);
+    const added = types.find(({ name }) => name === 'Known.Added');
+    assert.deepEqual([added.baseline.count, added.count, added.change.count], [0, 100000, 100000]);
     assert.ok(change.live_objects >= 100000 && change.live_objects < 101000, `${change.live_objects}`);
     const gate = (size, ...files) => run([BINARY, 'diff', ...files, '--fail-on-growth', size], { env });
     const grown = await gate(change.live_bytes - 1, before, after);
@@ -162,7 +171,12 @@ describe('the command line', { concurrency: 3 }, () => {
     const saved = readFileSync(before);
     assert.equal((await run([BINARY, 'snapshot', 2147483000, '-o', before], { env })).code, 1);
     assert.ok(saved.equals(readFileSync(before)), 'a failure leaves the older file alone');
-    await run([...command, '--observe-only', '-o', after], { env });
+    assert.equal((await run([...command, '--observe-only'], { env })).code, 0);
+    const hurried = await run([...command, '--max-pause', '1ms', '--method', 'copy', '-o', after], { env });
+    assert.equal(hurried.code, 4);
+    assert.match(hurried.stderr, /the heap part is missing: .*--max-pause/);
+    assert.match(hurried.stdout, /None in the parts that were read[^]*Resident/);
+    assert.doesNotMatch(hurried.stdout, /Take \d more/);
     assert.match((await gate('1GB', before, after)).stderr, /has no heap, so growth cannot be judged/);
     writeFileSync(after, saved.subarray(0, saved.length / 2));
     await assertFails(1, /\/b: /, 'diff', before, after);

@@ -1,4 +1,6 @@
 /* GET /snapshots/{snapshot}/account. */
+#include "api/resources/account.h"
+
 #include "analysis/account.h"
 #include "api/route.h"
 
@@ -70,20 +72,29 @@ static json_t *account_json(const struct memory *memory, const struct account *n
 		value_number(heap->trimmable_bytes), "reason", value_text(heap->reason), "notes", notes);
 }
 
-static struct error *get_account(struct request *request)
+struct error *account_of_snapshot(struct snapshot *snapshot, struct snapshot *baseline, bool process_only,
+				  json_t **ret)
 {
-	int process_only = 0;
 	const struct memory *memory, *earlier;
 	struct account now, then;
-	struct snapshot *baseline = request_baseline(request);
-	TRY(query_choice(request, "basis", "container process", &process_only));
-	TRY(load_account(request_snapshot(request), process_only, &memory, &now));
+	TRY(load_account(snapshot, process_only, &memory, &now));
 	if (baseline) {
 		TRY(load_account(baseline, !now.of_container, &earlier, &then));
 		if (then.of_container != now.of_container)
-			TRY(load_account(request_snapshot(request), true, &memory, &now));
+			TRY(load_account(snapshot, true, &memory, &now));
 	}
-	return reply_json(request, 200, account_json(memory, &now, baseline ? &then : NULL));
+	TRY_ALLOC(*ret = account_json(memory, &now, baseline ? &then : NULL));
+	return NULL;
+}
+
+static struct error *get_account(struct request *request)
+{
+	int process_only = 0;
+	json_t *account;
+	TRY(query_choice(request, "basis", "container process", &process_only));
+	TRY(account_of_snapshot(request_snapshot(request), request_baseline(request), process_only,
+				&account));
+	return reply_json(request, 200, account);
 }
 
 static const struct route account_route = {

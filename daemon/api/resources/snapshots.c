@@ -106,7 +106,7 @@ static struct error *reply_report(struct request *request)
 	_cleanup_buffer_ struct buffer report = { 0 };
 
 	TRY(summary_open_examined(request, &examined));
-	TRY(summary_report(examined, request_baseline(request), &report));
+	TRY(summary_report(examined, request_baseline(request), true, &report));
 	return reply_buffer(request, CONTENT_TYPE_TEXT, &report);
 }
 

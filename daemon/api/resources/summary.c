@@ -264,9 +264,10 @@ static struct error *load_subject(struct snapshot *snapshot, struct report_subje
 	return snapshot_optional_section(snapshot, &types_section, &ret->types);
 }
 
-struct error *summary_report(struct snapshot *snapshot, struct snapshot *baseline, struct buffer *out)
+struct error *summary_report(struct snapshot *snapshot, struct snapshot *baseline, bool keeps_history,
+			     struct buffer *out)
 {
-	struct report_subject current = { 0 }, earlier = { 0 };
+	struct report_subject current = { .keeps_history = keeps_history }, earlier = { 0 };
 
 	TRY(load_subject(snapshot, &current));
 	if (baseline)

@@ -14,7 +14,8 @@ struct request;
 
 /* `baseline` may be NULL. Neither function waits for analysis that is still to run on the snapshot. */
 struct error *summary_json(struct snapshot *snapshot, struct snapshot *baseline, json_t **ret);
-struct error *summary_report(struct snapshot *snapshot, struct snapshot *baseline, struct buffer *out);
+struct error *summary_report(struct snapshot *snapshot, struct snapshot *baseline, bool keeps_history,
+			     struct buffer *out);
 
 /* What a list of snapshots says of one, and what its summary begins with. */
 struct error *snapshot_entry_json(const struct snapshot_entry *entry, json_t **ret);
