@@ -38,7 +38,7 @@ async function startCompilerServer(runtime) {
   const roslyn = join(root, 'sdk', readdirSync(join(root, 'sdk')).at(-1), 'Roslyn/bincore');
   const folder = scratchDirectory();
   const pipe = `crosscheck-${process.pid}-${runtime}`;
-  const env = { TMPDIR: folder, DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1' };
+  const env = { TMPDIR: folder, DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1', DOTNET_GCDynamicAdaptationMode: '0' };
   const target = new Child([join(root, 'dotnet'), join(roslyn, 'VBCSCompiler.dll'), `-pipename:${pipe}`], { env });
   await eventually(() => readFileSync(`/proc/net/unix`, 'utf8').includes(pipe));
   const compile = [join(roslyn, 'csc.dll'), `-shared:${pipe}`, '-unsafe', `-out:${folder}/out.dll`];
