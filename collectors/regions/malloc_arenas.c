@@ -11,6 +11,7 @@
 
 #define HEAP_BYTES (64 * MIB) /* the size and alignment of each heap of a secondary arena */
 #define MAX_CHUNKS 20000000
+#define MAX_LISTED_CHUNKS 2000000
 #define WAIT_MS 1.0
 
 enum { FAST_BINS = 10, BINS = 127, SMALL_BINS = 63, MIN_CHUNK = 32, ALIGNMENT = 16 };
@@ -117,10 +118,19 @@ static bool read_chunk(struct walk *walk, uint64_t address, bool links, struct m
 	       size_of(ret) % ALIGNMENT == 0 && size_of(ret) <= walk->arena.system_bytes;
 }
 
+/* A chunk that is left out only lets a missed free count as live. */
+static void list_free(struct regions_scan *scan, uint64_t start, uint64_t end)
+{
+	if (scan->is_recorded && scan->free_chunks.count < MAX_LISTED_CHUNKS &&
+	    !vector_push(&scan->free_chunks, (struct free_chunk){ start, end }))
+		scan->free_chunks.count = 0;
+}
+
 static void count_free(const struct walk *walk, uint64_t start, uint64_t size, struct free_total *total)
 {
 	const span_set *resident = &walk->scan->residency.resident;
 	uint64_t page = walk->scan->source->page_size;
+	list_free(walk->scan, start, start + size);
 	total->bytes += size;
 	total->resident_bytes += spans_bytes(resident, start, start + size);
 	if (size > page) /* malloc_trim keeps the header and the links */
@@ -204,6 +214,10 @@ static void count_free_chunks(struct walk *walk, uint64_t top_size)
 {
 	uint64_t before = walk->free.bytes;
 	count_free(walk, walk->arena.top, top_size, &walk->free);
+	/* A secondary heap that shrinks stays mapped above its top chunk. */
+	if (align_down(walk->address, HEAP_BYTES) + MAX_HEAP_HEADER >= walk->address)
+		list_free(walk->scan, walk->arena.top + top_size,
+			  align_down(walk->arena.top, HEAP_BYTES) + HEAP_BYTES);
 	for (unsigned bin = 0; bin < FAST_BINS && !walk->broken; bin++)
 		if (walk->arena.fast_bins[bin])
 			count_list(walk, bin, follow_fast_bin);

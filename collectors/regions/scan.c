@@ -100,9 +100,11 @@ struct error *scan_recognise(struct regions_scan *scan, bool layout_only)
 {
 	uint64_t mapped_bytes = 0;
 	TRY(images_claim(scan));
-	TRY(profiler_claim(scan, !layout_only));
+	TRY(profiler_claim(scan));
 	TRY(stacks_claim(scan));
 	TRY(malloc_claim_arenas(scan, !layout_only, &mapped_bytes));
+	if (!layout_only)
+		TRY(profiler_read_recording(scan));
 	TRY(runtime_claim_gc(scan));
 	TRY(malloc_claim_mapped_blocks(scan, mapped_bytes));
 	return runtime_claim_reservations(scan);
@@ -141,6 +143,7 @@ void regions_scan_destroy(struct regions_scan *scan)
 	vector_deinit(&scan->images);
 	vector_deinit(&scan->claims);
 	vector_deinit(&scan->found);
+	vector_deinit(&scan->free_chunks);
 	arena_deinit(&scan->arena);
 	free(scan);
 }

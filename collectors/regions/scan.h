@@ -12,6 +12,10 @@ struct image {
 	uint64_t end;
 };
 
+struct free_chunk {
+	uint64_t start, end;
+};
+
 struct regions_scan {
 	const struct regions_source *source;
 	const struct maps *maps;
@@ -25,7 +29,9 @@ struct regions_scan {
 	claim_list found;  /* those of the one that runs now, which yield to them */
 	bool has_runtime;
 	struct malloc_figures malloc;
-	struct unmanaged *unmanaged; /* NULL unless it is being recorded */
+	bool is_recorded;
+	VECTOR(struct free_chunk) free_chunks; /* malloc's, listed only if it is recorded */
+	struct unmanaged *unmanaged;	       /* NULL unless it is being recorded */
 };
 
 struct scan_options {
@@ -67,13 +73,16 @@ const char *scan_mapping_comment(struct regions_scan *scan, const struct mapping
 struct error *scan_recognise(struct regions_scan *scan, bool layout_only);
 
 struct error *images_claim(struct regions_scan *scan);
-struct error *profiler_claim(struct regions_scan *scan, bool read_recording);
+struct error *profiler_claim(struct regions_scan *scan);
 struct error *stacks_claim(struct regions_scan *scan);
 struct error *malloc_claim_arenas(struct regions_scan *scan, bool count_free_chunks,
 				  uint64_t *ret_mapped_bytes);
 struct error *runtime_claim_gc(struct regions_scan *scan);
 struct error *malloc_claim_mapped_blocks(struct regions_scan *scan, uint64_t bytes);
 struct error *runtime_claim_reservations(struct regions_scan *scan);
+
+/* Reads the unmanaged recording, once malloc's free chunks are listed. */
+struct error *profiler_read_recording(struct regions_scan *scan);
 
 /* The scan's claims, beneath those that follow from what the runtime says of itself. */
 struct error *runtime_refine_claims(struct regions_scan *scan, const struct runtime_memory *runtime,

@@ -13,7 +13,7 @@
 #define LEDGER_LIBRARY_STEM "libheapwatch-tracker"
 #define LEDGER_LIBRARY LEDGER_LIBRARY_STEM ".so"
 
-#define LEDGER_MAGIC UINT64_C(0x0172656764656c68) /* "hledger", version 1 */
+#define LEDGER_MAGIC UINT64_C(0x0272656764656c68) /* "hledger", version 2 */
 
 enum {
 	LEDGER_MODULES = 512,
@@ -22,6 +22,7 @@ enum {
 	LEDGER_FRAMES = 28,
 	LEDGER_SHADOWS = 4096,
 	LEDGER_SHADOW_SLOTS = 2048,
+	LEDGER_SLOT_BYTES = 32, /* of the heap, for each slot */
 	LEDGER_PATH_BYTES = 480,
 	LEDGER_DEFAULT_CAP_MIB = 64,
 };
@@ -37,9 +38,10 @@ enum ledger_state { LEDGER_STOPPED, LEDGER_RECORDING };
 
 /* Why the figures may be short. */
 enum {
-	LEDGER_PARTIAL_CAP = 1,	    /* a table was full */
-	LEDGER_PARTIAL_FORK = 2,    /* a fork caught another thread in the middle of an update */
-	LEDGER_PARTIAL_IMPORTS = 4, /* an import could not be made writable */
+	LEDGER_PARTIAL_CAP = 1,	      /* a table was full */
+	LEDGER_PARTIAL_FORK = 2,      /* a fork caught another thread in the middle of an update */
+	LEDGER_PARTIAL_IMPORTS = 4,   /* an import could not be made writable */
+	LEDGER_PARTIAL_ALLOCATOR = 8, /* some calls go to an allocator that cannot be hooked */
 };
 
 enum {
@@ -61,6 +63,11 @@ struct ledger_module {
 
 struct ledger_count {
 	int64_t bytes, blocks;
+};
+
+struct block {
+	uintptr_t address; /* 0 in an empty slot */
+	uint64_t size : 42, module : 10, stack : 12;
 };
 
 /* One slice of the table of live blocks. */
@@ -96,6 +103,7 @@ struct ledger_tables {
 	struct ledger_count allocated[LEDGER_SHARDS][LEDGER_MODULES];
 	struct ledger_count mapped[LEDGER_MODULES];
 	struct ledger_stack stacks[LEDGER_STACKS];
+	uint64_t windows[LEDGER_SHADOWS]; /* the address at which each shadow begins */
 };
 
 struct ledger {

@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "base/util.h"
 
-enum { LEDGER_ALIGNMENT = 64, MAX_DATA_BYTES = 64 << 10 };
+enum { LEDGER_ALIGNMENT = 64, MAX_DATA_BYTES = 64 << 10, BLOCKS_PER_READ = 1024 };
 
 /* No real count comes near this, and sums of such cannot overflow. */
 #define MAX_COUNT (INT64_C(1) << 48)
@@ -14,10 +14,12 @@ enum { LEDGER_ALIGNMENT = 64, MAX_DATA_BYTES = 64 << 10 };
 struct reading {
 	const struct ledger *ledger;
 	const struct maps *maps;
+	const struct freed_memory *freed;
 	struct arena *arena;
 	struct ledger_tables tables;
 	struct ledger_module modules[LEDGER_MODULES];
 	struct ledger_count shadowed[LEDGER_MODULES];
+	uint64_t unread_cap; /* bounds the work that forged shards can cause */
 	uint32_t module_count;
 	const char *paths[LEDGER_MODULES];
 	uint32_t rows[LEDGER_MODULES]; /* of the result */
@@ -83,6 +85,46 @@ static const char *path_of(struct reading *reading, struct ledger_module *module
 	return arena_strdup(reading->arena, module->path);
 }
 
+static bool is_freed(const struct reading *reading, uint64_t address)
+{
+	return reading->freed->holds(reading->freed->context, address);
+}
+
+/* Counts a shard afresh if it lists blocks that malloc has taken back. If its table moves meanwhile, its own
+ * counters stand. */
+static void drop_freed_blocks(struct reading *reading, const struct memory_reader *memory, size_t index)
+{
+	const struct ledger_shard *shard = &reading->tables.shards[index];
+	struct ledger_count live[LEDGER_MODULES] = { 0 };
+	struct block blocks[BLOCKS_PER_READ];
+	bool any_freed = false;
+	if (shard->table_bytes > reading->unread_cap)
+		return;
+	reading->unread_cap -= shard->table_bytes;
+	for (uint64_t offset = 0; offset < shard->table_bytes; offset += sizeof(blocks)) {
+		size_t size = MIN(sizeof(blocks), shard->table_bytes - offset);
+		if (!read_all(memory, shard->table + offset, blocks, size))
+			return;
+		for (const struct block *block = blocks; block < blocks + size / sizeof(*block); block++) {
+			if (!block->address || block->module >= LEDGER_MODULES)
+				continue;
+			if (is_freed(reading, block->address)) {
+				struct ledger_count *sampled = &reading->tables.stacks[block->stack].live;
+				sampled->bytes = (int64_t)checked(sampled->bytes) - (int64_t)block->size;
+				sampled->blocks = (int64_t)checked(sampled->blocks) - 1;
+				any_freed = true;
+			} else {
+				live[block->module].bytes =
+					(int64_t)(checked(live[block->module].bytes) + block->size);
+				live[block->module].blocks++;
+			}
+		}
+	}
+	struct ledger_shard now[LEDGER_SHARDS];
+	if (any_freed && ledger_read_shards(reading->ledger, memory, now) && now[index].table == shard->table)
+		memcpy(reading->tables.allocated[index], live, sizeof(live));
+}
+
 static bool read_shadows(struct reading *reading, const struct memory_reader *memory)
 {
 	uint32_t slots[LEDGER_SHADOW_SLOTS];
@@ -90,7 +132,11 @@ static bool read_shadows(struct reading *reading, const struct memory_reader *me
 		if (!read_all(memory, reading->ledger->shadows + i * sizeof(slots), slots, sizeof(slots)))
 			return false;
 		for (const uint32_t *slot = slots; slot < slots + LEDGER_SHADOW_SLOTS; slot++) {
-			if (*slot) {
+			/* The slot's first address lies in its block's chunk, wherever in the slot that
+			 * begins. */
+			if (*slot &&
+			    !is_freed(reading, reading->tables.windows[i] +
+						       (uint64_t)(slot - slots) * LEDGER_SLOT_BYTES)) {
 				reading->shadowed[LEDGER_SLOT_ROW(*slot)].bytes += LEDGER_SLOT_SIZE(*slot);
 				reading->shadowed[LEDGER_SLOT_ROW(*slot)].blocks++;
 			}
@@ -207,6 +253,9 @@ static struct error *explain_partial(const struct ledger *ledger, struct arena *
 	else if (ledger->partial & LEDGER_PARTIAL_FORK)
 		*ret = "The figures are partial: some blocks that this process inherited were lost as it was "
 		       "forked.";
+	else if (ledger->partial & LEDGER_PARTIAL_ALLOCATOR)
+		*ret = "The figures are partial: some calls go straight to another allocator, such as "
+		       "jemalloc. What it maps counts as its own.";
 	else if (ledger->partial)
 		*ret = "The figures are partial: some imports could not be made writable, and are not "
 		       "tracked.";
@@ -214,22 +263,27 @@ static struct error *explain_partial(const struct ledger *ledger, struct arena *
 }
 
 struct error *ledger_read(const struct ledger *ledger, const struct maps *maps,
-			  const struct memory_reader *memory, struct arena *arena, struct unmanaged **ret)
+			  const struct memory_reader *memory, const struct freed_memory *freed,
+			  struct arena *arena, struct unmanaged **ret)
 {
 	_cleanup_free_ struct reading *reading = calloc(1, sizeof(*reading));
 	struct unmanaged *unmanaged = arena_new(arena, struct unmanaged, 1);
 	TRY_ALLOC(reading && unmanaged);
 	reading->ledger = ledger;
 	reading->maps = maps;
+	reading->freed = freed;
+	reading->unread_cap = MIN(ledger->cap_bytes, LEDGER_DEFAULT_CAP_MIB * MIB);
 	reading->arena = arena;
 	reading->module_count = MIN(ledger->module_count, LEDGER_MODULES);
 
 	*ret = NULL;
-	if (!read_shadows(reading, memory) ||
-	    !read_all(memory, ledger->tables, &reading->tables, sizeof(reading->tables)) ||
+	if (!read_all(memory, ledger->tables, &reading->tables, sizeof(reading->tables)) ||
+	    !read_shadows(reading, memory) ||
 	    !read_all(memory, ledger->modules, reading->modules,
 		      reading->module_count * sizeof(*reading->modules)))
 		return NULL;
+	for (size_t i = 0; i < LEDGER_SHARDS; i++)
+		drop_freed_blocks(reading, memory, i);
 	unmanaged->started_at_ms = (int64_t)(ledger->started_ns / 1000000);
 	unmanaged->missed_frees = ledger->missed_frees;
 	TRY(explain_partial(ledger, arena, &unmanaged->partial));

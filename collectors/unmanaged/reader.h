@@ -16,7 +16,17 @@ bool ledger_is_recording(const struct ledger *ledger);
 bool ledger_read_shards(const struct ledger *ledger, const struct memory_reader *memory,
 			struct ledger_shard ret[LEDGER_SHARDS]);
 
+/*
+ * Tells whether malloc holds an address as free. The tracker misses a free through a pointer that is older
+ * than the recording, as that of a P/Invoke that had already run, and such a block must not read as a leak.
+ */
+struct freed_memory {
+	bool (*holds)(const void *context, uint64_t address);
+	const void *context;
+};
+
 /* The recording's figures, in `arena`; they may borrow paths from `maps`. NULL if its tables cannot be read.
  */
 struct error *ledger_read(const struct ledger *ledger, const struct maps *maps,
-			  const struct memory_reader *memory, struct arena *arena, struct unmanaged **ret);
+			  const struct memory_reader *memory, const struct freed_memory *freed,
+			  struct arena *arena, struct unmanaged **ret);

@@ -2,6 +2,7 @@
 #include "support/target.h"
 #include "support/test.h"
 
+#include <inttypes.h>
 #include <limits.h>
 
 #include "base/text.h"
@@ -194,10 +195,27 @@ static void the_cap_holds_and_is_reported(void **state)
 	assert_in_range(space.memory.categories[CATEGORY_PROFILER_HEAP].resident_bytes, 1, 3 * MIB);
 }
 
-static void two_hundred_cycles_leave_the_target_healthy(void **state)
+static void a_free_bound_before_the_start_is_no_leak(void **state)
 {
 	(void)state;
-	start_managed(test_newest_runtime(), NULL);
+	static const uint64_t cases[][2] = { { 20000, 40 }, { 1000, 5000 }, { 50, 40 * MIB } };
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		char line[64];
+		uint64_t count = cases[i][0], size = cases[i][1];
+		start_managed(test_newest_runtime(), NULL);
+		ask("libc-free 2 1");
+		assert_ok(tracker_start(&process, LEDGER_DEFAULT_CAP_MIB, 0));
+		snprintf(line, sizeof(line), "libc-free %" PRIu64 " %" PRIu64, count, size);
+		uint64_t kept = ask(line);
+		look();
+		/* The thread's cache holds seven, and the runtime may have taken the place of a few. */
+		assert_in_range(row("libleak_c.so")->bytes, kept, kept + count * size / 20);
+	}
+}
+
+static void assert_cycles_leave_it_healthy(int runtime)
+{
+	start_managed(runtime, NULL);
 	ask("stress");
 	for (int cycle = 0; cycle < 200; cycle++) {
 		assert_ok(tracker_start(&process, LEDGER_DEFAULT_CAP_MIB, 0));
@@ -209,6 +227,13 @@ static void two_hundred_cycles_leave_the_target_healthy(void **state)
 	uint64_t leaked = ask("call libleak_c.so leak_c 10");
 	look();
 	assert_int_equal(row("libleak_c.so")->bytes, leaked);
+}
+
+static void two_hundred_cycles_leave_the_target_healthy(void **state)
+{
+	(void)state;
+	for (const int *runtime = test_runtimes(); *runtime; runtime++)
+		assert_cycles_leave_it_healthy(*runtime);
 }
 
 static void a_target_that_refuses_is_left_alone(void **state)
@@ -253,6 +278,15 @@ static void an_unloaded_library_keeps_its_row(void **state)
 	assert_int_equal(row("libleak_early.so")->bytes, 2 * 123456);
 }
 
+static void a_library_keeps_its_own_allocator(void **state)
+{
+	(void)state;
+	ask("load-deep libown_malloc.so");
+	assert_int_equal(ask("call libown_malloc.so own_malloc_serves"), 1);
+	look();
+	assert_non_null(strstr(scan->unmanaged->partial, "another allocator"));
+}
+
 static void a_forked_child_goes_on_with_its_own_copy(void **state)
 {
 	(void)state;
@@ -285,12 +319,14 @@ int main(void)
 		cmocka_unit_test_teardown(attached_bytes_are_exact, stop_target),
 		cmocka_unit_test_teardown(stopping_restores_and_a_second_start_is_clean, stop_target),
 		cmocka_unit_test_teardown(the_cap_holds_and_is_reported, stop_target),
+		cmocka_unit_test_teardown(a_free_bound_before_the_start_is_no_leak, stop_target),
 		cmocka_unit_test_teardown(two_hundred_cycles_leave_the_target_healthy, stop_target),
 		cmocka_unit_test_teardown(a_target_that_refuses_is_left_alone, stop_target),
 		cmocka_unit_test_teardown(a_target_without_shared_glibc_is_refused, stop_target),
 #define PRELOADED_TEST(test) cmocka_unit_test_setup_teardown(test, start_preloaded, stop_target)
 		PRELOADED_TEST(preloaded_bytes_are_exact),
 		PRELOADED_TEST(an_unloaded_library_keeps_its_row),
+		PRELOADED_TEST(a_library_keeps_its_own_allocator),
 		PRELOADED_TEST(a_forked_child_goes_on_with_its_own_copy),
 		PRELOADED_TEST(a_native_program_stops_at_its_next_allocation),
 	};

@@ -20,6 +20,12 @@ static size_t read_repeating(const struct memory_reader *reader, uint64_t addres
 	return size;
 }
 
+static bool is_odd(const void *context, uint64_t address)
+{
+	(void)context;
+	return address % 2;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -32,7 +38,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	_cleanup_arena_ struct arena arena = { 0 };
 	struct repeating memory = { { .read = read_repeating }, data, size };
 	struct unmanaged *unmanaged = NULL;
-	if (ledger_read(&ledger, &(struct maps){ 0 }, &memory.reader, &arena, &unmanaged) ||
+	if (ledger_read(&ledger, &(struct maps){ 0 }, &memory.reader,
+			&(struct freed_memory){ .holds = is_odd }, &arena, &unmanaged) ||
 	    unmanaged_section.validate(unmanaged))
 		abort();
 	return 0;

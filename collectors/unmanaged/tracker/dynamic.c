@@ -23,9 +23,9 @@ bool dynamic_read(const struct dl_phdr_info *info, struct dynamic *ret)
 
 	/* glibc relocates these pointers in place, unless the section is read-only. */
 	uintptr_t bias = segment->p_flags & PF_W ? 0 : info->dlpi_addr;
-	*ret = (struct dynamic){ .info = info };
-	for (const ElfW(Dyn) *entry = (const void *)(info->dlpi_addr + segment->p_vaddr); entry->d_tag;
-	     entry++) {
+	*ret = (struct dynamic){ .info = info,
+				 .entries = (const void *)(info->dlpi_addr + segment->p_vaddr) };
+	for (const ElfW(Dyn) *entry = ret->entries; entry->d_tag; entry++) {
 		const void *pointer = (const void *)(bias + entry->d_un.d_ptr);
 		switch (entry->d_tag) {
 		case DT_SYMTAB:
@@ -74,4 +74,15 @@ uintptr_t dynamic_export(const struct dynamic *dynamic, const char *name)
 			break;
 	}
 	return 0;
+}
+
+bool dynamic_needs(const struct dynamic *dynamic, const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	for (const ElfW(Dyn) *entry = dynamic->entries; entry->d_tag; entry++) {
+		const char *name = entry->d_tag == DT_NEEDED ? dynamic->names + entry->d_un.d_val : NULL;
+		if (name && (!strcmp(name, path) || (slash && !strcmp(name, slash + 1))))
+			return true;
+	}
+	return false;
 }

@@ -3,7 +3,7 @@
  *
  * A hook takes the module's row after its `arguments`, which are padded to 3, 5 or 6. A C function's hook
  * calls the function of that name; a C++ one's calls malloc itself, as the standard library's operator new
- * would.
+ * would. Those up to pvalloc are the ones that another malloc replaces.
  */
 #pragma once
 

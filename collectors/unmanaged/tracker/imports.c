@@ -24,6 +24,8 @@ uintptr_t functions_real[FUNCTION_COUNT];
 
 /* Some module replaces operator new, so there is no telling where an unbound import of it will lead. */
 static bool new_is_replaced;
+/* That module is an allocator, such as jemalloc, whose operator new calls no import. */
+static bool new_skips_malloc;
 
 struct import {
 	const struct dl_phdr_info *info;
@@ -99,6 +101,8 @@ static int learn_real_functions(struct dl_phdr_info *info, size_t size, void *un
 			functions_real[function] = address;
 		else
 			new_is_replaced = true;
+		if (dynamic_export(&dynamic, "malloc"))
+			new_skips_malloc = true;
 	}
 	return 0;
 }
@@ -141,6 +145,35 @@ static bool is_unbound(const struct import *import, uintptr_t value)
 	return code[memcmp(code, endbr64, sizeof(endbr64)) != 0 ? 0 : sizeof(endbr64)] == push;
 }
 
+/*
+ * Whether the module that is being hooked may use another malloc than the program's, as one loaded with
+ * RTLD_DEEPBIND does. Hooking its unbound imports could then hand one allocator's block to the other.
+ */
+static bool may_bind_elsewhere;
+
+static void note_foreign_binding(const struct import *import)
+{
+	uintptr_t value = *import->slot;
+	if (import->lazy && import->function <= FUNCTION_pvalloc &&
+	    value != functions_real[import->function] &&
+	    value - (uintptr_t)functions_thunks >= sizeof(functions_thunks) && !is_unbound(import, value))
+		may_bind_elsewhere = true;
+}
+
+static int note_own_allocator(struct dl_phdr_info *info, size_t size, void *argument)
+{
+	(void)size;
+	const struct dynamic *user = argument;
+	struct dynamic dynamic;
+	uintptr_t address =
+		modules_ready(info) && dynamic_read(info, &dynamic) ? dynamic_export(&dynamic, "malloc") : 0;
+	if (address && address != functions_real[FUNCTION_malloc] &&
+	    !(ledger_modules[modules_row(info)].flags & LEDGER_MODULE_HELPER) &&
+	    (info->dlpi_phdr == user->info->dlpi_phdr || dynamic_needs(user, info->dlpi_name)))
+		may_bind_elsewhere = true;
+	return 0;
+}
+
 static void hook_import(const struct import *import)
 {
 	enum kind kind = functions[import->function].kind;
@@ -149,7 +182,15 @@ static void hook_import(const struct import *import)
 		return;
 	if (kind == KIND_CXX && new_is_replaced)
 		return;
-	if (value == real || is_unbound(import, value))
+	/* jemalloc's aligned new calls its own import, but its delete does not, so such a block would seem to
+	 * leak. */
+	if (import->function != FUNCTION_free && dynamic_segment(import->info, PT_LOAD, real) &&
+	    !(ledger_modules[import->row].flags & LEDGER_MODULE_HELPER))
+		return;
+	bool unbound = is_unbound(import, value);
+	if (unbound && may_bind_elsewhere)
+		tracker_mark_partial(LEDGER_PARTIAL_ALLOCATOR);
+	else if (value == real || unbound)
 		replace(import, value, (uintptr_t)functions_thunks[import->row][import->function]);
 }
 
@@ -177,6 +218,11 @@ static int sync_module(struct dl_phdr_info *info, size_t size, void *argument)
 		return 0;
 	if (is_tracker(info) || !modules_ready(info) || !dynamic_read(info, &dynamic))
 		return 0;
+	if (sync->hooked) {
+		may_bind_elsewhere = false;
+		for_each_import(&dynamic, row, note_foreign_binding);
+		dl_iterate_phdr(note_own_allocator, &dynamic);
+	}
 	for_each_import(&dynamic, row, sync->hooked ? hook_import : restore_import);
 	if (row != LEDGER_ROW_UNKNOWN)
 		*flags |= LEDGER_MODULE_PATCHED;
@@ -188,6 +234,8 @@ static void sync_modules(struct sync sync)
 	modules_refresh();
 	dl_iterate_phdr(learn_real_functions, NULL);
 	dl_iterate_phdr(sync_module, &sync);
+	if (sync.hooked && new_skips_malloc)
+		tracker_mark_partial(LEDGER_PARTIAL_ALLOCATOR);
 }
 
 void imports_sync(bool hooked)

@@ -7,11 +7,12 @@
 #include "unmanaged/tracker/functions.h"
 #include "unmanaged/tracker/tracker.h"
 
-enum { WINDOW_BITS = 16, SLOT_BYTES = 32, DIRECTORY_BITS = 14, BLOCKS_FOR_SHADOW = 128 };
+enum { WINDOW_BITS = 16, DIRECTORY_BITS = 14, BLOCKS_FOR_SHADOW = 128 };
 
 #define WINDOW_MASK ((UINT64_C(1) << WINDOW_BITS) - 1)
 
-_Static_assert((1 << WINDOW_BITS) / SLOT_BYTES == LEDGER_SHADOW_SLOTS, "a shadow must cover its window");
+_Static_assert((1 << WINDOW_BITS) / LEDGER_SLOT_BYTES == LEDGER_SHADOW_SLOTS,
+	       "a shadow must cover its window");
 
 uint32_t ledger_shadows[LEDGER_SHADOWS][LEDGER_SHADOW_SLOTS] __attribute__((aligned(TRACKER_PAGE)));
 
@@ -31,7 +32,7 @@ uint32_t *shadows_slot(uintptr_t address)
 	uint64_t window = __atomic_load_n(&directory.windows[entry_of(address)], __ATOMIC_ACQUIRE);
 	if (!window || (window ^ address) > WINDOW_MASK)
 		return NULL;
-	return &ledger_shadows[window & WINDOW_MASK][(address & WINDOW_MASK) / SLOT_BYTES];
+	return &ledger_shadows[window & WINDOW_MASK][(address & WINDOW_MASK) / LEDGER_SLOT_BYTES];
 }
 
 /* Another allocator's blocks can lie closer together than the slots. */
@@ -49,6 +50,7 @@ static COLD void give_shadow(uint64_t *entry, uintptr_t address)
 	    blocks_reserve(sizeof(ledger_shadows[0]))) {
 		/* A thread that was slow to see the last recording end may have written here since. */
 		system_clear(ledger_shadows[ledger.shadow_count], sizeof(ledger_shadows[0]));
+		ledger_tables.windows[ledger.shadow_count] = address & ~WINDOW_MASK;
 		__atomic_store_n(entry, (address & ~WINDOW_MASK) + ledger.shadow_count++, __ATOMIC_RELEASE);
 	}
 	lock_release(LOCK_SHADOWS);

@@ -86,11 +86,6 @@ static inline void lock_release(unsigned lock)
 }
 
 /* blocks.c: the live malloc blocks. */
-struct block {
-	uintptr_t address; /* 0 in an empty slot */
-	uint64_t size : 42, module : 10, stack : 12;
-};
-
 void blocks_add(struct block block);
 struct block blocks_remove(uintptr_t address); /* an empty block if it was not tracked */
 bool blocks_reserve(size_t bytes);	       /* of the cap; false if they do not fit */
@@ -124,6 +119,7 @@ void modules_expect_managed_code(void);
 /* dynamic.c: a loaded module's dynamic section. */
 struct dynamic {
 	const struct dl_phdr_info *info;
+	const ElfW(Dyn) * entries;
 	const ElfW(Sym) * symbols;
 	const char *names;
 	const uint32_t *gnu_hash;
@@ -133,7 +129,8 @@ struct dynamic {
 
 bool dynamic_read(const struct dl_phdr_info *info, struct dynamic *ret);
 uintptr_t dynamic_export(const struct dynamic *dynamic,
-			 const char *name); /* 0 if it defines no such function */
+			 const char *name);			     /* 0 if it defines no such function */
+bool dynamic_needs(const struct dynamic *dynamic, const char *path); /* as a direct dependency */
 const ElfW(Phdr) * dynamic_segment(const struct dl_phdr_info *info, ElfW(Word) type, uintptr_t address);
 
 /* imports.c */

@@ -72,7 +72,8 @@ static struct error *list_rows(struct request *request)
 		listing.rows = ROWS(now->rows, now->row_count);
 	if (now && now->missed_frees)
 		listing.notes[2] = "Some blocks were freed through a pointer to free() that is older than "
-				   "the recording. Each counts as live until its address is used again.";
+				   "the recording. Most are left out, but one whose memory is in use again "
+				   "may count as live.";
 	if (now && request_baseline(request))
 		TRY(compare(request, now, &listing));
 

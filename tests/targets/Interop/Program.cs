@@ -13,6 +13,8 @@ static class Program
 
     [DllImport("libleak_c.so")] static extern long leak_c(int rounds);
     [DllImport("libc")] static extern IntPtr malloc(nint size);
+    [DllImport("libc")] static extern void free(IntPtr block);
+    [DllImport("libleak_c.so")] static extern IntPtr leak_c_tail_call(nint size);
 
     static string folder = "";
     static volatile bool stressing;
@@ -39,6 +41,16 @@ static class Program
             Marshal.FreeHGlobal(Marshal.AllocHGlobal(5000));
         }
         return rounds * 7311L;
+    }
+
+    // Takes blocks from the C library and frees them through libc, but for every tenth.
+    static long FreeThroughLibc(int count, int size)
+    {
+        var blocks = new IntPtr[count];
+        for (var i = 0; i < count; i++) blocks[i] = leak_c_tail_call(size);
+        for (var i = 0; i < count; i++)
+            if (i % 10 != 0) free(blocks[i]);
+        return (count + 9L) / 10 * size;
     }
 
     static void Stress(Action step)
@@ -98,6 +110,7 @@ static class Program
             "load" => NativeLibrary.Load(Path.Combine(folder, words[1])) == IntPtr.Zero ? 0 : 1,
             "leak-c" => LeakThroughC(Number(1)),
             "hglobal" => LeakHGlobal(Number(1)),
+            "libc-free" => FreeThroughLibc(Number(1), Number(2)),
             "managed" => GrowManagedHeap(Number(1)),
             "stress" => StartStress(),
             "calm" => StopStress(),

@@ -2,6 +2,7 @@
  * A native program that calls into the libraries beside it. It answers each line with one:
  *   call LIBRARY FUNCTION A B   the function's result
  *   load LIBRARY, unload LIBRARY
+ *   load-deep LIBRARY           with RTLD_DEEPBIND
  *   fork COUNT                  forks that often amid allocating threads; how many children ran well
  *   child                       forks a child that leaks through libleak_c.so and stays; its pid
  *   hooked                      whether this program's import of malloc leads anywhere but to malloc
@@ -119,6 +120,8 @@ static long run(char *line)
 		return call(words[1], words[2], strtol(words[3], NULL, 10), strtol(words[4], NULL, 10));
 	if (!strcmp(words[0], "load"))
 		return load(words[1], 0) != NULL;
+	if (!strcmp(words[0], "load-deep"))
+		return load(words[1], RTLD_DEEPBIND) != NULL;
 	if (!strcmp(words[0], "unload"))
 		return unload(words[1]);
 	if (!strcmp(words[0], "fork"))
