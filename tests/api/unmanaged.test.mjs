@@ -35,6 +35,7 @@ for (const runtime of RUNTIMES) {
     const early = Number(await target.ask('call libleak_c.so leak_c_small 1000000'));
     const unrecorded = await rows(daemon, target.pid);
     assert.deepEqual([unrecorded.list.recording, unrecorded.list.total, isLoaded(target.pid)], [false, 0, false]);
+    assert.equal(unrecorded.list.totals.bytes, null);
 
     await daemon.put(recording);
     assert.ok(!readdirSync(temporary).some((name) => name.includes('tracker')));

@@ -46,7 +46,7 @@ function moduleBars({ href, baseline }, { items, notes: remarks }) {
     ...(rest.length ? [others] : []),
     ...items.filter(({ kind }) => kind !== 'module').map(pair),
   ];
-  return html`${pairedBars(rows, Boolean(baseline))}${notes(remarks)}
+  return html`<div class="long-labels">${pairedBars(rows, Boolean(baseline))}</div>${notes(remarks)}
     <p class="footnote">
       “Allocated before profiling started” is a fixed figure: what malloc had in use when the recording began. The runtime itself (libcoreclr.so) is normally the largest module.
     </p>`;

@@ -80,6 +80,7 @@ static struct error *list_rows(struct request *request)
 	json_auto_t *extra = json_pack("{sbsbso}", "recording", now != NULL, "partial", now && now->partial,
 				       "started_at", value_time(now ? now->started_at_ms : 0));
 	TRY_ALLOC(listing.extra = extra);
+	TRY_ALLOC(now || !json_object_set_new(extra, "totals", json_pack("{sn}", "bytes")));
 	return table_reply(request, &row_table, &listing);
 }
 

@@ -87,7 +87,9 @@ function commentCell({ category: key, comment, status }) {
 /** @param {Scope} scope @param {Api.RegionList} list */
 function categories({ params, baseline }, { usage, private: own, categories: rows }) {
   const measure = params.measure === 'size' ? 'size_bytes' : 'resident_bytes';
-  const slices = rows.map((row) => ({
+  // Hidden, Profiler-Heap would read as 0 bytes.
+  const shown = rows.filter((row) => row.category !== 'profiler_heap' || params.show_profiler_heap);
+  const slices = shown.map((row) => ({
     key: row.category,
     bytes: row[measure],
     change: row.change?.[measure],
