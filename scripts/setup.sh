@@ -72,7 +72,7 @@ for purpose; do
 		;;
 	bench)
 		scripts/setup.sh test
-		install_packages heaptrack wrk
+		install_packages heaptrack
 		;;
 	soak | crosscheck)
 		scripts/setup.sh test
