@@ -1,0 +1,28 @@
+// What being watched with the defaults costs a busy ASP.NET Core service. A round is far shorter than the default
+// interval, so one mode takes a snapshot in each round, and that cost is then spread over the interval.
+import { assertWhole } from '../support/capture.mjs';
+import { startDaemon } from '../support/daemon.mjs';
+import { REQUESTS, excess, mean, measureModes, percent } from './lib/busy-service.mjs';
+
+const INTERVAL_SECONDS = 300;
+const MAX_OVERHEAD = 0.01;
+
+async function watch({ pid }) {
+  const daemon = await startDaemon({ pids: [pid] });
+  await daemon.target(pid);
+  return { daemon, stop: () => daemon.stop() };
+}
+
+async function watchAndCapture({ pid }) {
+  const { daemon, stop } = await watch({ pid });
+  return { stop, during: async () => assertWhole(await daemon.snapshot(pid)) };
+}
+
+const costs = await measureModes({ watched: watch, 'with a snapshot a round': watchAndCapture });
+const roundSeconds = (mean(costs.plain) * REQUESTS) / 1e6;
+const snapshots = (excess(costs, 'with a snapshot a round', 'watched').share * roundSeconds) / INTERVAL_SECONDS;
+const { share, noise } = excess(costs, 'watched');
+const total = share + snapshots;
+const verdict = total >= MAX_OVERHEAD ? 'MISSED' : total + noise < MAX_OVERHEAD ? 'Met' : 'Met, but within the scatter';
+console.log(`With one core busy and a snapshot every ${INTERVAL_SECONDS} s: ${percent(total)}; goal +1.0%. ${verdict}`);
+if (total >= MAX_OVERHEAD) process.exitCode = 1;
