@@ -101,7 +101,7 @@ Target:
           remedy: { $ref: 'common.yaml#/Text' }
 Timeline:
   type: object
-  required: [from, to, samples, gcs]
+  required: [from, to, samples, gcs, gaps]
   properties:
     from: { $ref: 'common.yaml#/Time' }
     to: { $ref: 'common.yaml#/Time' }
@@ -128,6 +128,15 @@ Timeline:
           induced: { type: boolean }
           longest_pause_ms: { $ref: 'common.yaml#/Real' }
           pause_ms: { $ref: 'common.yaml#/Real' }
+    gaps:
+      type: array
+      description: Stretches between two samples in which none was taken, as when no daemon ran.
+      items:
+        type: object
+        required: [from, to]
+        properties:
+          from: { $ref: 'common.yaml#/Time' }
+          to: { $ref: 'common.yaml#/Time' }
 ForcedGc:
   type: object
   required: [before_bytes, after_bytes, collections, pause_ms]

@@ -15,6 +15,9 @@
 /* Enough for about a month, once thinned. */
 #define MAX_ROWS 18000
 
+/* Samples come every second, but a busy host delays them. */
+#define MIN_GAP_MS 10000
+
 #define WITHIN " WHERE target = ?1 AND time BETWEEN ?2 AND ?3"
 
 /* Age counts from the target's own latest sample, so an ended target keeps its last hour whole. */
@@ -171,20 +174,53 @@ static void reduce(struct stretch *stretch, size_t points)
 	}
 }
 
+static struct error *last_time(struct database *database, const char *target, int64_t *ret)
+{
+	return database_number(database, QUERY("SELECT max(time) FROM samples WHERE target = ?1", target),
+			       ret);
+}
+
+/* Thinning may keep the first sample of one step and the last of the next. */
+static int64_t widest_spacing(int64_t age_ms)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(tiers); i++)
+		if (age_ms > tiers[i].age_ms)
+			return 2 * tiers[i].step_ms;
+	return MIN_GAP_MS;
+}
+
+static size_t find_gaps(const struct stretch *stretch, int64_t latest, struct timeline_gap *gaps)
+{
+	size_t count = 0;
+	for (size_t i = 1; i < stretch->sample_count; i++) {
+		int64_t from = stretch->samples[i - 1].sample.time, to = stretch->samples[i].sample.time;
+		if (to - from > widest_spacing(latest - from))
+			gaps[count++] = (struct timeline_gap){ from, to };
+	}
+	return count;
+}
+
 struct error *timeline_read(struct store *store, const char *target, const struct timeline_query *query,
 			    struct timeline *ret)
 {
 	_cleanup_(stretch_deinit) struct stretch stretch = { 0 };
+	int64_t latest;
 	{
 		LOCK_SCOPE(&store->mutex);
 		error_destroy(timeline_flush(store)); /* what is on disk can be read even when no more fits */
 		TRY(read_stretch(store->database, target, query->from, query->to ?: INT64_MAX, &stretch));
+		TRY(last_time(store->database, target, &latest));
 	}
+	struct timeline_gap *gaps = calloc(stretch.sample_count + 1, sizeof(*gaps));
+	TRY_ALLOC(gaps);
+	size_t gap_count = find_gaps(&stretch, latest, gaps);
 	reduce(&stretch, MIN(query->points ?: TIMELINE_DEFAULT_POINTS, (size_t)TIMELINE_MAX_POINTS));
 
 	*ret = (struct timeline){
 		.samples = calloc(stretch.sample_count + 1, sizeof(*ret->samples)),
 		.gcs = calloc(stretch.gc_count + 1, sizeof(*ret->gcs)),
+		.gaps = gaps,
+		.gap_count = gap_count,
 	};
 	if (!ret->samples || !ret->gcs) {
 		timeline_deinit(ret);
@@ -201,13 +237,8 @@ void timeline_deinit(struct timeline *timeline)
 {
 	free(timeline->samples);
 	free(timeline->gcs);
+	free(timeline->gaps);
 	*timeline = (struct timeline){ 0 };
-}
-
-static struct error *last_time(struct database *database, const char *target, int64_t *ret)
-{
-	return database_number(database, QUERY("SELECT max(time) FROM samples WHERE target = ?1", target),
-			       ret);
 }
 
 struct error *timeline_last_time(struct store *store, const char *target, int64_t *ret)

@@ -41,10 +41,16 @@ struct timeline_gc {
 /* `into` may be zeroed. */
 void timeline_gc_merge(struct timeline_gc *into, const struct timeline_gc *gc);
 
+/* The times of two samples between which none was taken, as when no daemon ran. */
+struct timeline_gap {
+	int64_t from, to;
+};
+
 struct timeline {
-	struct timeline_sample *samples; /* both in order of time */
+	struct timeline_sample *samples; /* all three in order of time */
 	struct timeline_gc *gcs;
-	size_t sample_count, gc_count;
+	struct timeline_gap *gaps;
+	size_t sample_count, gc_count, gap_count;
 };
 
 #define TIMELINE_DEFAULT_POINTS 600

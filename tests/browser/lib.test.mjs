@@ -161,13 +161,22 @@ test('the rows that are drawn cover the view and stay few', () => {
 
 test('the timeline stacks what is known, and leaves a distant limit off the chart', () => {
   const sample = { at: '2026-01-01T00:00:00Z', resident_bytes: 100, gen2_bytes: 30, loh_bytes: null, gen0_bytes: 5 };
-  const series = (limit_bytes) => timelineSeries({ samples: [{ ...sample, limit_bytes }] });
+  const series = (limit_bytes) => timelineSeries({ samples: [{ ...sample, limit_bytes }], gaps: [] });
   assert.deepEqual(
     series(null).heaps.map(({ points }) => points[0].y),
     [30, null, null, null, 35],
   );
   assert.deepEqual([series(200).limit.length, series(9000).limit.length, series(9000).limitBytes], [1, 0, 9000]);
   assert.deepEqual(timeTicks(59_000, 200_000, 3), [60_000, 120_000, 180_000]);
+});
+
+test('the timeline draws no line where no sample was taken', () => {
+  const [from, to] = ['2026-01-01T00:00:00Z', '2026-01-01T00:05:00Z'];
+  const samples = [from, to].map((at) => ({ at, resident_bytes: 100 }));
+  assert.deepEqual(
+    timelineSeries({ samples, gaps: [{ from, to }] }).resident.map(({ y }) => y),
+    [100, null, 100],
+  );
 });
 
 test('an icicle nests its cells, zooms along a trail, and counts a recursive match once', () => {

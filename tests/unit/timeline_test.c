@@ -99,12 +99,28 @@ static void moves_with_the_clock(void **state)
 	assert_int_equal(count_between(store, 80, 1000), 0);
 }
 
+static void tells_an_outage_from_thinning(void **state)
+{
+	struct store *store = ((struct stored *)*state)->store;
+	_cleanup_timeline_ struct timeline timeline = { 0 };
+	fill(store, 0, 600, 1);
+	fill(store, 900, 5000, 1);
+	fill(store, 5020, 5400, 1);
+	assert_ok(timeline_thin(store, "t"));
+	assert_ok(timeline_read(store, "t", &(struct timeline_query){ .points = 10 }, &timeline));
+	assert_int_equal(timeline.gap_count, 2);
+	assert_in_range(timeline.gaps[0].from - START, 570000, 599000);
+	assert_in_range(timeline.gaps[0].to - START, 900000, 929000);
+	assert_true(timeline.gaps[1].from == START + 4999000 && timeline.gaps[1].to == START + 5020000);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		STORED_TEST(a_query_keeps_peaks_and_totals),
 		STORED_TEST(thinning_keeps_peaks_and_the_last_hour),
 		STORED_TEST(moves_with_the_clock),
+		STORED_TEST(tells_an_outage_from_thinning),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

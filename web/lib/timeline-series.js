@@ -5,11 +5,19 @@ const STACKED_HEAPS = /** @type {const} */ (['gen2', 'loh', 'poh', 'gen1', 'gen0
 /** A limit this many times the peak would flatten the chart, so it is only named. */
 const DISTANT_LIMIT = 4;
 
+/** A sample with no figures in the middle of each gap, so that no line bridges it. @param {Api.Timeline} timeline */
+function withBreaks({ samples, gaps }) {
+  const breaks = gaps.map(({ from, to }) => ({ at: new Date((Date.parse(from) + Date.parse(to)) / 2).toISOString() }));
+  const all = /** @type {Api.Timeline['samples']} */ ([...samples, ...breaks]);
+  return all.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+}
+
 /**
  * Each heap's points hold the top of its band in `y` and its own size in `bytes`. Unknown values are gaps.
  * @param {Api.Timeline} timeline
  */
-export function timelineSeries({ samples }) {
+export function timelineSeries(timeline) {
+  const samples = withBreaks(timeline);
   const times = samples.map((sample) => Date.parse(sample.at));
   const floors = samples.map(() => 0);
   /** @param {string} name */

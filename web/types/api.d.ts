@@ -59,6 +59,7 @@ declare namespace Api {
     to: string;
     samples: ({ at: string } & Record<`${string}_bytes`, Figure>)[];
     gcs: { at: string; generation: number; collections: number; pause_ms: Figure }[];
+    gaps: { from: string; to: string }[];
   }
 
   interface Recording {

@@ -21,6 +21,11 @@ static json_t *describe_gc(const struct timeline_gc *gc)
 			 value_real(gc->longest_pause_ms));
 }
 
+static json_t *describe_gap(const struct timeline_gap *gap)
+{
+	return json_pack("{s:o, s:o}", "from", value_time(gap->from), "to", value_time(gap->to));
+}
+
 static struct error *read_query(const struct request *request, struct timeline_query *query)
 {
 	uint64_t points = TIMELINE_DEFAULT_POINTS;
@@ -43,17 +48,19 @@ static struct error *get_timeline(struct request *request)
 	TRY(read_query(request, &query));
 	TRY(timeline_read(request_store(request), target->id, &query, &timeline));
 
-	json_t *samples = json_array(), *gcs = json_array();
+	json_t *samples = json_array(), *gcs = json_array(), *gaps = json_array();
 	for (size_t i = 0; i < timeline.sample_count; i++)
 		value_append(&samples, describe_sample(&timeline.samples[i]));
 	for (size_t i = 0; i < timeline.gc_count; i++)
 		value_append(&gcs, describe_gc(&timeline.gcs[i]));
+	for (size_t i = 0; i < timeline.gap_count; i++)
+		value_append(&gaps, describe_gap(&timeline.gaps[i]));
 
 	int64_t to = query.to ?: target->ended_at ?: clock_wall_ms();
 	int64_t from = query.from ?: timeline.sample_count ? timeline.samples[0].time : to;
 	return reply_json(request, 200,
-			  json_pack("{s:o, s:o, s:o, s:o}", "from", value_time(from), "to", value_time(to),
-				    "samples", samples, "gcs", gcs));
+			  json_pack("{s:o, s:o, s:o, s:o, s:o}", "from", value_time(from), "to",
+				    value_time(to), "samples", samples, "gcs", gcs, "gaps", gaps));
 }
 
 static const struct route timeline_route = {
