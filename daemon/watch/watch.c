@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "warden/warden.h"
+#include "watch/heap_analysis.h"
 #include "watch/internal.h"
 #include "watch/startup_gate.h"
 
@@ -76,6 +77,7 @@ static struct error *start(struct watch *watch)
 	for (size_t i = 0; i < watch->options.named_count; i++)
 		TRY(error_wrap(check_settings(&watch->options.named[i].settings), "settings for %s",
 			       watch->options.named[i].name_glob));
+	heap_analysis_use_warden(watch->warden);
 	TRY(jobs_create(&watch->jobs));
 	if (watch->options.exact_allocations)
 		TRY(startup_gate_open(watch->warden));
@@ -150,6 +152,7 @@ void watch_destroy(struct watch *watch)
 		return;
 	watch_stop(watch);
 	jobs_destroy(watch->jobs);
+	heap_analysis_use_warden(NULL);
 	vector_deinit(&watch->passed_over);
 	vector_deinit(&watch->dismissed);
 	vector_deinit(&watch->exits);

@@ -1,8 +1,10 @@
 // Retained sizes, paths, objects and the dominator tree of a program that knows its own.
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
+import { createCgroup, needsCgroup } from '../support/cgroup.mjs';
 import { startDaemon } from '../support/daemon.mjs';
 import { RUNTIMES, startTarget } from '../support/target.mjs';
+import { during } from '../support/watched.mjs';
 
 for (const runtime of RUNTIMES) {
   describe(`retention on .NET ${runtime}`, () => {
@@ -129,3 +131,26 @@ for (const runtime of RUNTIMES) {
     });
   });
 }
+
+test('an analysis that would crowd the daemon’s own cgroup is refused', await needsCgroup(), async (t) => {
+  const target = during(t, startTarget('Ledger'));
+  await target.readLine();
+  await target.ask('add 1500000');
+  const roomy = during(t, await startDaemon({ pids: [target.pid] }));
+  const { id } = await roomy.snapshot((await roomy.target(target.pid)).id);
+  const [entries] = (await roomy.get(`/snapshots/${id}/types?sort=-count`)).items;
+  const paths = `/snapshots/${id}/types/${entries.id}/paths`;
+  assert.equal((await roomy.get(paths)).items[0].count, 1_500_000);
+  await roomy.stop();
+
+  const cgroup = createCgroup(128 << 20);
+  const cramped = during(
+    t,
+    await startDaemon({ pids: [target.pid], stateDir: roomy.stateDir, wrapper: cgroup.wrapper }),
+  );
+  t.after(cgroup.remove);
+  const { status, body } = await cramped.request('GET', paths);
+  assert.equal(status, 503);
+  assert.match(body.detail, /at most half of the [\d.]+ MiB that is free/);
+  assert.equal((await cramped.get(`/snapshots/${id}/types?sort=-count`)).items[0].count, 1_500_000);
+});
