@@ -20,16 +20,3 @@ const char *gc_reason_name(uint32_t reason)
 	};
 	return reason < sizeof(names) / sizeof(*names) ? names[reason] : "other";
 }
-
-const char *gc_kind_name(enum gc_kind kind)
-{
-	switch (kind) {
-	case GC_KIND_BLOCKING:
-		return "blocking";
-	case GC_KIND_BACKGROUND:
-		return "background";
-	case GC_KIND_FOREGROUND:
-		return "foreground";
-	}
-	return "other";
-}

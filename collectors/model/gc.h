@@ -32,4 +32,3 @@ struct gc_record {
 
 /* snake_case names, such as "small_allocation", "induced" and "background"; "other" if not known. */
 const char *gc_reason_name(uint32_t reason);
-const char *gc_kind_name(enum gc_kind kind);

@@ -4,18 +4,6 @@
 
 #include "base/record.h"
 
-static const char *const kind_names[] = {
-	[PROCESS_NATIVE] = "native",
-	[PROCESS_CORECLR] = "coreclr",
-	[PROCESS_SINGLE_FILE] = "single_file",
-	[PROCESS_NATIVE_AOT] = "native_aot",
-};
-
-const char *process_kind_name(enum process_kind kind)
-{
-	return kind_names[kind];
-}
-
 struct process_end process_end_from_status(int status)
 {
 	if (WIFEXITED(status))
@@ -58,7 +46,7 @@ static const struct field description_fields[] = {
 	FIELD_NULLABLE(struct process_description, user),
 	FIELD(struct process_description, name),
 	FIELD_NULLABLE(struct process_description, executable),
-	FIELD_ENUM(struct process_description, kind, ARRAY_SIZE(kind_names)),
+	FIELD_ENUM(struct process_description, kind, PROCESS_KIND_COUNT),
 	FIELD_NULLABLE(struct process_description, runtime_version),
 	FIELD(struct process_description, ignored),
 	FIELD(struct process_description, from_run),

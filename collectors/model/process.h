@@ -20,6 +20,7 @@ enum process_kind {
 	PROCESS_CORECLR,     /* maps libcoreclr.so: framework-dependent or self-contained */
 	PROCESS_SINGLE_FILE, /* the runtime is linked into the executable */
 	PROCESS_NATIVE_AOT,
+	PROCESS_KIND_COUNT,
 };
 
 struct container_identity {
@@ -109,9 +110,6 @@ struct process_end {
 
 /* From a status as waitpid gives it. */
 struct process_end process_end_from_status(int status);
-
-/* "native", "coreclr", "single_file" or "native_aot". */
-const char *process_kind_name(enum process_kind kind);
 
 extern const struct record_type process_id_type;
 extern const struct record_type container_identity_type;
