@@ -80,11 +80,13 @@ static void examine_malloc(struct examination *exam)
 	    !trend_find(input, figures, LEAST_RUNTIME_GAIN, &trend) || trend.stepwise)
 		return;
 	uint64_t bytes = exam->now->memory->malloc.in_use_bytes;
-	struct draft *draft =
-		report_cause(exam, "unmanaged_leak", SEVERITY_WARNING, trend.gain,
-			     phrase(exam, "Memory in use from malloc grew by %s over %zu snapshots",
-				    units_size(trend.gain).text, trend.snapshots),
-			     "Start the unmanaged recording and take three snapshots: it names the module.");
+	struct draft *draft = report_cause(
+		exam, "unmanaged_leak", SEVERITY_WARNING, trend.gain,
+		phrase(exam, "Memory in use from malloc grew by %s over %zu snapshots",
+		       units_size(trend.gain).text, trend.snapshots),
+		exam->now->unmanaged
+			? "Keep the unmanaged recording running: three snapshots of it name the module."
+			: "Start the unmanaged recording and take three snapshots: it names the module.");
 	show_trend(draft, &trend, "unmanaged");
 	show_bytes(draft, "In use now", bytes, "regions");
 }
