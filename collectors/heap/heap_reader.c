@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "heap/walk/walk.h"
 
 enum { PAGE = 4096, STACK_SCAN_NS = 50000 };
@@ -226,6 +227,7 @@ static struct error *name_statics(struct heap_reader *reader, const struct memor
 	if (!err || err->code != ERROR_CORRUPT)
 		return err ?: walk_read_statics(&reader->walk, heap, &statics);
 	log_failure(err, "static fields will have no names");
+	reader->walk.lacks_statics = true;
 	return NULL;
 }
 
@@ -266,6 +268,28 @@ struct error *heap_reader_walk(struct heap_reader *reader, const struct memory_r
 struct error *heap_reader_finish(struct heap_reader *reader)
 {
 	return walk_finish(&reader->walk);
+}
+
+/* A type that has been unloaded has no name either, but only garbage. */
+static bool has_unnamed_live_type(const struct types *types)
+{
+	for (const struct type *type = types->types; type < types->types + types->type_count; type++)
+		if (type->live.count && text_starts_with(type->name, UNNAMED_TYPE_PREFIX))
+			return true;
+	return false;
+}
+
+void heap_reader_list_gaps(const struct heap_reader *reader, struct buffer *out)
+{
+	const struct walk *walk = &reader->walk;
+	const char *gaps[] = {
+		walk->lacks_statics ? "static fields, so what they hold shows as held by handles" : NULL,
+		walk->lacks_struct_fields ? "some fields inside structs" : NULL,
+		has_unnamed_live_type(&walk->model.types) ? "some types" : NULL,
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(gaps); i++)
+		if (gaps[i])
+			buffer_printf(out, "%s%s", out->size ? "; nor " : "", gaps[i]);
 }
 
 struct error *heap_reader_write(struct heap_reader *reader, struct snapshot_writer *writer)

@@ -19,6 +19,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct buffer;
 struct error;
 struct heap_reader;
 struct memory_reader;
@@ -106,6 +107,9 @@ struct error *heap_reader_walk(struct heap_reader *reader, const struct memory_r
 
 /* Marks and totals. ERROR_INCONSISTENT if a live object refers to something that is no object. */
 struct error *heap_reader_finish(struct heap_reader *reader);
+
+/* After finish: lists, in an empty buffer, what the runtime's library could not name. */
+void heap_reader_list_gaps(const struct heap_reader *reader, struct buffer *out);
 
 /* Adds the heap, types, assemblies and graph sections. */
 struct error *heap_reader_write(struct heap_reader *reader, struct snapshot_writer *writer);

@@ -24,7 +24,7 @@ struct reading {
 	char library[PATH_MAX];
 	int memory_fd;
 	pid_t layout_reader;
-	int readers_started;
+	int readers_started, failing_restarts;
 };
 
 static void end_layout_reader(struct reading *reading)
@@ -44,6 +44,8 @@ static struct error *start_layout_reader(void *context, int *ret_channel)
 	if (!reading->layout_reader) {
 		close(pair[0]);
 		signal(SIGSEGV, SIG_DFL);
+		if (reading->readers_started && reading->readers_started <= reading->failing_restarts)
+			_exit(1);
 		_exit(layout_reader_serve(pair[1], reading->library));
 	}
 	assert_true(reading->layout_reader > 0);
@@ -108,6 +110,7 @@ void test_heap_read(pid_t pid, struct test_heap_options options, struct test_hea
 	_cleanup_buffer_ struct buffer environment = { 0 };
 	struct heap_estimate estimate;
 	assert_ok(process_open(pid, 0, &reading.process));
+	reading.failing_restarts = options.failing_restarts;
 	create_reader(&reading, &environment);
 	assert_ok(heap_reader_prepare(reading.reader, &estimate));
 	stop_outside_gc(&reading);
@@ -122,6 +125,9 @@ void test_heap_read(pid_t pid, struct test_heap_options options, struct test_hea
 	assert_ok(snapshot_writer_finish(writer));
 	test_heap_load(fd, ret);
 	ret->readers_started = reading.readers_started;
+	_cleanup_buffer_ struct buffer gaps = { 0 };
+	heap_reader_list_gaps(reading.reader, &gaps);
+	ret->gaps = arena_strdup(&ret->arena, buffer_text(&gaps));
 
 	heap_reader_destroy(reading.reader);
 	end_layout_reader(&reading);

@@ -16,10 +16,12 @@ struct test_heap {
 	const struct assemblies *assemblies;
 	const struct graph *graph;
 	int readers_started;
+	const char *gaps; /* what could not be named, or "" */
 };
 
 struct test_heap_options {
 	bool kill_layout_reader; /* once, after the layout is read */
+	int failing_restarts;	 /* how many of its successors die before they answer */
 };
 
 /* Replaces what `ret` held, which may be the zero value. Free it with arena_deinit. */

@@ -41,7 +41,7 @@ static struct error *ask_batch(struct description *description, size_t count)
 		layout_ask(description->client, LAYOUT_TYPES, &request, &walk->model.arena, &answer);
 	if (err && err->code == ERROR_CORRUPT) {
 		error_destroy(err);
-		request.plain = true;
+		walk->lacks_struct_fields = request.plain = true;
 		err = layout_ask(description->client, LAYOUT_TYPES, &request, &walk->model.arena, &answer);
 	}
 	TRY(err);

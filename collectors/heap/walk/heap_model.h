@@ -16,7 +16,8 @@ struct snapshot_writer;
 #define OBJECT_WANTS_FINALIZER 0x10
 
 /* The name of a type that has none, from its method table. */
-#define UNNAMED_TYPE "<unnamed type at 0x%" PRIx64 ">"
+#define UNNAMED_TYPE_PREFIX "<unnamed type at "
+#define UNNAMED_TYPE UNNAMED_TYPE_PREFIX "0x%" PRIx64 ">"
 
 struct heap_model {
 	struct arena arena;

@@ -56,6 +56,7 @@ struct walk {
 	VECTOR(struct stack) stacks;
 	address_list stack_words, finalizable;
 	VECTOR(struct layout_type) described; /* by type; a base size of 0 means that it has been unloaded */
+	bool lacks_statics, lacks_struct_fields; /* the layout reader died on them */
 };
 
 void walk_init(struct walk *walk);

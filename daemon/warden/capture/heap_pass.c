@@ -177,6 +177,22 @@ static struct error *observe(struct heap_pass *pass)
 				       "Watch it without --observe-only to have its heap read.");
 }
 
+static struct error *report_gaps(struct heap_pass *pass)
+{
+	_cleanup_buffer_ struct buffer gaps = { 0 };
+	heap_reader_list_gaps(pass->reader, &gaps);
+	TRY(buffer_check(&gaps));
+	if (!gaps.size)
+		return NULL;
+	pass->part.state = PART_PARTIAL;
+	TRY_ALLOC(pass->part.reason =
+			  arena_printf(pass->arena,
+				       "Counts and sizes are exact, but the runtime's data access "
+				       "library could not name %s. Take another snapshot.",
+				       buffer_text(&gaps)));
+	return NULL;
+}
+
 struct error *heap_pass_run(struct heap_pass *pass)
 {
 	pass->method = CAPTURE_NONE;
@@ -202,7 +218,7 @@ struct error *heap_pass_run(struct heap_pass *pass)
 		pass->orders->argument.observe_only ? observe(pass) : read_heap(pass);
 	pass->part = (struct capture_part){ "heap", error ? PART_MISSING : PART_COMPLETE, NULL };
 	if (!error)
-		return NULL;
+		return pass->method == CAPTURE_EVENTS ? NULL : report_gaps(pass);
 	pass->frozen_at_ns = UNKNOWN;
 	/* Some messages are whole sentences, and the rest are clauses. */
 	bool is_sentence = error->message[0] && error->message[strlen(error->message) - 1] == '.';
