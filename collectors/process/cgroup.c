@@ -178,7 +178,8 @@ static void read_usage(const struct cgroup *cgroup, int level, const char *stat,
 	ret->shared_bytes = scan_number_field(stat, files->shared, 1);
 	ret->kernel_bytes = cgroup->version == 1
 				    ? read_number(level, "memory.kmem.usage_in_bytes", cgroup->borrowed)
-				    : scan_number_field(stat, "kernel ", 1);
+				    : known_sum(scan_number_field(stat, "kernel ", 1),
+						known_or(scan_number_field(stat, "sock ", 1), 0));
 	ret->reclaimable_bytes = known_sum(inactive, scan_number_field(stat, files->active_file, 1));
 	ret->swap_bytes = cgroup->version == 1 ? scan_number_field(stat, "total_swap ", 1)
 					       : read_number(level, "memory.swap.current", cgroup->borrowed);

@@ -194,6 +194,29 @@ static struct cgroup cgroup_at(int version, const char *root, const char *path)
 	return cgroup;
 }
 
+/* The kernel charges socket buffers to memory.current, and leaves them out of `kernel`. */
+static void version_2_gives_every_figure_of_the_account(void **state)
+{
+	static const char *const files[][2] = {
+		{ "app", NULL },
+		{ "app/memory.max", "9000\n" },
+		{ "app/memory.current", "4000\n" },
+		{ "app/memory.swap.current", "70\n" },
+		{ "app/memory.stat",
+		  "anon 2000\nfile 1500\nkernel 200\nkernel_stack 16\npagetables 40\nsock 300\nshmem 400\n"
+		  "file_mapped 90\nanon_thp 1024\ninactive_anon 2400\ninactive_file 800\nactive_file 300\n" },
+	};
+	struct cgroup app = cgroup_at(2, write_tree(files, ARRAY_SIZE(files)), "/app");
+	struct container_memory memory;
+
+	(void)state;
+	cgroup_read_memory(&app, &memory);
+	assert_int_equal(memory.kernel_bytes, 500);
+	assert_int_equal(memory.anonymous_bytes + memory.page_cache_bytes + memory.kernel_bytes, 4000);
+	assert_true(memory.shared_bytes == 400 && memory.reclaimable_bytes == 1100 &&
+		    memory.swap_bytes == 70);
+}
+
 static void the_level_with_least_room_is_the_limit(void **state)
 {
 	static const char *const files[][2] = {
@@ -309,6 +332,7 @@ int main(void)
 		cmocka_unit_test(status_leaves_missing_figures_unknown),
 		cmocka_unit_test(entry_assemblies_name_processes),
 		cmocka_unit_test(cgroups_resolve_through_mounts),
+		cmocka_unit_test(version_2_gives_every_figure_of_the_account),
 		cmocka_unit_test(the_level_with_least_room_is_the_limit),
 		cmocka_unit_test(version_1_counts_ancestors_that_are_out_of_sight),
 		cmocka_unit_test(pods_are_named_from_cgroups_and_logs),
