@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 
 #include "base/util.h"
+#include "regions/scan.h"
 
 /* PAGEMAP_SCAN, which older kernel headers lack. */
 struct scan_run {
@@ -62,23 +63,24 @@ static struct error *scan_runs(int pagemap, uint64_t *start, uint64_t end, struc
 	return NULL;
 }
 
-static bool is_resident(const struct regions_source *source, uint64_t entry)
+/* The one page of a "file" in anonymous memory is the huge zero page. */
+static bool is_resident(const struct regions_source *source, const struct mapping *mapping, uint64_t entry)
 {
-	return (entry & PAGEMAP_PRESENT) &&
+	return (entry & PAGEMAP_PRESENT) && !((entry & PAGEMAP_FILE) && mapping_is_anonymous(mapping)) &&
 	       (!source->zero_frame || (entry & PAGEMAP_FRAME) != source->zero_frame);
 }
 
-static struct error *read_entries(const struct regions_source *source, uint64_t start, uint64_t end,
-				  struct residency *residency)
+static struct error *read_entries(const struct regions_source *source, const struct mapping *mapping,
+				  uint64_t start, struct residency *residency)
 {
-	uint64_t page = source->page_size;
+	uint64_t page = source->page_size, end = mapping->end;
 	while (start < end) {
 		uint64_t entries[8 * BATCH];
 		size_t count = MIN(ARRAY_SIZE(entries), (end - start) / page);
 		if (!count || !pagemap_read(source->pagemap_fd, start / page, entries, count))
 			break;
 		for (size_t i = 0; i < count; i++, start += page)
-			if (is_resident(source, entries[i]))
+			if (is_resident(source, mapping, entries[i]))
 				TRY_ALLOC(add_run(residency, start, start + page, entries[i] & PAGEMAP_FILE));
 	}
 	return NULL;
@@ -88,7 +90,8 @@ static struct error *read_mapping(const struct regions_source *source, const str
 				  enum residency_method method, struct residency *residency)
 {
 	uint64_t start = mapping->start, size = mapping->end - start;
-	if (!mapping->resident_bytes)
+	/* RSS leaves hugetlb pages out, but the page map shows them. */
+	if (!mapping->resident_bytes && !mapping->hugetlb_bytes)
 		return NULL;
 	if (mapping->resident_bytes == size &&
 	    (!mapping->anonymous_bytes || mapping->anonymous_bytes == size)) {
@@ -97,7 +100,7 @@ static struct error *read_mapping(const struct regions_source *source, const str
 	}
 	if (method == RESIDENCY_BEST)
 		TRY(scan_runs(source->pagemap_fd, &start, mapping->end, residency));
-	return read_entries(source, start, mapping->end, residency);
+	return read_entries(source, mapping, start, residency);
 }
 
 /* Resident pages of a file, by their place in it. Unlike frame numbers, that needs no privilege. */

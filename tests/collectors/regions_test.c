@@ -229,6 +229,28 @@ static void both_methods_agree_and_touch_nothing(void **state)
 		assert_false(entries[i] & PAGEMAP_PRESENT);
 }
 
+static void huge_pages_are_resident_and_the_huge_zero_page_is_not(void **state)
+{
+	(void)state;
+	uint64_t huge = ask_address("huge");
+	for (int entries = 0; entries < 2; entries++) {
+		look_with(entries ? RESIDENCY_ENTRIES : RESIDENCY_BEST);
+		assert_int_equal(spans_bytes(&scan->residency.resident, huge, huge + 4 * MIB), 2 * MIB);
+		assert_int_equal(region_at(huge)->private_bytes, 2 * MIB);
+		assert_int_equal(sum_of_categories(), kernel_rss());
+	}
+
+	/* As smaps reports hugetlb pages: present, and no part of RSS. */
+	struct mapping *mapping = (struct mapping *)maps_find(&source->maps, huge);
+	mapping->hugetlb_bytes = TAKE(mapping->resident_bytes, 0);
+	mapping->anonymous_bytes = 0;
+	regions_scan_destroy(TAKE_PTR(scan));
+	assert_ok(regions_scan_create(source, &scan));
+	assert_ok(regions_scan_describe(scan, NULL, &space));
+	assert_int_equal(spans_bytes(&scan->residency.resident, huge, huge + 4 * MIB), 2 * MIB);
+	assert_int_equal(sum_of_categories() + space.memory.hugetlb_bytes, kernel_rss());
+}
+
 static void the_main_stack_has_its_room_to_grow(void **state)
 {
 	(void)state;
@@ -293,6 +315,7 @@ int main(void)
 		cmocka_unit_test_teardown(a_static_program_is_read_too, stop_target),
 		cmocka_unit_test_teardown(another_allocator_is_named_and_not_guessed_at, stop_target),
 		SHAPES_TEST(both_methods_agree_and_touch_nothing),
+		SHAPES_TEST(huge_pages_are_resident_and_the_huge_zero_page_is_not),
 		SHAPES_TEST(the_main_stack_has_its_room_to_grow),
 		SHAPES_TEST(a_process_that_ends_is_gone),
 		cmocka_unit_test_teardown(a_web_service_is_explained_without_the_runtimes_help, stop_target),

@@ -216,6 +216,18 @@ static void print_mallinfo(void)
 	printf("%zu %zu %zu", info.uordblks + info.hblkhd, info.fordblks, info.hblkhd);
 }
 
+/* Writes one huge page and reads the next, which maps the huge zero page. */
+static void touch_huge_pages(void)
+{
+	const size_t huge = 2 << 20;
+	char *start = anonymous(4 * huge, READ_WRITE);
+	start += huge - (size_t)start % huge;
+	check(madvise(start, 2 * huge, MADV_HUGEPAGE) == 0, "madvise");
+	touch(start, huge);
+	(void)*(volatile char *)(start + huge);
+	printf("%lx", (unsigned long)start);
+}
+
 static void run(const char *command, const char *argument)
 {
 	size_t number = strtoull(argument, NULL, 10);
@@ -252,6 +264,8 @@ static void run(const char *command, const char *argument)
 		printf("%lx", (unsigned long)anonymous(number, PROT_NONE));
 	else if (!strcmp(command, "resident"))
 		printf("%lx", (unsigned long)touch(anonymous(number, READ_WRITE), number));
+	else if (!strcmp(command, "huge"))
+		touch_huge_pages();
 	else if (!strcmp(command, "untouched"))
 		printf("%lx", (unsigned long)anonymous(number, READ_WRITE));
 	else
