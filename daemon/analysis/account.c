@@ -1,5 +1,8 @@
 #include "analysis/account.h"
 
+/* The runtime's own arrays leave a few pages unwritten. */
+#define LEAST_MISSING_BYTES (64 * KIB)
+
 const struct account_term account_terms[PART_COUNT] = {
 	[PART_PAGE_CACHE_RECLAIMABLE] = { "page_cache_reclaimable", "Page cache, reclaimable", "container",
 					  "Cached files, which the kernel drops before it would kill "
@@ -133,11 +136,11 @@ static void account_for_objects(struct account *account, const struct memory *me
 		note(account, "This snapshot has no full walk of the managed heap, so it cannot tell garbage "
 			      "from free space.");
 	}
-	if (missing > MAX(MIB, objects / 100))
+	if (missing > MAX(LEAST_MISSING_BYTES, objects / 100))
 		note(account,
-		     "Some objects are not resident: they are in swap, or are arrays that were never "
-		     "written. "
-		     "Which ones is unknown, so the GC's resident memory is counted as live objects first.");
+		     "The heap holds more objects than this shows as resident: they are in swap, are arrays "
+		     "that were never written, or were allocated just after the pages were read. Which ones "
+		     "is unknown, so the GC's resident memory is counted as live objects first.");
 }
 
 static void account_for_malloc(struct account *account, const struct memory *memory)

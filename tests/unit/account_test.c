@@ -99,6 +99,21 @@ static void objects_promoted_since_the_pages_were_read_are_still_live(void **sta
 	assert_int_equal(part(&account, PART_LIVE_OBJECTS), 400);
 }
 
+static void garbage_that_the_pages_do_not_show_is_noted(void **state)
+{
+	(void)state;
+	struct memory memory;
+	struct heap heap;
+	struct account account;
+	make_service(&memory, &heap);
+	account_compute(&memory, &heap, false, &account);
+	assert_int_equal(account.note_count, 0);
+	heap.generations[GENERATION_0].garbage_bytes = 400 * KIB;
+	account_compute(&memory, &heap, false, &account);
+	assert_int_equal(part(&account, PART_GARBAGE), 300);
+	assert_int_equal(account.note_count, 1);
+}
+
 static void what_is_unknown_is_not_guessed(void **state)
 {
 	(void)state;
@@ -156,6 +171,7 @@ int main(void)
 		cmocka_unit_test(a_container_comes_apart),
 		cmocka_unit_test(libraries_that_another_cgroup_loaded_are_taken_off),
 		cmocka_unit_test(objects_promoted_since_the_pages_were_read_are_still_live),
+		cmocka_unit_test(garbage_that_the_pages_do_not_show_is_noted),
 		cmocka_unit_test(what_is_unknown_is_not_guessed),
 		cmocka_unit_test(any_figures_add_up),
 	};
