@@ -90,11 +90,13 @@ account:
         in: query
         description: With `process`, leave the rest of the container out.
         schema: { type: string, enum: [container, process], default: container }
+      - $ref: '../parameters.yaml#/format'
     responses:
       '200':
-        description: The account.
+        description: The account. As CSV, its parts.
         content:
           application/json:
             schema: { $ref: '../schemas/memory.yaml#/Account' }
+          text/csv: { schema: { type: string } }
       4XX: { $ref: '../responses.yaml#/problem' }
       5XX: { $ref: '../responses.yaml#/problem' }

@@ -145,12 +145,14 @@ timeline:
         in: query
         description: The most samples to give.
         schema: { type: integer, minimum: 2, maximum: 10000, default: 600 }
+      - $ref: '../parameters.yaml#/format'
     responses:
       '200':
-        description: The timeline, thinned so that peaks stay.
+        description: The timeline, thinned so that peaks stay. As CSV, its samples.
         content:
           application/json:
             schema: { $ref: '../schemas/targets.yaml#/Timeline' }
+          text/csv: { schema: { type: string } }
       4XX: { $ref: '../responses.yaml#/problem' }
       5XX: { $ref: '../responses.yaml#/problem' }
 

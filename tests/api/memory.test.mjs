@@ -173,6 +173,21 @@ describe('a native program', async () => {
     assert.equal(byName(account).live_objects, undefined);
   });
 
+  test('gives the account as CSV, with the change since a baseline', async () => {
+    const baseline = await take();
+    await target.ask(`twice ${MIB}`);
+    const { get } = await take();
+    const query = `account?basis=process&baseline=${baseline.id}`;
+    const [header, ...lines] = (await get(`${query}&format=csv`)).trim().split('\r\n');
+    assert.equal(header, 'name,label,group,description,bytes,change_bytes');
+    const rows = lines.map((line) => line.split(',')).map((cells) => [cells[0], ...cells.slice(-2).map(Number)]);
+    assert.equal(rows.find(([name]) => name === 'shared_memory')[2], MIB);
+    assert.deepEqual(
+      rows,
+      (await get(query)).parts.map((part) => [part.name, part.bytes, part.change_bytes]),
+    );
+  });
+
   test('refuses a bad parameter by name', async () => {
     const { id } = await take();
     for (const query of ['category=heaps', 'allocation_base=0xzz', 'show_free=perhaps', 'group_by=type']) {

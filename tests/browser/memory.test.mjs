@@ -81,6 +81,18 @@ test('the pie sums to resident memory, and the account names its parts', async (
   assert.match((await column('Comment'))[0], /^New .*auditor/);
 });
 
+test('the account and the timeline save as CSV', async () => {
+  await show(page, `${home}/memory`);
+  const saved = async (label) => String(await downloadOf(buttonOf(page, label))).split('\r\n');
+  const { parts } = await daemon.get(`/snapshots/${snapshot.id}/account`);
+  const stacks = parts.find(({ name }) => name === 'stacks');
+  assert.match((await saved('Save the account as CSV')).join('\n'), new RegExp(`^stacks,.*,${stacks.bytes},`, 'm'));
+
+  const [first] = (await daemon.get(`/targets/${ledger.pid}/timeline`)).samples;
+  const [header, line] = await saved('Save the timeline as CSV');
+  assert.deepEqual([header, line], [Object.keys(first).join(), Object.values(first).join()]);
+});
+
 test('a double click on a category filters the regions, and so does a wildcard', async () => {
   await show(page, `${home}/memory`);
   await page.locator('[data-slice=stack]').dispatchEvent('dblclick');

@@ -2,12 +2,13 @@
 import * as format from '../lib/format.js';
 import { nextSort, visibleColumns, visibleRows } from '../lib/table-model.js';
 import { curlCommand, withParams } from '../lib/url.js';
-import { apiUrl, download, load } from '../state/api.js';
+import { apiUrl, load } from '../state/api.js';
 import { preference, setPreference } from '../state/preferences.js';
 import { redraw } from '../state/redraw.js';
 import { route, setParams } from '../state/router.js';
-import { copyText, runTask } from '../state/tasks.js';
+import { copyText } from '../state/tasks.js';
 import { button, checkbox, menu, searchBox } from './controls.js';
+import { csvButton } from './csv-button.js';
 import { empty, failed, notes } from './feedback.js';
 import { icon } from './icons.js';
 import { html, noChange, nothing, repeat } from './lit.js';
@@ -113,17 +114,13 @@ class Table extends Widget {
         { disabled: column.fixed },
       ),
     );
-    const saveCsv = () =>
-      runTask('Save CSV', () =>
-        download(withParams(this.#source, { format: 'csv' }), `${name.toLowerCase().replaceAll(' ', '-')}.csv`),
-      );
     const copyCurl = () =>
       copyText(curlCommand(apiUrl(this.#source)), 'The command is on the clipboard. It reads $HEAPWATCH_TOKEN.');
     return html`<div class="toolbar">
       ${filter ? searchBox(filter, this.#state.filter, (text) => this.#set({ filter: text })) : nothing} ${tools}
       <div class="end">
         ${menu('Columns', picker, { icon: 'columns', kind: 'quiet' })}
-        ${button('Save as CSV', saveCsv, { icon: 'download', kind: 'quiet', iconOnly: true })}
+        ${csvButton(this.#source, name)}
         ${button('Copy as curl', copyCurl, { icon: 'terminal', kind: 'quiet', iconOnly: true })}
       </div>
     </div>`;

@@ -2,6 +2,7 @@
 #include "store/timeline.h"
 
 #include "api/route.h"
+#include "api/table.h"
 #include "base/clock.h"
 
 static json_t *describe_sample(const struct timeline_sample *sample)
@@ -39,14 +40,34 @@ static struct error *read_query(const struct request *request, struct timeline_q
 	return NULL;
 }
 
+static struct error *reply_samples(struct request *request, const struct timeline *timeline)
+{
+	struct column columns[SAMPLE_FIELDS + 2] = { { "at", CELL_TIME, 0,
+						       CELL_AT(struct timeline_sample, time) } };
+
+	for (size_t field = 0; field < SAMPLE_FIELDS; field++)
+		columns[field + 1] = (struct column){
+			.name = sample_field_names[field],
+			.type = CELL_NUMBER,
+			.offset = offsetof(struct timeline_sample, bytes) + field * sizeof(uint64_t),
+			.size = sizeof(uint64_t),
+		};
+	return table_reply(request, &(struct table){ .name = "timeline", .columns = columns },
+			   &(struct listing){ .rows = ROWS(timeline->samples, timeline->sample_count) });
+}
+
 static struct error *get_timeline(struct request *request)
 {
 	const struct target_entry *target = &request_target(request)->entry;
 	_cleanup_timeline_ struct timeline timeline = { 0 };
 	struct timeline_query query = { 0 };
+	int csv = 0;
 
+	TRY(query_choice(request, "format", "json csv", &csv));
 	TRY(read_query(request, &query));
 	TRY(timeline_read(request_store(request), target->id, &query, &timeline));
+	if (csv)
+		return reply_samples(request, &timeline);
 
 	json_t *samples = json_array(), *gcs = json_array(), *gaps = json_array();
 	for (size_t i = 0; i < timeline.sample_count; i++)
@@ -66,7 +87,7 @@ static struct error *get_timeline(struct request *request)
 static const struct route timeline_route = {
 	.method = "GET",
 	.path = "/api/v1/targets/{target}/timeline",
-	.parameters = "from to points",
+	.parameters = "from to points format",
 	.handle = get_timeline,
 };
 ROUTE(timeline_route);

@@ -1,5 +1,6 @@
 // One chart from the container's charge down to its parts.
 import { segmented } from '../../components/controls.js';
+import { csvButton } from '../../components/csv-button.js';
 import { loaded, notes } from '../../components/feedback.js';
 import { card, delta, size, swatch } from '../../components/figures.js';
 import { html, nothing } from '../../components/lit.js';
@@ -82,7 +83,8 @@ function chart(scope, account) {
 /** @param {Scope} scope */
 export function accountCard(scope) {
   const basis = scope.params.basis ?? '';
-  const query = load(scope.compared('/account', { basis }));
+  const source = scope.compared('/account', { basis });
+  const query = load(source);
   const bases = segmented(
     'Account for',
     [
@@ -92,7 +94,9 @@ export function accountCard(scope) {
     basis,
     (value) => setParams({ basis: value }),
   );
-  const aside = basis || query.data?.basis !== 'process' ? html`<div class="end">${bases}</div>` : nothing;
+  const aside = html`<div class="end">
+    ${basis || query.data?.basis !== 'process' ? bases : nothing} ${csvButton(source, 'Account', 'Save the account as CSV')}
+  </div>`;
   return card(
     'Where the memory went',
     loaded(query, (account) => chart(scope, account)),

@@ -1,4 +1,5 @@
 import { button, segmented } from '../../components/controls.js';
+import { csvButton } from '../../components/csv-button.js';
 import { loaded } from '../../components/feedback.js';
 import { swatch, term } from '../../components/figures.js';
 import { html, nothing } from '../../components/lit.js';
@@ -11,6 +12,8 @@ import { LIVE, withSnapshots } from '../../state/live.js';
 import { preference, setPreference } from '../../state/preferences.js';
 import { hrefWith, navigate } from '../../state/router.js';
 import { showBaseline, showSnapshot } from '../../state/selection.js';
+
+const MOST_POINTS = 10_000;
 
 /** @type {[string, string][]} */
 const SPANS = [
@@ -51,8 +54,9 @@ export function timeline({ target, snapshots, params }, { currentId, baselineId 
   const span = (running && params.span) || '';
   const range = { from: params.from ?? (span && `-${span}`), to: params.to };
   const refresh = running && !params.to ? { ...LIVE, ...withSnapshots(target) } : {};
+  const source = withParams(path`/targets/${target.id}/timeline`, range);
   /** @type {Query<Api.Timeline>} */
-  const query = load(withParams(path`/targets/${target.id}/timeline`, range), refresh);
+  const query = load(source, refresh);
   /** @type {import('../../components/timeline-chart.js').TimelineProps['pick']} */
   const pick = ({ id }, asBaseline) => (asBaseline ? showBaseline(id) : showSnapshot(id));
   return html`<section class="card timeline" aria-label="Timeline">
@@ -62,6 +66,7 @@ export function timeline({ target, snapshots, params }, { currentId, baselineId 
       <div class="end">
         ${params.from ? button('Reset zoom', () => showSpan(''), { kind: 'quiet link' }) : open ? html`<span class="footnote">Drag to zoom</span>` : nothing}
         ${running && open ? segmented('Time span', SPANS, params.from ? 'zoomed' : span, showSpan) : nothing}
+        ${open ? csvButton(withParams(source, { points: MOST_POINTS }), 'Timeline', 'Save the timeline as CSV') : nothing}
         ${button(open ? 'Hide the timeline' : 'Show the timeline', () => setPreference('timeline', !open), { icon: open ? 'up' : 'down', iconOnly: true, kind: 'quiet' })}
       </div>
     </header>
