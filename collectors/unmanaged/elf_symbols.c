@@ -2,66 +2,14 @@
 
 #include <gelf.h>
 #include <limits.h>
-#include <string.h>
 
 #include "base/cleanup.h"
-#include "base/text.h"
 #include "base/util.h"
+#include "unmanaged/demangle.h"
 
 #define MAX_TABLE_BYTES (256 * MIB)
 
-#define ABI_TAG "B5cxx11" /* on whatever returns a std::string */
-
-enum { MAX_NAME_BYTES = 1024 };
-
 DEFINE_CLEANUP(Elf *, elf_end)
-
-/* Appends one <length><name>, and gives its end; NULL if there is none. */
-static const char *append_identifier(struct buffer *out, const char *at)
-{
-	char *name;
-	size_t length = *at >= '1' && *at <= '9' ? strtoul(at, &name, 10) : 0;
-	if (!length || length > MAX_NAME_BYTES || strnlen(name, length) < length)
-		return NULL;
-	if (text_starts_with(name, "_GLOBAL__N"))
-		buffer_puts(out, "(anonymous namespace)");
-	else
-		buffer_append(out, name, length);
-	return name + length;
-}
-
-static bool append_qualified_name(struct buffer *out, const char *at)
-{
-	bool nested = *at == 'N';
-	const char *previous = NULL;
-	at += nested;
-	at += strspn(at, "KL");
-	if (text_starts_with(at, "St")) {
-		buffer_puts(out, "std::");
-		at += 2;
-	}
-	do {
-		buffer_puts(out, previous ? "::" : "");
-		if (previous && (*at == 'C' || *at == 'D') && at[1] >= '0' && at[1] <= '3') {
-			buffer_puts(out, *at == 'D' ? "~" : "");
-			return append_identifier(out, previous) && at[2] == 'E';
-		}
-		previous = at + (*at == 'L');
-		at = append_identifier(out, previous);
-		if (at && text_starts_with(at, ABI_TAG))
-			at += strlen(ABI_TAG);
-	} while (at && nested && *at != 'E');
-	return at && *at != 'I';
-}
-
-void elf_symbols_append_readable(struct buffer *out, const char *symbol)
-{
-	size_t start = out->size;
-	if (text_starts_with(symbol, "_Z") && append_qualified_name(out, symbol + 2))
-		return;
-	buffer_truncate(out, start);
-	buffer_append(out, symbol, strnlen(symbol, MAX_NAME_BYTES));
-}
 
 static Elf_Scn *find_table(Elf *elf, GElf_Word type, GElf_Shdr *ret)
 {
@@ -109,7 +57,7 @@ struct error *elf_symbols_find(int fd, const uint64_t *addresses, size_t count, 
 		for (; i < count && addresses[i] - symbol.st_value < symbol.st_size && !names[i]; i++) {
 			const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
 			buffer_truncate(&readable, 0);
-			elf_symbols_append_readable(&readable, name ? name : "");
+			demangle_append(&readable, name ? name : "");
 			TRY(buffer_check(&readable));
 			TRY_ALLOC(names[i] = arena_strdup(arena, buffer_text(&readable)));
 		}
