@@ -1,6 +1,11 @@
 /* What heapwatch itself has put into the process: the tracker's tables. images.c claims its library. */
+#include "base/units.h"
 #include "regions/scan.h"
 #include "unmanaged/reader.h"
+
+/* What malloc holds beyond the requested bytes: a chunk's header and padding, and the threads' caches. */
+#define CHUNK_OVERHEAD_BYTES 32
+#define CACHED_BYTES (16 * MIB)
 
 struct error *profiler_claim(struct regions_scan *scan)
 {
@@ -39,6 +44,29 @@ static bool is_freed(const void *context, uint64_t address)
 	return !maps_find(scan->maps, address) && file.reader.read(&file.reader, address, &byte, 1) != 1;
 }
 
+/* The tracker cannot know what passes it by, but malloc's own total shows it. */
+static struct error *note_unseen_blocks(struct regions_scan *scan)
+{
+	struct unmanaged *unmanaged = scan->unmanaged;
+	if (!unmanaged || unmanaged->partial || scan->malloc.reason)
+		return NULL;
+	uint64_t unseen = scan->malloc.in_use_bytes;
+	for (const struct unmanaged_row *row = unmanaged->rows; row < unmanaged->rows + unmanaged->row_count;
+	     row++)
+		unseen = subtract_or_zero(unseen, row->kind == UNMANAGED_BEFORE_PROFILING
+							  ? row->bytes
+							  : row->bytes - row->mapped_bytes +
+								    row->blocks * CHUNK_OVERHEAD_BYTES);
+	if (unseen > CACHED_BYTES + scan->malloc.in_use_bytes / 16)
+		TRY_ALLOC(unmanaged->partial = arena_printf(
+				  &scan->arena,
+				  "The figures are partial: malloc has about %s in use that the tracker did "
+				  "not see allocated. A P/Invoke of malloc that ran before the recording "
+				  "bypasses it; `heapwatch run --record unmanaged` sees those too.",
+				  units_size(unseen).text));
+	return NULL;
+}
+
 struct error *profiler_read_recording(struct regions_scan *scan)
 {
 	struct memory_file file = memory_file(scan->source->memory_fd);
@@ -47,6 +75,7 @@ struct error *profiler_read_recording(struct regions_scan *scan)
 	    !ledger_is_recording(&ledger))
 		return NULL;
 	vector_sort(&scan->free_chunks, compare_chunks);
-	return ledger_read(&ledger, scan->maps, &file.reader, &(struct freed_memory){ is_freed, scan },
-			   &scan->arena, &scan->unmanaged);
+	TRY(ledger_read(&ledger, scan->maps, &file.reader, &(struct freed_memory){ is_freed, scan },
+			&scan->arena, &scan->unmanaged));
+	return note_unseen_blocks(scan);
 }

@@ -133,7 +133,7 @@ static void assert_native_leaks_are_exact(void)
 	look();
 	assert_int_equal(row("libleak_c.so")->bytes, c + mapped);
 	assert_int_equal(row("libleak_c.so")->mapped_bytes, mapped);
-	assert_int_equal(row("libleak_c.so")->blocks, 100 * 11 + 1 + 3);
+	assert_int_equal(row("libleak_c.so")->blocks, 100 * 11 + 1 + 4);
 	assert_int_equal(row("libleak_cxx.so")->bytes, cxx);
 	assert_int_equal(row("libleak_cxx.so")->blocks, 100 * 6);
 	assert_int_equal(row("libleak_early.so")->bytes, 123456);
@@ -211,6 +211,21 @@ static void a_free_bound_before_the_start_is_no_leak(void **state)
 		/* The thread's cache holds seven, and the runtime may have taken the place of a few. */
 		assert_in_range(row("libleak_c.so")->bytes, kept, kept + count * size / 20);
 	}
+}
+
+static void a_malloc_bound_before_the_start_is_reported(void **state)
+{
+	(void)state;
+	start_managed(test_newest_runtime(), NULL);
+	ask("libc-leak 1");
+	look();
+	assert_ok(tracker_start(&process, LEDGER_DEFAULT_CAP_MIB, space.memory.malloc.in_use_bytes));
+	ask("call libleak_c.so leak_c_small 1000000");
+	look();
+	assert_null(scan->unmanaged->partial);
+	ask("libc-leak 100000000");
+	look();
+	assert_non_null(strstr(scan->unmanaged->partial, "did not see"));
 }
 
 static void assert_cycles_leave_it_healthy(int runtime)
@@ -320,6 +335,7 @@ int main(void)
 		cmocka_unit_test_teardown(stopping_restores_and_a_second_start_is_clean, stop_target),
 		cmocka_unit_test_teardown(the_cap_holds_and_is_reported, stop_target),
 		cmocka_unit_test_teardown(a_free_bound_before_the_start_is_no_leak, stop_target),
+		cmocka_unit_test_teardown(a_malloc_bound_before_the_start_is_reported, stop_target),
 		cmocka_unit_test_teardown(two_hundred_cycles_leave_the_target_healthy, stop_target),
 		cmocka_unit_test_teardown(a_target_that_refuses_is_left_alone, stop_target),
 		cmocka_unit_test_teardown(a_target_without_shared_glibc_is_refused, stop_target),

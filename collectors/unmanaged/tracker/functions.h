@@ -25,6 +25,7 @@
 	X(mmap64, mmap64, 6, C) \
 	X(mremap, mremap, 5, C) \
 	X(munmap, munmap, 3, C) \
+	X(mprotect, mprotect, 3, C) \
 	X(dlclose, dlclose, 3, C) \
 	X(dlsym, dlsym, 3, RUNTIME) \
 	X(_Znwm, new, 3, CXX) \

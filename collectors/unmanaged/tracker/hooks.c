@@ -170,25 +170,35 @@ HOOK_NEW(new_array)
 HOOK_NEW(new_nothrow)
 HOOK_NEW(new_array_nothrow)
 
-/* Reservations hold no memory. What the runtime maps inside one, or in large pages, is its GC's. */
-static bool is_allocation(int protection, int flags, unsigned module)
+static bool is_runtime(unsigned module)
 {
-	if (!(flags & MAP_ANONYMOUS) || protection == PROT_NONE)
+	return ledger_modules[module].flags & LEDGER_MODULE_RUNTIME;
+}
+
+/* What the runtime reserves, and maps inside a reservation or in large pages, is its GC's or its loader's. */
+static bool is_tracked(int protection, int flags, unsigned module)
+{
+	if (!(flags & MAP_ANONYMOUS))
 		return false;
-	return !(ledger_modules[module].flags & LEDGER_MODULE_RUNTIME) ||
-	       !(flags & (MAP_FIXED | MAP_HUGETLB));
+	/* The executable, whose path is empty, may have the runtime linked into it. */
+	if (protection == PROT_NONE)
+		return !is_runtime(module) &&
+		       (module == LEDGER_ROW_MANAGED || ledger_modules[module].path[0]);
+	return !is_runtime(module) || !(flags & (MAP_FIXED | MAP_HUGETLB));
 }
 
 static void *remember_mapping(void *start, size_t size, int protection, int flags, unsigned module)
 {
 	if (start == MAP_FAILED || !enter())
 		return start;
-	bool counted = is_allocation(protection, flags, module);
-	struct owner owner = counted ? stacks_attribute(module, size) : (struct owner){ 0 };
+	bool tracked = is_tracked(protection, flags, module);
+	struct mapping_use use = { .state = protection == PROT_NONE ? MAPPING_RESERVED : MAPPING_ALLOCATED };
+	if (tracked)
+		use.owner = stacks_attribute(module, size);
 	mappings_lock();
 	mappings_remove((uintptr_t)start, size);
-	if (counted)
-		mappings_add((uintptr_t)start, size, owner);
+	if (tracked)
+		mappings_add((uintptr_t)start, size, use);
 	lock_release(LOCK_MAPPINGS);
 	leave();
 	return start;
@@ -219,6 +229,18 @@ int hook_munmap(void *start, size_t size)
 	return failure;
 }
 
+int hook_mprotect(void *start, size_t size, int protection, unsigned module)
+{
+	int failure = mprotect(start, size, protection);
+	if (failure || is_runtime(module) || !mappings_any_reservation() || !enter())
+		return failure;
+	mappings_lock();
+	mappings_protect((uintptr_t)start, size, protection != PROT_NONE);
+	lock_release(LOCK_MAPPINGS);
+	leave();
+	return 0;
+}
+
 void *hook_mremap(void *start, size_t size, size_t new_size, int flags, void *new_start, unsigned module)
 {
 	if (!enter())
@@ -226,13 +248,13 @@ void *hook_mremap(void *start, size_t size, size_t new_size, int flags, void *ne
 	mappings_lock();
 	void *moved = mremap(start, size, new_size, flags, new_start);
 	if (moved != MAP_FAILED) {
-		struct owner owner;
-		bool counted = mappings_owner((uintptr_t)start, &owner);
+		struct mapping_use use;
+		bool tracked = mappings_use((uintptr_t)start, &use);
 		if (size && !(flags & MREMAP_DONTUNMAP))
 			mappings_remove((uintptr_t)start, size);
 		mappings_remove((uintptr_t)moved, new_size);
-		if (counted)
-			mappings_add((uintptr_t)moved, new_size, owner);
+		if (tracked)
+			mappings_add((uintptr_t)moved, new_size, use);
 	}
 	lock_release(LOCK_MAPPINGS);
 	leave();

@@ -30,6 +30,7 @@ struct trace {
 	uint64_t frames[LEDGER_FRAMES];
 };
 
+static bool pinned[LEDGER_STACKS];
 static PER_THREAD int64_t bytes_until_sample;
 static PER_THREAD uint64_t random_state;
 
@@ -129,7 +130,7 @@ static uint16_t intern(const struct trace *trace)
 			unused = index;
 		else if (stack->hash == hash)
 			return index;
-		else if (!stack->live.blocks)
+		else if (!stack->live.blocks && !__atomic_load_n(&pinned[index], __ATOMIC_RELAXED))
 			idle = index;
 	}
 
@@ -178,11 +179,17 @@ void stacks_count(unsigned stack, int64_t bytes, int64_t blocks)
 	__atomic_fetch_add(&ledger_tables.stacks[stack].live.blocks, blocks, __ATOMIC_RELAXED);
 }
 
+void stacks_pin(unsigned stack)
+{
+	__atomic_store_n(&pinned[stack], true, __ATOMIC_RELAXED);
+}
+
 void stacks_drop(void)
 {
 	/* Once the lock has been ours, no thread can still be writing an entry. */
 	lock_take(LOCK_STACKS);
 	lock_release(LOCK_STACKS);
+	memset(pinned, 0, sizeof(pinned));
 	for (unsigned i = 0; i < ledger.module_count; i++)
 		ledger_modules[i].samples = 0;
 }

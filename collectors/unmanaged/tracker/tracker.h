@@ -98,15 +98,30 @@ void shadows_drop(void);
 
 /* mappings.c: the live anonymous mappings. Hold the lock across a call that unmaps, lest the range be reused.
  */
+enum mapping_state {
+	MAPPING_ALLOCATED, /* accessible from the start; counts whatever its protection becomes */
+	MAPPING_RESERVED,  /* mapped as PROT_NONE, and still so */
+	MAPPING_COMMITTED, /* reserved, and now accessible */
+};
+
+struct mapping_use {
+	struct owner owner;
+	enum mapping_state state;
+};
+
 void mappings_lock(void);
-void mappings_add(uintptr_t start, size_t size, struct owner owner);
+void mappings_add(uintptr_t start, size_t size, struct mapping_use use);
+bool mappings_any_reservation(void); /* since the recording began; needs no lock */
+void mappings_protect(uintptr_t start, size_t size, bool accessible);
 void mappings_remove(uintptr_t start, size_t size);
-bool mappings_owner(uintptr_t address, struct owner *ret);
+bool mappings_use(uintptr_t address, struct mapping_use *ret);
 void mappings_drop(void);
 
 /* stacks.c: decides who pays for `size` bytes allocated through `module`'s import, and samples its stack. */
 struct owner stacks_attribute(unsigned module, size_t size);
 void stacks_count(unsigned stack, int64_t bytes, int64_t blocks);
+void stacks_pin(
+	unsigned stack); /* keeps it though it has no live block: a reservation may be committed later */
 void stacks_drop(void);
 
 /* modules.c. All but modules_at() need the loader's lock, which dl_iterate_phdr holds during its callback. */

@@ -111,6 +111,7 @@ static class Program
             "leak-c" => LeakThroughC(Number(1)),
             "hglobal" => LeakHGlobal(Number(1)),
             "libc-free" => FreeThroughLibc(Number(1), Number(2)),
+            "libc-leak" => malloc(Number(1)) == IntPtr.Zero ? 0 : Number(1),
             "managed" => GrowManagedHeap(Number(1)),
             "stress" => StartStress(),
             "calm" => StopStress(),

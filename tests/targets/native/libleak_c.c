@@ -51,7 +51,15 @@ long leak_c_mappings(void)
 	kept = mremap(map(8, PROT_READ | PROT_WRITE), 8L * PAGE, 300L * PAGE, MREMAP_MAYMOVE);
 	munmap(map(50, PROT_READ | PROT_WRITE), 50L * PAGE);
 	kept = map(1000, PROT_NONE);
-	return (75L + 300) * PAGE;
+
+	char *reserved = map(500, PROT_NONE);
+	for (long page = 100; page < 160; page++)
+		mprotect(reserved + page * PAGE, PAGE, PROT_READ | PROT_WRITE);
+	mprotect(reserved + 90L * PAGE, 30L * PAGE, PROT_READ);
+	mprotect(reserved + 150L * PAGE, 50L * PAGE, PROT_NONE);
+	munmap(reserved, 95L * PAGE);
+	mprotect(holed, PAGE, PROT_NONE); /* it keeps its page */
+	return (75L + 300 + 55) * PAGE;
 }
 
 long leak_c_small(long blocks)
