@@ -5,16 +5,39 @@
 #include "base/cleanup.h"
 #include "base/units.h"
 
+/* Looks up keys that mostly rise, in ranges sorted by their `address`. */
+struct lookup {
+	const struct labelled_range *ranges;
+	size_t count, last;
+};
+
+static bool look_up(struct lookup *lookup, uint64_t key, uint64_t *ret)
+{
+	if (lookup->last == lookup->count ||
+	    key - lookup->ranges[lookup->last].address >= lookup->ranges[lookup->last].length)
+		lookup->last = labelled_range_after(lookup->ranges, lookup->count, key);
+	if (lookup->last == lookup->count || lookup->ranges[lookup->last].address > key)
+		return false;
+	*ret = lookup->ranges[lookup->last].label + (key - lookup->ranges[lookup->last].address);
+	return true;
+}
+
+uint64_t identity_at(const struct identity *identity, uint64_t address, size_t *hint)
+{
+	if (!identity)
+		return NO_IDENTITY;
+	struct lookup labels = { identity->ranges, identity->range_count, *hint };
+	uint64_t label;
+	bool found = look_up(&labels, address, &label);
+	*hint = labels.last;
+	return found ? label / sizeof(uint64_t) : NO_IDENTITY;
+}
+
 uint64_t object_identity(const struct identity *identity, const struct graph *graph, uint32_t object)
 {
-	if (!identity || !graph_is_live(graph, object))
-		return NO_IDENTITY;
-	uint64_t address = graph_address(graph, object);
-	size_t index = labelled_range_after(identity->ranges, identity->range_count, address);
-	if (index == identity->range_count || identity->ranges[index].address > address)
-		return NO_IDENTITY;
-	return (identity->ranges[index].label + (address - identity->ranges[index].address)) /
-	       sizeof(uint64_t);
+	return graph_is_live(graph, object)
+		       ? identity_at(identity, graph_address(graph, object), &(size_t){ 0 })
+		       : NO_IDENTITY;
 }
 
 struct error *object_match_possible(const struct identity *baseline, const struct identity *current)
@@ -46,23 +69,6 @@ struct error *object_match_possible(const struct identity *baseline, const struc
 			later->series_reason ?: "it did not say why");
 	}
 	return NULL;
-}
-
-/* Looks up keys that mostly rise, in ranges sorted by their `address`. */
-struct lookup {
-	const struct labelled_range *ranges;
-	size_t count, last;
-};
-
-static bool look_up(struct lookup *lookup, uint64_t key, uint64_t *ret)
-{
-	if (lookup->last == lookup->count ||
-	    key - lookup->ranges[lookup->last].address >= lookup->ranges[lookup->last].length)
-		lookup->last = labelled_range_after(lookup->ranges, lookup->count, key);
-	if (lookup->last == lookup->count || lookup->ranges[lookup->last].address > key)
-		return false;
-	*ret = lookup->ranges[lookup->last].label + (key - lookup->ranges[lookup->last].address);
-	return true;
 }
 
 /* Ranges that lead from a label back to its address. */

@@ -12,6 +12,8 @@
 /* A live object's identity, the same in every snapshot of a series; else NO_IDENTITY. `identity` may be NULL.
  */
 uint64_t object_identity(const struct identity *identity, const struct graph *graph, uint32_t object);
+/* The same for the live object at `address`. `hint` starts at 0, and speeds up a run of nearby addresses. */
+uint64_t identity_at(const struct identity *identity, uint64_t address, size_t *hint);
 
 /* NULL if objects can be matched; else ERROR_CONFLICT, saying why not and what to do. Either may be NULL. */
 struct error *object_match_possible(const struct identity *baseline, const struct identity *current);

@@ -1,14 +1,13 @@
 /*
  * Every list of the API is a table of columns, from which sorting, filtering, paging, totals, comparison,
- *JSON and CSV derive. Rows are read in place, so a list of millions costs one pass for a page.
+ * JSON and CSV derive. Rows are read in place, so a list of millions costs one pass for a page.
  *
  *	static const struct column columns[] = {
  *		{ "name", CELL_TEXT, COLUMN_FILTER | COLUMN_KEY, CELL_AT(struct module, name) },
  *		{ "resident_bytes", CELL_NUMBER, COLUMN_FIGURE | COLUMN_TOTAL, .get = resident_bytes },
  *		{ NULL },
  *	};
- *	static const struct table table = { .name = "modules", .columns = columns, .sort = "-resident_bytes"
- *};
+ *	static const struct table table = { "modules", columns, .sort = "-resident_bytes" };
  *
  *	struct listing listing = { .rows = ROWS(modules, count) };
  *	return table_reply(request, &table, &listing);
@@ -64,7 +63,8 @@ struct row_pair {
 
 #define NO_ROW UINT32_MAX
 
-/* A column reads its cells in one of three ways: CELL_AT(), `get` or `of_pair`. */
+/* A column reads its cells in one way: CELL_AT(), `get`, `get_many` or `of_pair`; and on two threads at once.
+ */
 struct column {
 	const char *name; /* "capture.method" nests in JSON. NULL ends the list */
 	enum cell_type type;
@@ -72,7 +72,7 @@ struct column {
 	size_t offset, size;
 	bool is_array;
 	union cell (*get)(const void *source, size_t row);
-	/* Optional beside `get`, for lists of millions: see DEFINE_GET_MANY(). */
+	/* For lists of millions: see DEFINE_GET_MANY(). */
 	void (*get_many)(const void *source, const uint32_t *rows, size_t count, union cell *ret);
 	/* For what needs both sides, such as a status. `context` is the listing's. */
 	union cell (*of_pair)(const void *context, struct row_pair pair);

@@ -117,6 +117,23 @@ for (const runtime of RUNTIMES) {
       assert.equal((await list(later, `baseline=${earlier.id}&status=deleted`)).total, 0);
     });
 
+    test('a list long enough for two threads loses and repeats nothing', async () => {
+      const earlier = await daemon.snapshot(target.pid);
+      const later = await daemon.snapshot(target.pid);
+      const [link] = (await daemon.get(`/snapshots/${later.id}/types?filter=Holders.Lin?`)).items;
+      const list = (query) => daemon.get(`/snapshots/${later.id}/types/${link.id}/instances?${query}`);
+      for (const narrowing of ['filter=0x*', `baseline=${earlier.id}`, `baseline=${earlier.id}&status=active`]) {
+        const { total, totals, items } = await list(`${narrowing}&sort=retained_bytes&offset=49998&limit=4`);
+        assert.deepEqual([total, totals.bytes], [100_000, 100_000 * sizes.link]);
+        assert.deepEqual(
+          items.map((row) => row.retained_bytes / sizes.link),
+          [49_999, 50_000, 50_001, 50_002],
+        );
+        const object = await daemon.get(`/snapshots/${later.id}/objects/${items[0].id}`);
+        for (const field of ['address', 'generation', 'identity']) assert.equal(items[0][field], object[field]);
+      }
+    });
+
     test('an unknown type, object or node gets a clear error', async () => {
       for (const path of [
         'types/t999999/paths',

@@ -49,7 +49,7 @@ static void check_pages(uint64_t *random, size_t count, int shape)
 
 static void selects_what_sorting_gives(void **state)
 {
-	const size_t counts[] = { 0, 1, 2, 13, 513, 5000, 70000 };
+	const size_t counts[] = { 0, 1, 2, 13, 513, 5000, 70000, 150001 };
 	uint64_t random = 1;
 
 	(void)state;

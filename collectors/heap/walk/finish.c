@@ -1,6 +1,6 @@
 /* Turns what the walk found, as addresses, into the graph. */
+#include "base/parallel.h"
 #include "base/text.h"
-#include "heap/walk/parallel.h"
 #include "heap/walk/walk.h"
 
 #include <inttypes.h>

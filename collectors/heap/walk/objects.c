@@ -7,7 +7,7 @@
  * that ever skip a live object, marking finds the reference to it and the capture is refused.
  */
 #include "base/cleanup.h"
-#include "heap/walk/parallel.h"
+#include "base/parallel.h"
 #include "heap/walk/walk.h"
 #include "heap/walk/window.h"
 

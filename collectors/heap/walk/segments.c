@@ -1,5 +1,5 @@
 /* The heap's address space: its segments, and which addresses in them start objects. */
-#include "heap/walk/parallel.h"
+#include "base/parallel.h"
 #include "heap/walk/walk.h"
 
 #include <inttypes.h>
@@ -118,24 +118,18 @@ uint32_t walk_object_at(const struct walk *walk, uint64_t address)
 	return answer_query(query_in(walk, walk_segment_at(walk, address), address));
 }
 
-struct edge_share {
-	const struct walk *walk;
-	size_t first, end;
-};
-
 /* References point all over the heap, so a batch of them is looked up at once, to overlap the cache misses.
  */
-static void *resolve_share(void *argument)
+static void resolve_half(void *context, struct half half)
 {
 	enum { BATCH = 128, HINTS = 16384, HINT_SHIFT = 22 };
-	const struct edge_share *share = argument;
-	const struct walk *walk = share->walk;
+	const struct walk *walk = context;
 	const struct graph_segment *segments = walk->model.graph.segments;
 	uint32_t *edges = walk->model.graph.edges;
 	uint32_t hints[HINTS] = { 0 }; /* for each 4 MiB, the segment that was last found there */
-	for (size_t first = share->first; first < share->end; first += BATCH) {
+	for (size_t first = half.first; first < half.end; first += BATCH) {
 		struct start_query queries[BATCH];
-		size_t count = MIN(share->end - first, BATCH);
+		size_t count = MIN(half.end - first, BATCH);
 		for (size_t i = 0; i < count; i++) {
 			uint64_t address = (uint64_t)walk->edge_high_bits[first + i] << 32 | edges[first + i];
 			uint32_t *hint = &hints[(address >> HINT_SHIFT) % HINTS];
@@ -149,12 +143,9 @@ static void *resolve_share(void *argument)
 		for (size_t i = 0; i < count; i++)
 			edges[first + i] = answer_query(queries[i]);
 	}
-	return NULL;
 }
 
 void walk_resolve_edges(struct walk *walk)
 {
-	size_t count = walk->model.graph.edge_count;
-	struct edge_share low = { walk, 0, count / 2 }, high = { walk, count / 2, count };
-	run_in_parallel(resolve_share, &low, &high);
+	run_in_halves(walk->model.graph.edge_count, resolve_half, walk);
 }

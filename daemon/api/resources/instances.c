@@ -4,6 +4,7 @@
 #include "api/route.h"
 #include "api/table.h"
 #include "base/cleanup.h"
+#include "base/parallel.h"
 #include "base/unknown.h"
 #include "model/allocations.h"
 #include "store/matches.h"
@@ -43,32 +44,11 @@ static union cell get_id(const void *side, size_t row)
 	return (union cell){ .number = object_of(side, row) };
 }
 
-static union cell get_identity(const void *source, size_t row)
-{
-	const struct side *side = source;
-	return (union cell){ .number = object_identity(side->identity, side->heap.graph, object_of(side, row))
-					       ?: UNKNOWN };
-}
-
-static union cell get_address(const void *source, size_t row)
-{
-	const struct side *side = source;
-	return (union cell){ .number = graph_address(side->heap.graph, object_of(side, row)) };
-}
-
 static union cell get_type(const void *source, size_t row)
 {
 	const struct side *side = source;
 	return (union cell){
 		.text = side->heap.types->types[side->heap.graph->types[object_of(side, row)]].name
-	};
-}
-
-static union cell get_generation(const void *source, size_t row)
-{
-	const struct side *side = source;
-	return (union cell){
-		.text = generation_names[graph_generation(side->heap.graph, object_of(side, row))]
 	};
 }
 
@@ -93,24 +73,54 @@ DEFINE_GET_MANY(get_id)
 DEFINE_GET_MANY(get_type)
 DEFINE_GET_MANY(get_bytes)
 DEFINE_GET_MANY(get_retained)
+DEFINE_GET_MANY(get_has_stack)
 
 /* Neighbouring rows mostly share their segment, so it is searched for only when it changes. */
+struct place {
+	const struct graph_segment *segment;
+	uint32_t first, end;
+};
+
+static inline const struct graph_segment *segment_of(struct place *last, const struct graph *graph,
+						     uint32_t object)
+{
+	if (object < last->first || object >= last->end) {
+		const struct graph_segment *segment = graph_segment_of(graph, object);
+		*last = (struct place){ segment, segment->first_object, graph_segment_end(graph, segment) };
+	}
+	return last->segment;
+}
+
 static void get_address_many(const void *source, const uint32_t *rows, size_t count, union cell *restrict ret)
 {
 	const struct side *side = source;
 	const struct graph *graph = side->heap.graph;
-	uint32_t first = 0, end = 0;
-	uint64_t start = 0;
+	struct place last = { 0 };
 	for (size_t i = 0; i < count; i++) {
 		uint32_t object = object_of(side, rows[i]);
-		if (object < first || object >= end) {
-			const struct graph_segment *segment = graph_segment_of(graph, object);
-			first = segment->first_object;
-			end = graph_segment_end(graph, segment);
-			start = segment->start;
-		}
-		ret[i].number = start + 8 * (uint64_t)graph->offsets[object];
+		ret[i].number =
+			segment_of(&last, graph, object)->start + 8 * (uint64_t)graph->offsets[object];
 	}
+}
+
+static void get_generation_many(const void *source, const uint32_t *rows, size_t count,
+				union cell *restrict ret)
+{
+	const struct side *side = source;
+	struct place last = { 0 };
+	for (size_t i = 0; i < count; i++)
+		ret[i].text = generation_names[segment_of(&last, side->heap.graph, object_of(side, rows[i]))
+						       ->generation];
+}
+
+static void get_identity_many(const void *source, const uint32_t *rows, size_t count,
+			      union cell *restrict ret)
+{
+	const struct side *side = source;
+	size_t hint = 0;
+	get_address_many(source, rows, count, ret);
+	for (size_t i = 0; i < count; i++)
+		ret[i].number = identity_at(side->identity, ret[i].number, &hint) ?: UNKNOWN;
 }
 
 static enum status status_of(struct row_pair pair)
@@ -127,15 +137,15 @@ static union cell get_status(const void *context, struct row_pair pair)
 }
 
 static const struct column columns[] = {
-	{ "id", CELL_ID, COLUMN_OWN, .get = get_id, .get_many = get_id_many, .prefix = OBJECT_ID_PREFIX },
-	{ "identity", CELL_ID, 0, .get = get_identity, .prefix = IDENTITY_PREFIX },
+	{ "id", CELL_ID, COLUMN_OWN, .get_many = get_id_many, .prefix = OBJECT_ID_PREFIX },
+	{ "identity", CELL_ID, 0, .get_many = get_identity_many, .prefix = IDENTITY_PREFIX },
 	{ "status", CELL_TEXT, 0, .of_pair = get_status },
-	{ "type", CELL_TEXT, 0, .get = get_type, .get_many = get_type_many },
-	{ "address", CELL_ADDRESS, COLUMN_FILTER, .get = get_address, .get_many = get_address_many },
-	{ "generation", CELL_TEXT, 0, .get = get_generation },
-	{ "bytes", CELL_NUMBER, COLUMN_FIGURE | COLUMN_TOTAL, .get = get_bytes, .get_many = get_bytes_many },
-	{ "retained_bytes", CELL_NUMBER, COLUMN_FIGURE, .get = get_retained, .get_many = get_retained_many },
-	{ "has_stack", CELL_FLAG, 0, .get = get_has_stack },
+	{ "type", CELL_TEXT, 0, .get_many = get_type_many },
+	{ "address", CELL_ADDRESS, COLUMN_FILTER, .get_many = get_address_many },
+	{ "generation", CELL_TEXT, 0, .get_many = get_generation_many },
+	{ "bytes", CELL_NUMBER, COLUMN_FIGURE | COLUMN_TOTAL, .get_many = get_bytes_many },
+	{ "retained_bytes", CELL_NUMBER, COLUMN_FIGURE, .get_many = get_retained_many },
+	{ "has_stack", CELL_FLAG, 0, .get_many = get_has_stack_many },
 	{ NULL },
 };
 static const struct table table = { .name = "instances", .columns = columns, .sort = "-retained_bytes" };
@@ -162,31 +172,74 @@ static size_t keep_those_with_stacks(const struct side *side, uint32_t *objects,
 	return kept;
 }
 
+struct choice {
+	const struct side *side;
+	const struct wanted *wanted;
+};
+
+static size_t keep_members(void *context, struct half half, void *out)
+{
+	const struct choice *choice = context;
+	const struct graph *graph = choice->side->heap.graph;
+	const bool *chosen = choice->side->chosen, *members = choice->side->members;
+	const uint32_t *types = graph->types;
+	const int generation = choice->wanted->generation;
+	uint32_t *objects = out;
+	size_t count = 0;
+	for (size_t i = 0; i < graph->segment_count; i++) {
+		const struct graph_segment *segment = &graph->segments[i];
+		if (generation != GENERATION_COUNT && generation != (int)segment->generation)
+			continue;
+		size_t end = MIN((size_t)graph_segment_end(graph, segment), half.end);
+		for (size_t at = MAX((size_t)segment->first_object, half.first); at < end; at++) {
+			objects[count] = (uint32_t)at;
+			count += (chosen ? chosen[at] : members[types[at]]) &
+				 graph_is_live(graph, (uint32_t)at);
+		}
+	}
+	return choice->wanted->has_stack ? keep_those_with_stacks(choice->side, objects, count) : count;
+}
+
 /* Lists the live members that pass the filters. The untouched part of a large list takes no memory. */
 static struct error *select_objects(const struct side *side, const struct wanted *wanted, struct arena *arena,
 				    uint32_t **ret, size_t *ret_count)
 {
-	const struct graph *graph = side->heap.graph;
-	uint32_t *objects = arena_new(arena, uint32_t, graph->object_count + 1);
-	size_t count = 0;
-	TRY_ALLOC(objects);
-	const bool *chosen = side->chosen, *members = side->members;
-	const uint32_t *types = graph->types;
-	for (size_t i = 0; i < graph->segment_count; i++) {
-		const struct graph_segment *segment = &graph->segments[i];
-		if (wanted->generation != GENERATION_COUNT && wanted->generation != (int)segment->generation)
-			continue;
-		for (uint32_t at = segment->first_object, end = graph_segment_end(graph, segment); at < end;
-		     at++) {
-			objects[count] = at;
-			count += (chosen ? chosen[at] : members[types[at]]) & graph_is_live(graph, at);
-		}
-	}
-	if (wanted->has_stack)
-		count = keep_those_with_stacks(side, objects, count);
-	*ret = objects;
-	*ret_count = count;
+	size_t count = side->heap.graph->object_count;
+	TRY_ALLOC(*ret = arena_new(arena, uint32_t, count));
+	*ret_count =
+		keep_in_halves(count, keep_members, &(struct choice){ side, wanted }, *ret, sizeof(**ret));
 	return NULL;
+}
+
+struct pairing {
+	const uint32_t *objects;
+	const uint32_t *other; /* of their side of the match */
+	int status;
+};
+
+_Static_assert(NO_OBJECT == NO_ROW, "a match is used as a row");
+
+static size_t keep_current(void *context, struct half half, void *out)
+{
+	const struct pairing pairing = *(const struct pairing *)context;
+	struct row_pair *pairs = out;
+	size_t count = 0;
+	for (size_t i = half.first; i < half.end; i++) {
+		pairs[count] = (struct row_pair){ pairing.objects[i], pairing.other[pairing.objects[i]] };
+		count += pairing.status == STATUS_ANY || pairing.status == (int)status_of(pairs[count]);
+	}
+	return count;
+}
+
+static size_t keep_deleted(void *context, struct half half, void *out)
+{
+	const struct pairing pairing = *(const struct pairing *)context;
+	struct row_pair *pairs = out;
+	size_t count = 0;
+	for (size_t i = half.first; i < half.end; i++)
+		if (pairing.other[pairing.objects[i]] == NO_OBJECT)
+			pairs[count++] = (struct row_pair){ NO_ROW, pairing.objects[i] };
+	return count;
 }
 
 static struct error *reply_compared(struct request *request, const struct wanted *wanted,
@@ -195,21 +248,17 @@ static struct error *reply_compared(struct request *request, const struct wanted
 {
 	struct arena *arena = request_arena(request);
 	uint32_t *now = NULL, *then = NULL;
-	size_t now_count = 0, then_count = 0, count = 0;
+	size_t now_count = 0, then_count = 0;
 	if (wanted->status != STATUS_DELETED)
 		TRY(select_objects(current, wanted, arena, &now, &now_count));
 	if (wanted->status >= STATUS_DELETED)
 		TRY(select_objects(baseline, wanted, arena, &then, &then_count));
 	struct row_pair *pairs = arena_new(arena, struct row_pair, now_count + then_count);
 	TRY_ALLOC(pairs);
-	_Static_assert(NO_OBJECT == NO_ROW, "a match is used as a row");
-	for (size_t i = 0; i < now_count; i++) {
-		pairs[count] = (struct row_pair){ now[i], match->current.other[now[i]] };
-		count += wanted->status == STATUS_ANY || wanted->status == (int)status_of(pairs[count]);
-	}
-	for (size_t i = 0; i < then_count; i++)
-		if (match->baseline.other[then[i]] == NO_OBJECT)
-			pairs[count++] = (struct row_pair){ NO_ROW, then[i] };
+	struct pairing living = { now, match->current.other, wanted->status };
+	struct pairing deleted = { then, match->baseline.other, STATUS_DELETED };
+	size_t count = keep_in_halves(now_count, keep_current, &living, pairs, sizeof(*pairs));
+	count += keep_in_halves(then_count, keep_deleted, &deleted, pairs + count, sizeof(*pairs));
 	struct listing listing = { .rows = { current, current->heap.graph->object_count },
 				   .compared = true,
 				   .baseline = { baseline, baseline->heap.graph->object_count },

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "api/table/view.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "base/util.h"
 
@@ -22,6 +23,7 @@ struct hex_filter {
 /* A long list repeats a few strings, such as type names, so verdicts are remembered by the string's address.
  */
 struct matcher {
+	const struct view *view;
 	const char *filter;
 	struct hex_filter hex;
 	const char *texts[1 << MEMO_BITS];
@@ -90,9 +92,9 @@ static bool is_searched(const struct view_field *field, const char *filter)
 	return field->side == SIDE_ROW && (field->column->flags & COLUMN_FILTER);
 }
 
-static void match_batch(const struct view *view, struct matcher *matcher, size_t first, size_t count,
-			bool *ret)
+static void match_batch(struct matcher *matcher, size_t first, size_t count, bool *ret)
 {
+	const struct view *view = matcher->view;
 	union cell cells[VIEW_BATCH];
 
 	for (const struct view_field *field = view->fields; field < view->fields + view->field_count;
@@ -100,28 +102,40 @@ static void match_batch(const struct view *view, struct matcher *matcher, size_t
 		if (!is_searched(field, matcher->filter))
 			continue;
 		view_cells(view, field, first, count, cells);
-		for (size_t i = 0; i < count; i++)
-			ret[i] = ret[i] || cell_matches(matcher, field, cells[i]);
+		bool matches = false;
+		for (size_t i = 0; i < count; i++) {
+			if (i == 0 || cells[i].number != cells[i - 1].number)
+				matches = cell_matches(matcher, field, cells[i]);
+			ret[i] |= matches;
+		}
 	}
 }
 
-struct error *view_filter(struct view *view, const char *filter)
+static size_t keep_matches(void *matchers, struct half half, void *out)
 {
-	struct matcher *matcher = arena_new(&view->arena, struct matcher, 1);
-	uint32_t *kept = arena_new(&view->arena, uint32_t, view->count);
+	uint32_t *kept = out;
 	size_t kept_count = 0;
 
-	TRY_ALLOC(matcher && kept);
-	matcher->filter = filter;
-	matcher->hex = parse_hex_filter(filter);
-	for (size_t first = 0; first < view->count; first += VIEW_BATCH) {
-		size_t count = MIN(VIEW_BATCH, view->count - first);
+	for (size_t first = half.first; first < half.end; first += VIEW_BATCH) {
+		size_t count = MIN(VIEW_BATCH, half.end - first);
 		bool matches[VIEW_BATCH] = { false };
-		match_batch(view, matcher, first, count, matches);
+		match_batch((struct matcher *)matchers + half.index, first, count, matches);
 		for (size_t i = 0; i < count; i++)
 			if (matches[i])
 				kept[kept_count++] = (uint32_t)(first + i);
 	}
+	return kept_count;
+}
+
+struct error *view_filter(struct view *view, const char *filter)
+{
+	struct matcher *matchers = arena_new(&view->arena, struct matcher, 2);
+	uint32_t *kept = arena_new(&view->arena, uint32_t, view->count);
+
+	TRY_ALLOC(matchers && kept);
+	matchers[0] = matchers[1] =
+		(struct matcher){ .view = view, .filter = filter, .hex = parse_hex_filter(filter) };
+	size_t kept_count = keep_in_halves(view->count, keep_matches, matchers, kept, sizeof(*kept));
 	view->kept = kept_count < view->count ? kept : NULL;
 	view->count = kept_count;
 	return NULL;

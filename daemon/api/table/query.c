@@ -1,6 +1,7 @@
 /* Sorting and summing a view. */
 #include "api/table/select.h"
 #include "api/table/view.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "base/util.h"
 
@@ -92,24 +93,47 @@ struct error *view_page(const struct view *view, const char *sort, size_t offset
 	return select_page(&selection, offset, limit, ret);
 }
 
-union cell view_total(const struct view *view, const struct view_field *field)
+struct sum {
+	uint64_t number;
+	double real;
+	bool unknown;
+};
+
+struct summing {
+	const struct view *view;
+	const struct view_field *field;
+	struct sum sums[2];
+};
+
+static void sum_half(void *context, struct half half)
 {
+	struct summing *summing = context;
+	const struct view_field *field = summing->field;
 	const uint64_t null = cell_null(field->type).number;
 	union cell cells[VIEW_BATCH];
-	uint64_t sum = 0;
-	double real = 0;
-	bool unknown = false;
+	struct sum sum = { 0 };
 
-	for (size_t first = 0; first < view->count; first += VIEW_BATCH) {
-		size_t count = MIN(VIEW_BATCH, view->count - first);
-		view_cells(view, field, first, count, cells);
+	for (size_t first = half.first; first < half.end; first += VIEW_BATCH) {
+		size_t count = MIN(VIEW_BATCH, half.end - first);
+		view_cells(summing->view, field, first, count, cells);
 		for (size_t i = 0; field->type == CELL_REAL && i < count; i++)
-			real += cells[i].real;
+			sum.real += cells[i].real;
 		for (size_t i = 0; i < count; i++) {
-			sum += cells[i].number;
-			unknown |= cells[i].number == null;
+			sum.number += cells[i].number;
+			sum.unknown |= cells[i].number == null;
 		}
 	}
-	return field->type == CELL_REAL ? (union cell){ .real = real }
-					: (union cell){ .number = unknown ? null : sum };
+	summing->sums[half.index] = sum;
+}
+
+union cell view_total(const struct view *view, const struct view_field *field)
+{
+	struct summing summing = { .view = view, .field = field };
+	const struct sum *a = &summing.sums[0], *b = &summing.sums[1];
+
+	run_in_halves(view->count, sum_half, &summing);
+	if (field->type == CELL_REAL)
+		return (union cell){ .real = a->real + b->real };
+	return a->unknown || b->unknown ? cell_null(field->type)
+					: (union cell){ .number = a->number + b->number };
 }

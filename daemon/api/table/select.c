@@ -11,6 +11,7 @@
 
 #include "base/cleanup.h"
 #include "base/error.h"
+#include "base/parallel.h"
 #include "base/util.h"
 #include "base/vector.h"
 
@@ -178,20 +179,52 @@ static void sift_texts(const struct selection *selection, struct window *window,
 	}
 }
 
-static struct error *gather(const struct selection *selection, struct window *window)
+static void window_deinit(struct window *window)
 {
+	vector_deinit(&window->entries);
+}
+
+struct gathering {
+	const struct selection *selection;
+	struct window windows[2];
+	bool failed[2];
+};
+
+static void gather_half(void *context, struct half half)
+{
+	struct gathering *gathering = context;
+	const struct selection *selection = gathering->selection;
+	struct window window = gathering->windows[half.index]; /* a copy shares no cache line */
 	union sort_key keys[SELECT_BATCH];
 
-	window->entries.count = window->before = 0;
-	for (size_t first = 0; first < selection->count; first += SELECT_BATCH) {
-		uint32_t count = (uint32_t)MIN(selection->count - first, SELECT_BATCH);
-		TRY_ALLOC(vector_reserve(&window->entries, window->entries.count + count));
+	for (size_t first = half.first; first < half.end; first += SELECT_BATCH) {
+		uint32_t count = (uint32_t)MIN(half.end - first, SELECT_BATCH);
+		if (!vector_reserve(&window.entries, window.entries.count + count)) {
+			gathering->failed[half.index] = true;
+			break;
+		}
 		selection->keys(selection->context, first, count, keys);
 		if (selection->is_text)
-			sift_texts(selection, window, keys, (uint32_t)first, count);
+			sift_texts(selection, &window, keys, (uint32_t)first, count);
 		else
-			sift_numbers(window, keys, (uint32_t)first, count);
+			sift_numbers(&window, keys, (uint32_t)first, count);
 	}
+	gathering->windows[half.index] = window;
+}
+
+static struct error *gather(const struct selection *selection, struct window *window)
+{
+	window_deinit(window);
+	window->before = 0;
+	struct gathering gathering = { .selection = selection, .windows = { *window, *window } };
+	run_in_halves(selection->count, gather_half, &gathering);
+
+	*window = gathering.windows[0];
+	_cleanup_(window_deinit) struct window second = gathering.windows[1];
+	TRY_ALLOC(!gathering.failed[0] && !gathering.failed[1]);
+	window->before += second.before;
+	vector_for_each(entry, &second.entries)
+		TRY_ALLOC(vector_push(&window->entries, *entry));
 	return NULL;
 }
 
@@ -206,11 +239,6 @@ static struct error *find_window(const struct selection *selection, size_t offse
 		window->has_low = window->has_high = false;
 	}
 	return gather(selection, window);
-}
-
-static void window_deinit(struct window *window)
-{
-	vector_deinit(&window->entries);
 }
 
 struct error *select_page(const struct selection *selection, size_t offset, size_t limit, uint32_t *ret)

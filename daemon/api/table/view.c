@@ -31,8 +31,12 @@ union cell column_read(const struct column *column, const struct rows *rows, siz
 	if (column->get)
 		return column->get(rows->source, row);
 
-	const char *member = (const char *)rows->source + row * rows->stride + column->offset;
 	union cell cell = { 0 };
+	if (column->get_many) {
+		column->get_many(rows->source, &(uint32_t){ (uint32_t)row }, 1, &cell);
+		return cell;
+	}
+	const char *member = (const char *)rows->source + row * rows->stride + column->offset;
 	if (column->is_array)
 		return (union cell){ .text = member };
 	if (column->size == sizeof(cell)) {
