@@ -49,6 +49,7 @@ async function timePages(daemon, pid) {
     `${instances}?${middle}`,
     `${instances}?sort=-address&${middle}`,
     `${instances}?sort=identity&${middle}`,
+    `${instances}?sort=generation&${middle}`,
     `${instances}?baseline=${baseline.id}`,
     `${instances}?baseline=${baseline.id}&sort=-change.retained_bytes&${middle}`,
     `${instances}?baseline=${baseline.id}&status=created`,

@@ -23,11 +23,16 @@ const BUILD_PATIENCE_MS = 900_000;
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];
 const timeGc = async (target) => (await target.figures('gc')).gc_us / 1000;
 
-async function longestStall(target, action) {
-  await target.figures();
-  await action();
+/** The longest stall since the last call. */
+async function takeStall(target) {
   await sleep(20); // for the heartbeat to notice a stall that has only just ended
   return (await target.figures()).stall_us / 1000;
+}
+
+async function longestStall(target, action) {
+  await takeStall(target);
+  await action();
+  return takeStall(target);
 }
 
 async function measureRun(tool, target) {

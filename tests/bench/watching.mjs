@@ -1,5 +1,5 @@
-// What being watched with the defaults costs a busy ASP.NET Core service. A round is far shorter than the default
-// interval, so one mode takes a snapshot in each round, and that cost is then spread over the interval.
+// What being watched with the defaults costs a busy ASP.NET Core service. One mode takes a snapshot every second or
+// so of the service's CPU time, and that cost is then spread over the default interval.
 import { assertWhole } from '../support/capture.mjs';
 import { startDaemon } from '../support/daemon.mjs';
 import { REQUESTS, excess, mean, measureModes, percent } from './lib/busy-service.mjs';
@@ -18,9 +18,9 @@ async function watchAndCapture({ pid }) {
   return { stop, during: async () => assertWhole(await daemon.snapshot(pid)) };
 }
 
-const costs = await measureModes({ watched: watch, 'with a snapshot a round': watchAndCapture });
-const roundSeconds = (mean(costs.plain) * REQUESTS) / 1e6;
-const snapshots = (excess(costs, 'with a snapshot a round', 'watched').share * roundSeconds) / INTERVAL_SECONDS;
+const costs = await measureModes({ watched: watch, 'with snapshots': watchAndCapture });
+const secondsApart = (mean(costs.plain) * REQUESTS) / 1e6;
+const snapshots = (excess(costs, 'with snapshots', 'watched').share * secondsApart) / INTERVAL_SECONDS;
 const { share, noise } = excess(costs, 'watched');
 const total = share + snapshots;
 const verdict = total >= MAX_OVERHEAD ? 'MISSED' : total + noise < MAX_OVERHEAD ? 'Met' : 'Met, but within the scatter';

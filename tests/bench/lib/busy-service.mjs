@@ -1,21 +1,17 @@
 // The CPU time a request of a busy ASP.NET Core service, left alone and in other modes.
-import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { scratchDirectory } from '../../support/process.mjs';
 import { NEWEST_RUNTIME, startTarget } from '../../support/target.mjs';
 
-const ROUNDS = Number(process.env.ROUNDS ?? 12); // a multiple of the modes gives each process each mode equally often
+const ROUNDS = Number(process.env.ROUNDS ?? 15);
 export const REQUESTS = 20_000;
-const SLICE = 500;
+const SLICE = 250;
 const CONNECTIONS = 8;
 
 export const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
 export const percent = (share) => `${share < 0 ? '' : '+'}${(share * 100).toFixed(1)}%`;
 
-function cpuMicroseconds(pid) {
-  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1).split(' ');
-  return (Number(fields[11]) + Number(fields[12])) * 10_000;
-}
+const cpuMicroseconds = (services) => Promise.all(services.map(async ({ child }) => Number(await child.ask('cpu'))));
 
 /** Sends requests over plain sockets, which leaves the service more of the machine than an HTTP client would. */
 function load(url, count) {
@@ -52,33 +48,48 @@ export function excess(costs, name, other = 'plain') {
   return { share, noise, text: `${percent(share)}, give or take ${(noise * 100).toFixed(1)}%` };
 }
 
+/** Gives each service's microseconds a request, in the mode of the same index. */
+async function measureOnce(services, modes) {
+  const started = await Promise.all(modes.map((start, index) => start(services[index])));
+  await loadInTurns(services, 8 * SLICE);
+  const before = await cpuMicroseconds(services);
+  for (const { during } of started) await during?.();
+  await loadInTurns(services, REQUESTS);
+  const after = await cpuMicroseconds(services);
+  await Promise.all(started.map(({ stop }) => stop?.()));
+  return after.map((time, index) => (time - before[index]) / REQUESTS);
+}
+
+/** Processes differ by more than the modes do, so a round gives each process each mode once. */
+async function measureRound(services, modes) {
+  const turns = [];
+  while (turns.length < services.length) {
+    services.push(services.shift());
+    turns.push(await measureOnce(services, modes));
+  }
+  return modes.map((_, index) => mean(turns.map((turn) => turn[index])));
+}
+
 /**
  * Prints and gives each mode's microseconds a request, by round. A mode takes `{ pid, directory }`, and gives
- * `{ stop }`, with `during` for what it does once in the measured part of a round.
+ * `{ stop }`, with `during` for what it does once before each REQUESTS requests.
  */
 export async function measureModes(otherModes) {
-  const modes = Object.entries({ plain: () => ({}), ...otherModes });
-  const services = await Promise.all(modes.map(startService));
+  const modes = { plain: () => ({}), ...otherModes };
+  const names = Object.keys(modes);
+  const services = await Promise.all(names.map(startService));
   await loadInTurns(services, 3 * REQUESTS);
   const allocated = await services[0].child.ask('');
   await load(services[0].url, SLICE);
   const bytesEach = ((await services[0].child.ask('')) - allocated) / SLICE;
 
-  const costs = Object.fromEntries(modes.map(([name]) => [name, []]));
-  for (let round = 0; round < ROUNDS; round++) {
-    services.push(services.shift());
-    const started = await Promise.all(modes.map(([, start], index) => start(services[index])));
-    await loadInTurns(services, 4 * SLICE);
-    const before = services.map(({ pid }) => cpuMicroseconds(pid));
-    for (const { during } of started) await during?.();
-    await loadInTurns(services, REQUESTS);
-    modes.forEach(([name], at) => costs[name].push((cpuMicroseconds(services[at].pid) - before[at]) / REQUESTS));
-    await Promise.all(started.map(({ stop }) => stop?.()));
-  }
+  const rounds = [];
+  while (rounds.length < ROUNDS) rounds.push(await measureRound(services, Object.values(modes)));
+  const costs = Object.fromEntries(names.map((name, index) => [name, rounds.map((round) => round[index])]));
   await Promise.all(services.map(({ child }) => child.stop()));
 
   console.log(`BusyService on .NET ${NEWEST_RUNTIME}, allocating ${bytesEach.toFixed(0)} bytes a request.`);
-  console.log(`Its CPU time a request: means of ${ROUNDS} rounds of ${REQUESTS} requests, with two standard errors.`);
+  console.log(`Its CPU time a request: means of ${ROUNDS} rounds, with two standard errors.`);
   for (const [name, values] of Object.entries(costs))
     console.log(
       `  ${name.padEnd(24)} ${mean(values).toFixed(1)} µs  ${name === 'plain' ? '' : excess(costs, name).text}`,

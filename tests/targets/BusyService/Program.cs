@@ -2,6 +2,7 @@
 using System;
 using System.Collections.Concurrent;
 using System.Linq;
+using System.Runtime.InteropServices;
 using Microsoft.AspNetCore.Builder;
 using Microsoft.AspNetCore.Hosting;
 using Microsoft.Extensions.Logging;
@@ -18,8 +19,20 @@ app.MapGet("/orders/{id}", (int id) =>
 });
 await app.StartAsync();
 Console.WriteLine(app.Urls.First());
-while (Console.ReadLine() != null)
-    Console.WriteLine(GC.GetTotalAllocatedBytes());
+while (Console.ReadLine() is string question)
+    Console.WriteLine(question == "cpu" ? CpuMicroseconds() : GC.GetTotalAllocatedBytes());
+
+// /proc counts only in hundredths of a second.
+static long CpuMicroseconds()
+{
+    const int ProcessCpuClock = 2;
+    var time = new long[2];
+    clock_gettime(ProcessCpuClock, time);
+    return time[0] * 1_000_000 + time[1] / 1000;
+}
+
+[DllImport("libc")]
+static extern int clock_gettime(int clock, [Out] long[] time);
 
 record Line(string Sku, int Quantity, decimal Price);
 record Order(int Id, DateTime Placed, Line[] Lines);
