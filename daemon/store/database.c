@@ -23,6 +23,7 @@ struct prepared {
 struct database {
 	sqlite3 *connection;
 	VECTOR(struct prepared) prepared;
+	bool damaged;
 };
 
 static struct error *failure(struct database *database)
@@ -30,10 +31,12 @@ static struct error *failure(struct database *database)
 	int code = sqlite3_errcode(database->connection);
 	const char *message = sqlite3_errmsg(database->connection);
 	int number = sqlite3_system_errno(database->connection);
-	if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+	if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
+		database->damaged = true;
 		return error_new(ERROR_CORRUPT,
-				 "the catalogue is damaged (%s); heapwatch rebuilds it when it starts",
+				 "the catalogue is damaged (%s), and is about to be rebuilt; try again",
 				 message);
+	}
 	if (code == SQLITE_FULL)
 		number = ENOSPC;
 	if ((code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && number)
@@ -94,6 +97,11 @@ void database_close(struct database *database)
 	vector_deinit(&database->prepared);
 	sqlite3_close(database->connection);
 	free(database);
+}
+
+bool database_is_damaged(const struct database *database)
+{
+	return database->damaged;
 }
 
 struct error *database_script(struct database *database, const char *sql)

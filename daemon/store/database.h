@@ -52,6 +52,8 @@ struct query {
 /* Damage, here and below, gives ERROR_CORRUPT. */
 struct error *database_open(const char *path, struct database **ret);
 void database_close(struct database *database);
+/* Whether any call has met damage. */
+bool database_is_damaged(const struct database *database);
 
 /* Runs any number of statements that take no parameter. */
 struct error *database_script(struct database *database, const char *sql);

@@ -26,7 +26,7 @@ struct id_row {
 };
 
 struct store {
-	char *display_name;
+	char *display_name, *catalogue_path;
 	int directory_fd, lock_fd, snapshots_fd;
 	uint64_t max_disk_bytes, max_cache_bytes;
 	struct cache *cache;
@@ -83,5 +83,5 @@ struct error *timeline_flush(struct store *store);
  */
 void retention_apply(struct store *store, const char *newest);
 
-/* recovery.c: makes the catalogue and the files agree after a crash or damage. */
-struct error *recovery_run(struct store *store);
+/* recovery.c: makes the catalogue agree with the files. The caller holds `files_mutex`. */
+struct error *recovery_run(struct store *store, bool at_start);

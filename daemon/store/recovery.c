@@ -1,4 +1,4 @@
-/* At start-up, makes the catalogue agree with the files, which are the truth. */
+/* After a crash or damage, makes the catalogue agree with the files, which are the truth. */
 #include <fcntl.h>
 
 #include "base/log.h"
@@ -43,10 +43,11 @@ static bool split_name(const char *name, const char *suffix, char id[ID_SIZE])
 }
 
 /* Returns whether it added a snapshot to the catalogue. */
-static bool recover_file(struct store *store, const char *name)
+static bool recover_file(struct store *store, const char *name, bool at_start)
 {
 	char id[ID_SIZE];
-	if (text_ends_with(name, TEMPORARY_SUFFIX) ||
+	/* Later on, a temporary file may be a capture's. */
+	if ((at_start && text_ends_with(name, TEMPORARY_SUFFIX)) ||
 	    (split_name(name, LABEL_SUFFIX, id) && !exists(store, id, SNAPSHOT_SUFFIX)))
 		unlinkat(store->snapshots_fd, name, 0);
 	if (!split_name(name, SNAPSHOT_SUFFIX, id))
@@ -60,7 +61,7 @@ static bool recover_file(struct store *store, const char *name)
 	return !error;
 }
 
-static struct error *recover_files(struct store *store)
+static struct error *recover_files(struct store *store, bool at_start)
 {
 	_cleanup_close_ int fd = openat(store->snapshots_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	_cleanup_closedir_ DIR *directory = fd < 0 ? NULL : fdopendir(fd);
@@ -69,16 +70,15 @@ static struct error *recover_files(struct store *store)
 	fd = -1;
 	size_t adopted = 0;
 	for (const struct dirent *file; (file = readdir(directory));)
-		adopted += recover_file(store, file->d_name);
+		adopted += recover_file(store, file->d_name, at_start);
 	if (adopted > 0)
 		log_info("added %zu snapshot files to the catalogue", adopted);
 	return NULL;
 }
 
-struct error *recovery_run(struct store *store)
+struct error *recovery_run(struct store *store, bool at_start)
 {
-	LOCK_SCOPE(&store->files_mutex);
-	TRY(recover_files(store));
+	TRY(recover_files(store, at_start));
 
 	_cleanup_free_ struct id_row *rows = NULL;
 	size_t count;

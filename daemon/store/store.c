@@ -53,44 +53,53 @@ static struct error *open_directory(struct store *store, const char *path)
 	return store->snapshots_fd < 0 ? error_os(errno, "opening snapshots/") : NULL;
 }
 
-static struct error *open_catalogue(struct store *store, const char *directory)
+DEFINE_CLEANUP(struct database *, database_close)
+
+/* On failure the store keeps the database that it has. */
+static struct error *open_catalogue(struct store *store)
 {
-	_cleanup_free_ char *path = NULL;
-	if (asprintf(&path, "%s/" CATALOGUE, directory) < 0)
-		return error_no_memory();
+	_cleanup_(database_closep) struct database *database = NULL;
 	/* SQLite would let everyone read a file that it creates. */
 	int fd = openat(store->directory_fd, CATALOGUE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return error_os(errno, "opening " CATALOGUE);
 	close(fd);
-	TRY(database_open(path, &store->database));
-	return schema_prepare(store->database);
+	TRY(database_open(store->catalogue_path, &database));
+	TRY(schema_prepare(database));
+	database_close(store->database);
+	store->database = TAKE_PTR(database);
+	return NULL;
 }
 
-static struct error *open_or_replace_catalogue(struct store *store, const char *directory)
+static struct error *replace_catalogue(struct store *store)
 {
-	struct error *error = open_catalogue(store, directory);
-	if (!error || error->code != ERROR_CORRUPT)
-		return error;
-	error_destroy(error);
-	log_warning("the catalogue in %s is damaged. It is kept as " CATALOGUE
-		    ".damaged, and a new one is built "
-		    "from the snapshot files; the timeline is lost",
-		    store->display_name);
-	database_close(TAKE_PTR(store->database));
-	if (renameat(store->directory_fd, CATALOGUE, store->directory_fd, CATALOGUE ".damaged") < 0)
+	LOCK_SCOPE(&store->mutex);
+	if (renameat(store->directory_fd, CATALOGUE, store->directory_fd, CATALOGUE ".damaged") < 0 &&
+	    errno != ENOENT)
 		return error_os(errno, "setting the damaged catalogue aside");
 	unlinkat(store->directory_fd, CATALOGUE "-wal", 0);
-	return open_catalogue(store, directory);
+	TRY(open_catalogue(store));
+	log_warning("the catalogue in %s is damaged. It is kept as " CATALOGUE
+		    ".damaged, and a new one is built from the snapshot files; the timeline is lost",
+		    store->display_name);
+	return NULL;
 }
 
 static struct error *start(struct store *store, const char *directory)
 {
+	char *path;
 	TRY(open_directory(store, directory));
 	TRY(cache_create(store->max_cache_bytes, &store->cache));
-	TRY(open_or_replace_catalogue(store, directory));
-	TRY(recovery_run(store));
+	TRY_ALLOC(asprintf(&path, "%s/" CATALOGUE, directory) >= 0);
+	store->catalogue_path = path;
 	LOCK_SCOPE(&store->files_mutex);
+	struct error *error = open_catalogue(store);
+	if (error && error->code == ERROR_CORRUPT) {
+		error_destroy(error);
+		error = replace_catalogue(store);
+	}
+	TRY(error);
+	TRY(recovery_run(store, true));
 	retention_apply(store, NULL);
 	return NULL;
 }
@@ -132,6 +141,7 @@ void store_close(struct store *store)
 	closep(&store->snapshots_fd);
 	closep(&store->lock_fd);
 	closep(&store->directory_fd);
+	free(store->catalogue_path);
 	free(store->display_name);
 	free(store);
 }
@@ -220,9 +230,31 @@ void store_maintain(struct store *store)
 		return;
 	store->flushed_ms = now;
 	struct error *error = timeline_flush(store);
-	if (!error && store->write_error && disk_takes_writes(store))
+	if (!error && store->write_error && !database_is_damaged(store->database) && disk_takes_writes(store))
 		set_health(store, NULL);
 	error_destroy(error);
+}
+
+static bool is_damaged(struct store *store)
+{
+	LOCK_SCOPE(&store->mutex);
+	return database_is_damaged(store->database);
+}
+
+bool store_repair(struct store *store)
+{
+	if (!is_damaged(store))
+		return false;
+	LOCK_SCOPE(&store->files_mutex);
+	_cleanup_error_ struct error *error = replace_catalogue(store);
+	if (error) {
+		pthread_mutex_lock(&store->mutex);
+		set_health(store, error);
+		pthread_mutex_unlock(&store->mutex);
+		return false;
+	}
+	log_failure(recovery_run(store, false), "rebuilding the catalogue");
+	return true;
 }
 
 uint64_t store_catalogue_bytes(struct store *store)

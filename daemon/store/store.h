@@ -41,6 +41,11 @@ void store_close(struct store *store);
 
 /* Periodic upkeep: writes buffered samples and frees an idle cache. Call every second. */
 void store_maintain(struct store *store);
+/*
+ * Rebuilds the catalogue from the snapshot files if it has proved damaged, and says whether it did. The
+ * caller must then put back what it knows of the targets.
+ */
+bool store_repair(struct store *store);
 
 /* Why the store cannot write, or NULL if it can. */
 struct error *store_health(struct store *store);

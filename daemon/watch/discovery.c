@@ -119,10 +119,8 @@ static struct error *resume(struct watch *watch, struct target_entry *entry)
 	return store_target_put(watch->store, entry);
 }
 
-struct error *discovery_start(struct watch *watch)
+static struct error *resume_all(struct watch *watch)
 {
-	const struct watch_options *options = &watch->options;
-	LOCK_SCOPE(&watch->membership_mutex);
 	_cleanup_free_ struct target_entry *entries = NULL;
 	size_t count;
 	TRY(store_targets(watch->store, &entries, &count));
@@ -130,6 +128,14 @@ struct error *discovery_start(struct watch *watch)
 		if (!entries[i].imported && entries[i].exit_kind == EXIT_NONE)
 			log_failure(resume(watch, &entries[i]), "resuming %s (pid %d)", entries[i].name,
 				    entries[i].pid);
+	return NULL;
+}
+
+struct error *discovery_start(struct watch *watch)
+{
+	const struct watch_options *options = &watch->options;
+	LOCK_SCOPE(&watch->membership_mutex);
+	TRY(resume_all(watch));
 	for (size_t i = 0; i < options->pid_count; i++)
 		TRY(error_wrap(begin(watch, (struct process_id){ .pid = (uint32_t)options->pids[i] }, false),
 			       "cannot watch process %d", options->pids[i]));
@@ -202,6 +208,17 @@ static struct error *keep_house(struct watch *watch, uint64_t tick)
 	return NULL;
 }
 
+/* A rebuilt catalogue knows only the targets that have snapshots, and not which of them have ended. */
+static struct error *restore_targets(struct watch *watch)
+{
+	_cleanup_target_list_ struct target_list targets = { 0 };
+	LOCK_SCOPE(&watch->membership_mutex);
+	TRY(targets_running(watch, &targets));
+	vector_for_each(target, &targets)
+		TRY(target_save(*target));
+	return resume_all(watch);
+}
+
 static bool await_tick(struct watch *watch)
 {
 	uint64_t due_ms = now_ms() + TICK_MS;
@@ -223,6 +240,8 @@ void *housekeeper_run(void *argument)
 			log_warning("looking for processes: %s", error->message);
 		failing = error != NULL;
 		jobs_expire(watch->jobs);
+		if (store_repair(watch->store))
+			log_failure(restore_targets(watch), "restoring the list of targets");
 		store_maintain(watch->store);
 	}
 	return NULL;

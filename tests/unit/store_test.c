@@ -8,7 +8,7 @@
 #include "base/io.h"
 #include "model/graph.h"
 #include "model/identity.h"
-#include "store/database.h"
+#include "store/internal.h"
 #include "support/stored.h"
 
 #define MANUAL ((struct snapshot_label){ 0 })
@@ -122,6 +122,35 @@ static void rebuilds_a_damaged_catalogue(void **state)
 	}
 }
 
+static void rebuilds_a_catalogue_that_is_damaged_while_open(void **state)
+{
+	struct stored *stored = *state;
+	struct target_entry target = stored_add_target(stored, "shop");
+	struct snapshot_entry entry = stored_add_snapshot(stored, &target, MANUAL, 5), found;
+	_cleanup_snapshot_ struct snapshot *under_way = NULL;
+	struct stat file;
+	assert_ok(snapshot_draft(stored->store, &under_way));
+	assert_false(store_repair(stored->store));
+
+	assert_ok(database_script(stored->store->database,
+				  "PRAGMA wal_checkpoint(TRUNCATE); PRAGMA shrink_memory"));
+	overwrite(path_in(stored, NULL, "catalogue.db"), 8192, 16384);
+	assert_error(store_target_get(stored->store, target.id, &(struct target_entry){ 0 }), ERROR_CORRUPT,
+		     "damaged");
+	assert_true(store_repair(stored->store));
+	assert_false(store_repair(stored->store));
+	assert_ok(store_snapshot_get(stored->store, entry.id, &found));
+	assert_true(fstat(snapshot_draft_fd(under_way), &file) == 0 && file.st_nlink == 1);
+	snapshot_close(TAKE_PTR(under_way));
+
+	/* The old connection must not have taken the new one's log with it. */
+	assert_int_equal(stored_add_snapshot(stored, &target, MANUAL, 6).number, 2);
+	assert_int_equal(access(path_in(stored, NULL, "catalogue.db-wal"), F_OK), 0);
+	stored_close(stored);
+	stored_reopen(stored);
+	assert_int_equal(store_snapshot_count(stored->store, target.id), 2);
+}
+
 static void a_damaged_file_costs_only_itself(void **state)
 {
 	struct stored *stored = *state;
@@ -200,6 +229,7 @@ int main(void)
 		STORED_TEST(an_open_handle_outlives_its_snapshot),
 		STORED_TEST(adds_a_section_once),
 		STORED_TEST(rebuilds_a_damaged_catalogue),
+		STORED_TEST(rebuilds_a_catalogue_that_is_damaged_while_open),
 		STORED_TEST(a_damaged_file_costs_only_itself),
 		STORED_TEST(leaves_a_newer_catalogue_and_a_busy_directory_alone),
 		STORED_TEST(imports_under_a_target_of_their_own),
