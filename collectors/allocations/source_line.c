@@ -5,16 +5,31 @@
 /* The JIT does not optimize a longer method, so this only bounds the cost of a false PDB. */
 #define MAX_OPTIMIZED_POINTS 20000
 
+#define IL_PROLOG (-2)
+
 /* Of several entries at one native offset, the earlier ones have no instructions. */
-static int32_t il_offset_at(const struct code *code, uint32_t native_offset)
+static struct il_mapping mapping_at(const struct code *code, uint32_t native_offset)
 {
-	struct il_mapping best = { 0, -1 };
+	struct il_mapping best = { 0, IL_PROLOG };
 	for (size_t i = 0; i < code->mapping_count; i++) {
 		if (code->mappings[i].native_offset <= native_offset &&
 		    code->mappings[i].native_offset >= best.native_offset)
 			best = code->mappings[i];
 	}
-	return best.il_offset;
+	return best;
+}
+
+/* Whether the next code that has an IL offset is a later part of the statement that ends at `il_end`. */
+static bool statement_goes_on(const struct code *code, struct il_mapping at, uint32_t il_end)
+{
+	struct il_mapping next = { UINT32_MAX, -1 };
+	for (const struct il_mapping *each = code->mappings; each < code->mappings + code->mapping_count;
+	     each++) {
+		if (each->il_offset >= 0 && each->native_offset > at.native_offset &&
+		    each->native_offset < next.native_offset)
+			next = *each;
+	}
+	return next.il_offset > at.il_offset && (uint32_t)next.il_offset < il_end;
 }
 
 static bool is_mapped(const struct code *code, uint32_t il_start, uint32_t il_end)
@@ -47,48 +62,60 @@ static unsigned scan_statement(struct cursor body, uint32_t il_start, uint32_t i
 	return found;
 }
 
+static uint32_t end_of(const sequence_points *points, const struct sequence_point *point)
+{
+	return point + 1 < points->items + points->count ? point[1].il_offset : UINT32_MAX;
+}
+
+static bool same_line(const struct sequence_point *a, const struct sequence_point *b)
+{
+	return a->line == b->line && a->document == b->document;
+}
+
 /*
  * The optimizer can leave a statement out of the map, and its code then seems to belong to what precedes it.
  * .NET 10 does so to many that make an array, wherever it places them. So the mapped statement, the missing
- * ones after it and every missing one with an array are suspects, and must all be on one line.
+ * ones after its end and every missing one with an array are suspects, and must all be on one line.
+ * Where an inlined method branches, the rest of it is mapped to nothing, and could be any statement's.
  */
 static const struct sequence_point *sole_suspect(const struct call_site *site, const sequence_points *points,
-						 struct cursor body, size_t after_mapped)
+						 struct cursor body, struct il_mapping at,
+						 const struct sequence_point *mapped)
 {
-	const struct sequence_point *suspect = NULL,
-				    *mapped = after_mapped ? &points->items[after_mapped - 1] : NULL;
-	bool follows = !mapped;
-	for (size_t i = 0; i < points->count; i++) {
-		const struct sequence_point *point = &points->items[i];
-		uint32_t end = i + 1 < points->count ? point[1].il_offset : UINT32_MAX;
-		bool missing = !is_mapped(site->code, point->il_offset, end);
-		unsigned makes = scan_statement(body, point->il_offset, end);
-		follows = point == mapped || (follows && missing);
+	const struct sequence_point *suspect = NULL;
+	bool anywhere = !mapped && at.il_offset != IL_PROLOG, follows = !mapped, one_line = true;
+	bool ends_here = !mapped || !statement_goes_on(site->code, at, end_of(points, mapped));
+	for (const struct sequence_point *point = points->items; point < points->items + points->count;
+	     point++) {
+		bool missing = !is_mapped(site->code, point->il_offset, end_of(points, point));
+		unsigned makes = scan_statement(body, point->il_offset, end_of(points, point));
+		follows = point == mapped || (follows && missing && ends_here);
+		one_line &= same_line(point, points->items);
 		/* A call that was inlined can make an array, but making an array is no other call. */
 		bool fits = makes & (site->allocates_array ? MAKES_CALL | MAKES_ARRAY : MAKES_CALL);
-		if (!fits || !(follows || (missing && makes & MAKES_ARRAY)))
+		if (!fits || !(anywhere || follows || (missing && makes & MAKES_ARRAY)))
 			continue;
-		if (suspect && (suspect->line != point->line || suspect->document != point->document))
+		if (suspect && !same_line(suspect, point))
 			return NULL;
 		suspect = point;
 	}
 	/* An unmapped call may also be one that the runtime added, such as that of a static constructor. */
 	bool is_mapped_line = suspect && mapped && suspect->line == mapped->line;
-	return site->allocates_array || is_mapped_line ? suspect : NULL;
+	return site->allocates_array || is_mapped_line || (anywhere && one_line) ? suspect : NULL;
 }
 
 const struct sequence_point *source_line_find(const struct call_site *site, const sequence_points *points,
 					      struct cursor body)
 {
-	if (!site->code->mapping_count)
+	if (!site->code->mapping_count || !points->count)
 		return NULL;
-	int64_t il_offset = il_offset_at(site->code, site->return_address - 1 - site->code->start);
+	struct il_mapping at = mapping_at(site->code, site->return_address - 1 - site->code->start);
 	size_t after = 0;
-	while (after < points->count && points->items[after].il_offset <= il_offset)
+	while (after < points->count && points->items[after].il_offset <= (int64_t)at.il_offset)
 		after++;
 	const struct sequence_point *point = after ? &points->items[after - 1] : NULL;
 	if (site->code->optimized)
-		point = points->count <= MAX_OPTIMIZED_POINTS ? sole_suspect(site, points, body, after)
+		point = points->count <= MAX_OPTIMIZED_POINTS ? sole_suspect(site, points, body, at, point)
 							      : NULL;
 	return point && point->line ? point : NULL;
 }

@@ -62,14 +62,15 @@ static void types_read_as_in_csharp(void **state)
 #define NEWARR 0x8d, 1, 0, 0, 1
 #define NOTHING 0, 0, 0, 0, 0
 
-/* Lines 10, 11 and 12 have five bytes of IL each, and then comes code that the compiler added. Line 11 is
- * unmapped. */
+/*
+ * Lines 10, 11 and 12 have five bytes of IL each, and then comes code that the compiler added. Line 11 is
+ * unmapped. From 100 on, line 10 comes again in two parts, with an inlined method's branch between them.
+ */
 static uint32_t line_at(const uint8_t il[20], bool optimized, uint32_t offset, bool allocates_array)
 {
 	struct sequence_point items[] = { { 0, 1, 10 }, { 5, 1, 11 }, { 10, 1, 12 }, { 15, 1, 0 } };
-	static const struct il_mapping mappings[] = {
-		{ 0, -2 }, { 10, 0 }, { 50, 10 }, { 70, 15 }, { 80, -3 }
-	};
+	static const struct il_mapping mappings[] = { { 0, -2 },  { 10, 0 },  { 50, 10 },  { 70, 15 },
+						      { 80, -3 }, { 100, 0 }, { 110, -1 }, { 120, 4 } };
 	struct code code = { .start = 1000,
 			     .optimized = optimized,
 			     .mappings = mappings,
@@ -90,12 +91,16 @@ static void a_doubtful_line_is_no_line(void **state)
 	assert_int_equal(line_at(objects, false, 85, false), 0);
 	assert_int_equal(line_at(objects, true, 50, false), 0); /* it could be line 11's */
 	assert_int_equal(line_at(objects, true, 60, false), 12);
+	assert_int_equal(line_at(objects, true, 105, false),
+			 10); /* line 11 can only follow its second part */
+	assert_int_equal(line_at(objects, true, 125, false), 0);
 
 	static const uint8_t with_array[20] = { NOTHING, NEWARR, NEWOBJ };
 	assert_int_equal(line_at(with_array, true, 30, true), 11);
 	assert_int_equal(line_at(with_array, true, 60, true), 0); /* moved there, or inlined into line 12 */
 	assert_int_equal(line_at(with_array, true, 60, false), 12);
 	assert_int_equal(line_at(with_array, true, 30, false), 0);
+	assert_int_equal(line_at(with_array, true, 115, true), 0); /* or inlined into line 12 */
 }
 
 /* How many methods are in Sites.cs, with sequence points that lie within their IL. */
