@@ -9,9 +9,12 @@ import {
   descendantsOf,
   heapPart,
   startKnownHeap,
+  threadsOf,
 } from '../support/capture.mjs';
+import { createCgroup, needsCgroup } from '../support/cgroup.mjs';
 import { startDaemon } from '../support/daemon.mjs';
-import { OWN_PID_NAMESPACE, eventually } from '../support/process.mjs';
+import { OWN_PID_NAMESPACE, eventually, run } from '../support/process.mjs';
+import { NEEDS_ROOT, asUser, assertExactSnapshot, own, startContainer } from '../support/reach.mjs';
 import { RUNTIMES, nativePath } from '../support/target.mjs';
 
 async function watch(t, options, args = []) {
@@ -93,6 +96,34 @@ test('a seccomp filter decides between fork and copy', async (t) => {
     }
     await assertUnharmed(target);
   }
+});
+
+test("fork takes none of the last tasks that a target's user may have", NEEDS_ROOT, async (t) => {
+  const user = asUser(50_000 + (process.pid % 10_000));
+  const target = own(t, await startContainer({ inside: user }));
+  const pid = target.hostPid;
+  const daemon = own(t, await startDaemon({ pids: [pid] }));
+  const captureWithSpare = async (tasks) => {
+    const limit = `--nproc=${threadsOf(pid).length + tasks}:`;
+    assert.equal((await run([...user, 'prlimit', '--pid', pid, limit])).code, 0);
+    return (await assertExactSnapshot(daemon, target, pid)).capture;
+  };
+  assert.equal((await captureWithSpare(30)).method, 'fork');
+  const { method, method_reason } = await captureWithSpare(4);
+  assert.equal(method, 'copy');
+  assert.match(method_reason, /RLIMIT_NPROC/);
+});
+
+test('nor of those that its cgroup may have', await needsCgroup('pids'), async (t) => {
+  const cgroup = createCgroup(1000, 'pids');
+  const { target, daemon, pid } = await watch(t, { wrapper: cgroup.wrapper });
+  t.after(() => cgroup.remove());
+  assert.equal((await daemon.snapshot(pid)).capture.method, 'fork');
+  cgroup.setLimit(threadsOf(pid).length + 4);
+  const snapshot = await daemon.snapshot(pid);
+  await assertExact(daemon, snapshot, target);
+  assert.equal(snapshot.capture.method, 'copy');
+  assert.match(snapshot.capture.method_reason, /cgroup is near its limit on the number of tasks/);
 });
 
 test('without ptrace, the runtime walks its own heap', async (t) => {

@@ -43,6 +43,8 @@ static struct candidate fork_candidate(const struct plan_facts *facts)
 	const char *refusal = facts->room.target_is_hidden ? HIDDEN_LIMIT : NULL;
 	if (facts->room.is_short_of_tasks)
 		refusal = "its cgroup is near its limit on the number of tasks";
+	if (facts->room.user_is_short_of_tasks)
+		refusal = "its user is near its limit on the number of tasks (RLIMIT_NPROC)";
 	uint64_t buffer_bytes = facts->loader_bytes ? with_slack(facts->loader_bytes) : 0;
 	return (struct candidate){
 		.method = CAPTURE_FORK,

@@ -5,11 +5,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/cleanup.h"
 #include "base/io.h"
 #include "base/units.h"
 #include "base/unknown.h"
 #include "base/util.h"
 #include "process/scan.h"
+#include "process/status.h"
+#include "process/threads.h"
 
 #define HOST_RESERVE_BYTES (64 * MIB)
 #define TASK_RESERVE 8
@@ -96,6 +99,54 @@ static bool is_short_of_tasks(const struct cgroup *cgroup)
 	return false;
 }
 
+/* Those of every user and pid namespace. */
+static uint64_t count_host_tasks(void)
+{
+	_cleanup_buffer_ struct buffer text = { 0 };
+	_cleanup_error_ struct error *unreadable = io_read_file(AT_FDCWD, "/proc/loadavg", KIB, &text);
+	const char *at = strchrnul(buffer_text(&text), '/');
+	uint64_t count;
+	return !unreadable && scan_literal(&at, "/") && scan_decimal(&at, &count) ? count : UNKNOWN;
+}
+
+static struct error *add_tasks_if_of(uid_t uid, pid_t pid, uint64_t *tasks)
+{
+	_cleanup_process_ struct process process = PROCESS_INIT;
+	struct process_status status;
+	struct process_stat stat;
+	TRY(process_open(pid, 0, &process));
+	TRY(process_read_status(&process, &status));
+	TRY(process_read_stat(&process, &stat));
+	*tasks += status.uid == uid ? stat.threads : 0;
+	return NULL;
+}
+
+/* RLIMIT_NPROC counts all tasks of the target's user. Only a low one is worth the counting. */
+static bool user_is_short_of_tasks(const struct room_watch *watch)
+{
+	uint64_t most = subtract_or_zero(watch->user_task_limit, TASK_RESERVE), tasks = 0;
+	if (!is_known(watch->user_task_limit) || count_host_tasks() <= most)
+		return false;
+	_cleanup_free_ pid_t *pids = NULL;
+	size_t count = 0;
+	error_destroy(process_list_pids(&pids, &count));
+	for (size_t i = 0; i < count; i++)
+		error_destroy(add_tasks_if_of(watch->uid, pids[i], &tasks));
+	return tasks > most;
+}
+
+static struct error *read_user_task_limit(struct room_watch *watch, const struct process *target)
+{
+	_cleanup_buffer_ struct buffer limits = { 0 };
+	struct process_status status;
+	TRY(process_read_status(target, &status));
+	TRY(process_read_entry(target, "limits", &limits));
+	watch->uid = status.uid;
+	watch->user_task_limit =
+		status.uid ? scan_number_field(buffer_text(&limits), "Max processes", 1) : UNKNOWN;
+	return NULL;
+}
+
 struct error *room_watch_init(struct room_watch *watch, const struct process *target)
 {
 	_cleanup_process_ struct process self = PROCESS_INIT;
@@ -103,6 +154,7 @@ struct error *room_watch_init(struct room_watch *watch, const struct process *ta
 	TRY(cgroup_locate(&self, &watch->own));
 	TRY(cgroup_locate(target, &watch->target));
 	room_common_cgroup(&watch->own, &watch->target, &watch->shared);
+	TRY(read_user_task_limit(watch, target));
 	return locate_task_limit(watch, target);
 }
 
@@ -122,6 +174,7 @@ struct error *room_measure(const struct room_watch *watch, struct room *ret)
 				  : subtract_or_zero(shared.commit_bytes, HOST_RESERVE_BYTES),
 		.target_is_hidden = watch->target.hidden,
 		.is_short_of_tasks = is_short_of_tasks(&watch->tasks),
+		.user_is_short_of_tasks = user_is_short_of_tasks(watch),
 	};
 	return NULL;
 }

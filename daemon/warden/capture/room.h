@@ -6,17 +6,20 @@
 /* The bytes that may be spent at each place, a reserve set aside; UNKNOWN, the largest number, where no limit
  * is. */
 struct room {
-	uint64_t target;	/* the target's cgroups, which an image is charged to */
-	uint64_t own;		/* our cgroups */
-	uint64_t shared;	/* the cgroups above us both, and the host */
-	uint64_t commit;	/* under strict overcommit */
-	bool target_is_hidden;	/* its cgroup cannot be seen */
-	bool is_short_of_tasks; /* its cgroup has few to spare */
+	uint64_t target;	     /* the target's cgroups, which an image is charged to */
+	uint64_t own;		     /* our cgroups */
+	uint64_t shared;	     /* the cgroups above us both, and the host */
+	uint64_t commit;	     /* under strict overcommit */
+	bool target_is_hidden;	     /* its cgroup cannot be seen */
+	bool is_short_of_tasks;	     /* its cgroup has few to spare */
+	bool user_is_short_of_tasks; /* under its RLIMIT_NPROC */
 };
 
 struct room_watch {
 	struct cgroup target, own, shared;
-	struct cgroup tasks; /* the target's, in the hierarchy that limits the number of tasks */
+	struct cgroup tasks;	  /* the target's, in the hierarchy that limits the number of tasks */
+	uid_t uid;		  /* the target's */
+	uint64_t user_task_limit; /* its RLIMIT_NPROC; UNKNOWN for none, and for root, who is exempt */
 };
 
 struct error *room_watch_init(struct room_watch *watch, const struct process *target);
