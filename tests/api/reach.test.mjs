@@ -20,6 +20,25 @@ function writeFile(directory, path, text = '') {
   return join(directory, path);
 }
 
+/** Force GC, the `events` method, and the recordings that go by events, whose times are the target's own. */
+async function assertRecords(daemon, target) {
+  const home = `/targets/${target.hostPid}`;
+  await assertExactSnapshot(daemon, target, target.hostPid, { method: 'events' });
+  for (const kind of ['identity', 'allocations']) await daemon.put(`${home}/recordings/${kind}`);
+  const baseline = await daemon.snapshot(target.hostPid);
+  await target.ask('drop');
+  await target.ask('add 100000');
+  assert.ok((await daemon.post(`${home}/gc`)).collections >= 1);
+  const { id } = await daemon.snapshot(target.hostPid);
+  const { items } = await daemon.get(`/snapshots/${id}/types?filter=Known.Added&baseline=${baseline.id}`);
+  const added = items.find(({ name }) => name === 'Known.Added');
+  assert.deepEqual([added.change.created, added.change.deleted], [100_000, 123]);
+  const { items: sites } = await daemon.get(`/snapshots/${id}/types/${added.id}/allocations`);
+  assert.match(sites.map((site) => site.source_file).join(), /KnownHeap\/\w+\.cs/);
+  const { gcs } = await eventually(async () => [await daemon.get(`${home}/timeline`)].find(({ gcs }) => gcs.length));
+  for (const { at } of gcs) assert.ok(Math.abs(Date.now() - Date.parse(at)) < 3_600_000, at);
+}
+
 test('two containers, each pid 1 with a read-only root, are reached from the host', NEEDS_ROOT, async (t) => {
   const targets = await Promise.all([
     startContainer({ inside: asUser(1654), namespaces: ['--time', '--monotonic=86400', '--boottime=86400'] }),
@@ -31,7 +50,7 @@ test('two containers, each pid 1 with a read-only root, are reached from the hos
     assert.match(readFileSync(`/proc/${target.hostPid}/status`, 'utf8'), /^NSpid:.*\t1$/m);
     const snapshot = await assertExactSnapshot(daemon, target, target.hostPid);
     assert.equal(snapshot.capture.method, process.arch === 'x64' ? 'fork' : 'copy');
-    assert.ok((await daemon.post(`/targets/${target.hostPid}/gc`)).collections >= 1);
+    await assertRecords(daemon, target);
 
     const { name, started_at } = await daemon.target(target.hostPid);
     assert.equal(name, 'KnownHeap');
@@ -151,7 +170,7 @@ test('an ordinary user reaches a process of theirs in a rootless container', NEE
   const options = { pids: [target.hostPid], wrapper: asUser(2000), binary: reach.publicBinary(), stateDir, cwd: '/' };
   const daemon = own(t, await startDaemon(options));
   await assertExactSnapshot(daemon, target, target.hostPid);
-  assert.ok((await daemon.post(`/targets/${target.hostPid}/gc`)).collections >= 1);
+  await assertRecords(daemon, target);
 });
 
 test('the server has no user of note, no capability, a filter and only its own folder', NEEDS_ROOT, async (t) => {
