@@ -6,6 +6,11 @@
 
 #include "process/process.h"
 
+/* With this at 1 in its environment, a runtime waits at start-up for ipc_resume_runtime(). */
+#define IPC_SUSPEND_VARIABLE "DOTNET_DefaultDiagnosticPortSuspend"
+/* By this age a runtime that has no socket will not get one, and does not wait. */
+#define IPC_SOCKET_APPEARS_WITHIN_MS 60000
+
 /* A command set in the high byte, and a command of that set in the low one. */
 enum ipc_command {
 	IPC_STOP_TRACING = 0x0201,

@@ -146,13 +146,12 @@ static struct error *start_serving(struct daemon *daemon)
 	return NULL;
 }
 
-struct error *daemon_start(struct daemon *daemon, const struct settings *settings, char **program,
-			   char **environment)
+struct error *daemon_start(struct daemon *daemon, const struct settings *settings, char **program)
 {
 	struct warden_options warden = {
 		.observe_only = settings->target.observe_only,
 		.run_command = program,
-		.run_environment = environment,
+		.run_suspended = program && settings->exact_allocations,
 		.run_with_tracker = program && !settings->target.observe_only &&
 				    strstr(settings->target.record ?: "", "unmanaged"),
 		.secret_paths = daemon->secret_paths,

@@ -26,9 +26,8 @@ struct daemon {
 
 #define DAEMON_INIT ((struct daemon){ .lock_fd = -1, .notify_fd = -1, .listener.fd = -1 })
 
-/* `program` and `environment` are those of `run`, or NULL. Call daemon_deinit() even if it fails. */
-struct error *daemon_start(struct daemon *daemon, const struct settings *settings, char **program,
-			   char **environment);
+/* `program` is that of `run`, or NULL. Call daemon_deinit() even if it fails. */
+struct error *daemon_start(struct daemon *daemon, const struct settings *settings, char **program);
 /* Tells the log, a terminal and the service manager that the daemon is ready. */
 void daemon_announce(struct daemon *daemon);
 

@@ -88,17 +88,13 @@ static struct error *supervise(struct daemon *daemon, int *status)
 static struct error *run(const struct settings *settings, char **program, int *status)
 {
 	_cleanup_(daemon_deinit) struct daemon daemon = DAEMON_INIT;
-	char *environment[3] = { 0 };
 	pid_t pid;
 
 	if (settings->exact_allocations && settings->target.observe_only) {
 		*status = EXIT_USAGE;
 		return error_new(ERROR_INVALID, "--exact-allocations cannot be used with --observe-only");
 	}
-	/* The runtime then waits, before any managed code runs, until the recording has begun. */
-	if (settings->exact_allocations)
-		environment[0] = "DOTNET_DefaultDiagnosticPortSuspend=1";
-	TRY(command_blame_usage(daemon_start(&daemon, settings, program, environment), status));
+	TRY(command_blame_usage(daemon_start(&daemon, settings, program), status));
 
 	struct error *error = warden_run_start(daemon.warden, &pid);
 	if (error) {

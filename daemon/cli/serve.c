@@ -10,7 +10,7 @@ static struct error *serve(const struct settings *settings, char **operands, int
 	bool from_terminal;
 
 	(void)operands;
-	TRY(command_blame_usage(daemon_start(&daemon, settings, NULL, NULL), status));
+	TRY(command_blame_usage(daemon_start(&daemon, settings, NULL), status));
 	daemon_announce(&daemon);
 	for (int number = 0; number != SIGINT && number != SIGTERM && number != SIGQUIT;)
 		number = daemon_next_signal(&daemon, WAIT_MS, &from_terminal);

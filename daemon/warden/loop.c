@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
+#include <time.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
@@ -19,6 +20,7 @@
 #define TICK_MS 250
 /* A worker whose caller has gone may still have to tidy up inside a target. */
 #define WORKER_GRACE_MS 5000
+#define LONGEST_STOP_SECONDS 5
 
 struct worker {
 	pid_t pid;
@@ -32,7 +34,8 @@ struct loop {
 	int socket, signals, guard_receiver, guard_sender, endings;
 	struct worker workers[MAX_WORKERS];
 	size_t worker_count;
-	double next_tick;
+	double next_tick, next_waking;
+	timer_t waker; /* sends us SIGCONT */
 };
 
 /* Consumes `error`, and never blocks. */
@@ -146,6 +149,20 @@ static void kill_late_workers(struct loop *loop, double now)
 	}
 }
 
+/*
+ * A runtime cannot exit while its event stream is full, and only we and our workers shut a stream that nobody
+ * reads. So neither may stay stopped, as by `pkill -STOP heapwatch`. A timer works in a stopped process.
+ */
+static void stay_awake(struct loop *loop, double now)
+{
+	timer_settime(loop->waker, 0, &(struct itimerspec){ .it_value.tv_sec = LONGEST_STOP_SECONDS }, NULL);
+	if (now < loop->next_waking)
+		return;
+	loop->next_waking = now + LONGEST_STOP_SECONDS * 1000;
+	for (size_t i = 0; i < loop->worker_count; i++)
+		kill(loop->workers[i].pid, SIGCONT);
+}
+
 static void turn(struct loop *loop)
 {
 	struct pollfd waiting[] = {
@@ -168,6 +185,7 @@ static void turn(struct loop *loop)
 	double now = clock_monotonic_ms();
 	if (now >= loop->next_tick) {
 		loop->next_tick = now + TICK_MS;
+		stay_awake(loop, now);
 		guards_check(loop->socket < 0);
 		kill_late_workers(loop, now);
 		endings_forget_old();
@@ -196,6 +214,9 @@ static struct error *prepare(struct loop *loop)
 	prctl(PR_SET_NAME, "heapwatch-ward", 0, 0, 0);
 	child_close_descriptors(&loop->socket, 1);
 	TRY(take_signals(&loop->signals));
+	struct sigevent wake = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT };
+	if (timer_create(CLOCK_MONOTONIC, &wake, &loop->waker) < 0)
+		return error_os(errno, "creating a timer");
 	TRY(program_prepare(loop->options));
 	TRY(endings_init(&loop->endings));
 	return guards_init(&loop->guard_receiver, &loop->guard_sender);
@@ -217,6 +238,6 @@ void warden_serve(int socket, const struct warden_options *options)
 		turn(&loop);
 	guards_receive();
 	guards_check(true);
-	program_finish();
+	program_finish(options);
 	_exit(0);
 }

@@ -9,6 +9,9 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/map.h"
+#include "diagnostics/ipc.h"
+#include "process/describe.h"
 #include "process/status.h"
 #include "process/threads.h"
 #include "unmanaged/preload.h"
@@ -17,6 +20,7 @@
 #define MAX_ANCESTORS 1024
 #define KILL_WAIT_MS 5000
 #define POLL_MS 20
+#define RESUME_POLL_MS 200
 
 static struct {
 	pid_t warden, pid;
@@ -67,8 +71,8 @@ static _Noreturn void become_program(const struct warden_options *options, int f
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	unsetenv("NOTIFY_SOCKET");
-	for (char *const *variable = options->run_environment; variable && *variable; variable++)
-		putenv(*variable);
+	if (options->run_suspended)
+		setenv(IPC_SUSPEND_VARIABLE, "1", 1);
 	unmanaged_preload_apply(&program.preload);
 	execvp(options->run_command[0], options->run_command);
 
@@ -201,10 +205,60 @@ static void end_descendants(void)
 	}
 }
 
-void program_finish(void)
+/* Whether it is a descendant that will wait no more. */
+static bool resume(const struct process *process)
+{
+	struct process_stat stat;
+	_cleanup_error_ struct error *error = process_read_stat(process, &stat);
+
+	/* A runtime that waits has a thread for its socket. */
+	if (error || stat.threads < 2 || !program_includes_child_of(stat.parent_pid))
+		return false;
+	error = ipc_resume_runtime(process);
+	return !error || process_age_ms(stat.start_ticks) > IPC_SOCKET_APPEARS_WITHIN_MS;
+}
+
+/* `resumed` has the start time for each pid that is dealt with. */
+static void resume_descendants(struct map *resumed)
+{
+	_cleanup_free_ pid_t *pids = NULL;
+	size_t count = 0;
+
+	error_destroy(process_list_pids(&pids, &count));
+	for (size_t i = 0; i < count; i++) {
+		_cleanup_process_ struct process process = PROCESS_INIT;
+		_cleanup_error_ struct error *error = process_open(pids[i], 0, &process);
+		const uint64_t *known = map_find(resumed, (uint64_t)pids[i]);
+
+		if (error || (known && *known == process.start_ticks) || !resume(&process))
+			continue;
+		uint64_t *slot = map_slot(resumed, (uint64_t)pids[i]);
+		if (slot)
+			*slot = process.start_ticks;
+	}
+}
+
+/* The setting cannot be taken back from those that have inherited it, so someone must let each one go. */
+static void outlast_descendants(void)
+{
+	_cleanup_map_ struct map resumed = { 0 };
+	_cleanup_close_ int nothing = open("/dev/null", O_RDWR);
+
+	log_info("heapwatch has ended; process %d stays until the program has, so that its .NET children "
+		 "start",
+		 program.warden);
+	for (int fd = STDIN_FILENO; nothing >= 0 && fd <= STDERR_FILENO; fd++)
+		dup2(nothing, fd);
+	for (; descendants_remain(); clock_sleep_ms(RESUME_POLL_MS))
+		resume_descendants(&resumed);
+}
+
+void program_finish(const struct warden_options *options)
 {
 	end_descendants();
 	unmanaged_preload_remove(&program.preload);
+	if (options->run_suspended && !program.stop && descendants_remain())
+		outlast_descendants();
 }
 
 struct error *warden_run_start(struct warden *warden, pid_t *ret)

@@ -18,6 +18,7 @@ struct error *warden_run_stop(struct warden *warden, uint32_t grace_ms);
 /* Inside the warden. */
 struct error *program_prepare(const struct warden_options *options);
 void program_note_status(pid_t pid, int status);
-void program_finish(void);
+/* If the program is left running with `run_suspended`, this returns only after its last descendant. */
+void program_finish(const struct warden_options *options);
 /* Whether a process with this parent descends from the program. It works in a worker too. */
 bool program_includes_child_of(pid_t parent);

@@ -19,9 +19,10 @@ struct warden_request;
 /* Fixed before the server gives up privilege, so that it cannot change them. */
 struct warden_options {
 	struct confine_user server_user;
-	bool observe_only;	      /* no process may be stopped, whatever the server asks */
-	char *const *run_command;     /* the program of `heapwatch run`, or NULL */
-	char *const *run_environment; /* "NAME=value" entries to add for it, ending with NULL; may be NULL */
+	bool observe_only;	  /* no process may be stopped, whatever the server asks */
+	char *const *run_command; /* the program of `heapwatch run`, or NULL */
+	/* Each runtime beneath it waits, before any managed code runs, until it is told to resume. */
+	bool run_suspended;
 	/* Starts it with the tracker of unmanaged memory, and then lists its native processes too. */
 	bool run_with_tracker;
 	/* What warden_open_secret() may open. */

@@ -8,14 +8,13 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "base/util.h"
+#include "diagnostics/ipc.h"
 #include "warden/processes.h"
 #include "warden/requests/sessions.h"
 
 #define SCAN_INTERVAL_MS 100
 /* After five seconds a runtime says on its standard output that it is waiting. */
 #define CLAIM_WITHIN_MS 4000
-/* By then a runtime that has no socket will not get one, and does not wait. */
-#define GIVE_UP_AFTER_MS 60000
 
 /* A value of `processes` is one of these, or else the time when the process was first seen. */
 enum { UNSEEN, CLAIMED, DUE, RESUMED };
@@ -95,7 +94,7 @@ static struct error *scan(void)
 		if (!is_due(process))
 			continue;
 		_cleanup_error_ struct error *error = warden_resume_runtime(gate.warden, process->id);
-		if (!error || process->age_ms > GIVE_UP_AFTER_MS)
+		if (!error || process->age_ms > IPC_SOCKET_APPEARS_WITHIN_MS)
 			set_state(process->id, RESUMED);
 	}
 	return NULL;

@@ -1,11 +1,12 @@
 // Faults around the daemon: each gets a clear message, and the rest keeps working.
 import assert from 'node:assert/strict';
-import { mkdirSync, readdirSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
+import { descendantsOf } from '../support/capture.mjs';
 import { startDaemon } from '../support/daemon.mjs';
 import { Child, eventually, scratchDirectory } from '../support/process.mjs';
-import { nativePath } from '../support/target.mjs';
+import { nativePath, startTarget, targetCommand } from '../support/target.mjs';
 import {
   WATCHED_COMMAND,
   during,
@@ -45,6 +46,32 @@ async function killDuringCapture(t, daemon) {
 }
 
 describe('surviving', { concurrency: 3 }, () => {
+  test('all of heapwatch stopped at once, with an event stream full: the target can exit', async (t) => {
+    const target = during(t, startTarget('Allocator'));
+    await target.readLine();
+    const daemon = during(t, await startDaemon({ pids: [target.pid] }));
+    await daemon.target(target.pid);
+    await daemon.put(`/targets/${target.pid}/recordings/allocations`);
+    const [warden] = descendantsOf(daemon.pid);
+    for (const { pid } of [daemon, warden]) process.kill(pid, 'SIGSTOP');
+    await target.ask('flood 1000');
+    target.process.stdin.write('exit\n');
+    assert.equal((await target.finished()).code, 0);
+  });
+
+  test('a daemon killed in exact mode: later children start, and the warden ends with the program', async (t) => {
+    const daemon = during(t, await startDaemon({ program: targetCommand('Allocator'), args: ['--exact-allocations'] }));
+    while (!(await daemon.readLine()).startsWith('ready'));
+    const [warden] = descendantsOf(daemon.pid);
+    // Node closes the pipes of a child that has ended, and the program still needs its own.
+    daemon.process.stdin.destroy = () => {};
+    daemon.process.kill('SIGKILL');
+    await daemon.waitFor(/stays until the program has/);
+    assert.equal(await daemon.ask('spawn'), 'the child ran');
+    daemon.process.stdin.write('exit\n');
+    await eventually(() => !existsSync(`/proc/${warden.pid}/fd/2`), { what: "the warden's end" });
+  });
+
   test('a full disk', async (t) => {
     const disk = await smallDisk(t);
     const stateDir = join(disk, 'state');

@@ -65,7 +65,7 @@ static bool check_drained(struct warden_guarded *guarded, bool warden_is_ending)
 static struct error *check_waits_at_startup(const struct process *target)
 {
 	_cleanup_free_ char *setting = NULL;
-	TRY(process_getenv(target, "DOTNET_DefaultDiagnosticPortSuspend", &setting));
+	TRY(process_getenv(target, IPC_SUSPEND_VARIABLE, &setting));
 	if (!text_equal(setting, "1"))
 		return error_new(ERROR_CONFLICT,
 				 "it did not inherit the setting that makes it wait at start-up");
