@@ -5,6 +5,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, afterEach, before, test } from 'node:test';
 import * as format from '../../web/lib/format.js';
+import { parseRoute } from '../../web/lib/url.js';
 import { startDaemon } from '../support/daemon.mjs';
 import { scratchDirectory } from '../support/process.mjs';
 import { startNative, startTarget } from '../support/target.mjs';
@@ -69,7 +70,7 @@ test('the token leaves the address bar, and an empty view says what to press', a
 test('a leak hunt states its cost and takes the baseline, whose Summary has only the size now', async () => {
   await ledger.ask('add 1000');
   await buttonOf(page, 'Record').click();
-  await page.getByRole('button', { name: 'Start leak hunt…' }).click();
+  await page.getByRole('banner').getByRole('button', { name: 'Start leak hunt…' }).click();
   const { cost } = await daemon.get(`/targets/${ledger.pid}/recordings/identity`);
   assert.ok((await page.getByRole('dialog').innerText()).includes(cost));
   await confirm('Start leak hunt');
@@ -211,7 +212,7 @@ test('names that are markup stay text', async () => {
 test('the keyboard reaches a term and its tooltip, and a drag zooms the timeline', async () => {
   await show(page, `${home}/summary`);
   await buttonOf(page, 'Hide the timeline').focus();
-  await page.keyboard.press('Tab');
+  for (let stop = 0; stop < 2; stop++) await page.keyboard.press('Tab');
   await page.getByRole('tooltip').getByText('The earlier snapshot of a comparison').waitFor();
 
   const { x, y, width } = await page.locator('hw-timeline').boundingBox();
@@ -221,6 +222,21 @@ test('the keyboard reaches a term and its tooltip, and a drag zooms the timeline
   await page.mouse.up();
   await buttonOf(page, 'Reset zoom').waitFor();
   assert.match(page.url(), /from=.*&to=/);
+});
+
+test('the keyboard zooms the timeline and moves along it', async () => {
+  const { started_at } = await daemon.get(`/targets/${ledger.pid}`);
+  const moment = (ms) => new Date(Date.parse(started_at) + ms).toISOString();
+  const range = () => ['from', 'to'].map((name) => parseRoute(new URL(page.url()).hash).params[name]);
+  await show(page, `${home}/summary?from=${moment(0)}&to=${moment(20_000)}`);
+  await page.getByRole('group', { name: 'Time range' }).focus();
+  await page.keyboard.press('+');
+  assert.deepEqual(range(), [moment(5000), moment(15_000)]);
+  await page.keyboard.press('ArrowLeft');
+  assert.deepEqual(range(), [moment(2500), moment(12_500)]);
+  await page.getByText('+ and − zoom').waitFor();
+  for (let presses = 0; presses < 10 && range()[0]; presses++) await page.keyboard.press('-');
+  assert.deepEqual(range(), [undefined, undefined]);
 });
 
 test('an exported snapshot imports with the same figures', async () => {

@@ -13,6 +13,7 @@ import { QueryCache } from '../../web/lib/query-cache.js';
 import { selectSnapshots, wasRunning } from '../../web/lib/selection.js';
 import { sourceLocation, stackText, tellingFrame } from '../../web/lib/stack-text.js';
 import { nextSort, visibleColumns, visibleRows } from '../../web/lib/table-model.js';
+import { rangeAfterKey } from '../../web/lib/time-range.js';
 import { timelineSeries, timeTicks } from '../../web/lib/timeline-series.js';
 import { curlCommand, formatRoute, parseRoute, path, tokenInHash } from '../../web/lib/url.js';
 import { load as parseYaml } from '../../web/vendor/js-yaml/js-yaml.js';
@@ -274,4 +275,14 @@ test('the API reference reads every operation of openapi.yaml into a section', a
   const types = operations.find(({ path: route }) => route.endsWith('/types'));
   assert.ok(types.parameters.some(({ name, description }) => name === 'baseline' && description));
   assert.equal(types.answer.find(({ name }) => name === 'items[].change.bytes').type, 'integer | null');
+});
+
+test('keys keep the time range within the whole, and no narrower than five seconds', () => {
+  const whole = { from: 0, to: 100_000 };
+  const after = (key, from, to) => rangeAfterKey(key, { from, to }, whole);
+  assert.deepEqual(after('+', 10_000, 16_000), { from: 10_500, to: 15_500 });
+  assert.deepEqual(after('-', 0, 20_000), { from: 0, to: 40_000 });
+  assert.deepEqual(after('ArrowRight', 78_000, 98_000), { from: 80_000, to: 100_000 });
+  assert.equal(after('-', 0, 60_000), whole);
+  assert.equal(after('Tab', 0, 60_000), null);
 });

@@ -32,6 +32,10 @@ function kind(draw, defaults) {
 }
 
 export const textColumn = kind(clipped, {});
+export const pathColumn = kind(
+  (value) => value && html`<span class="path" data-tip=${value}><bdi dir="ltr">${value}</bdi></span>`,
+  {},
+);
 export const wordColumn = kind(format.words, { width: 100 });
 export const flagColumn = kind(
   (value) => (value == null ? clipped(null) : value ? 'Yes' : html`<span class="muted">No</span>`),

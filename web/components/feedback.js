@@ -19,8 +19,10 @@ export function empty(title, advice, action) {
 }
 
 /** A conflict means that the data was not recorded, which is no fault. @param {Failure} error */
-export const failed = (error) =>
-  html`<div role="alert">${notice(error.status === 409 ? 'info' : 'critical', error.message)}</div>`;
+export function failed({ status, message }) {
+  const retry = status === 500 ? button('Try again', () => location.reload(), { kind: 'quiet link' }) : nothing;
+  return html`<div role="alert">${notice(status === 409 ? 'info' : 'critical', message, retry)}</div>`;
+}
 
 /**
  * Draws a query's answer. Until it comes, what was there stays (with its own links) and fades.

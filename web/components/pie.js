@@ -42,20 +42,20 @@ function sectors(slices, total, gesture) {
 /**
  * A pie with its legend, whose labels do for the keyboard what the slices do for the pointer.
  * @param {Slice[]} slices
- * @param {{caption: string, compared: boolean, gesture?: 'click' | 'dblclick'}} options
+ * @param {{resident?: boolean, compared: boolean, gesture?: 'click' | 'dblclick'}} options
  */
-export function pie(slices, { caption, compared, gesture = 'click' }) {
+export function pie(slices, { resident, compared, gesture = 'click' }) {
   const total = slices.reduce((sum, slice) => sum + (slice.bytes ?? 0), 0);
   return html`<div class="pie">
     <figure>
       <svg viewBox="-51 -51 102 102" aria-hidden="true">${sectors(slices, total, gesture)}</svg>
-      <figcaption><b>${size(slices.some(({ bytes }) => bytes != null) ? total : null)}</b>${caption}</figcaption>
+      <figcaption><b>${size(slices.some(({ bytes }) => bytes != null) ? total : null)}</b>${resident ? 'resident' : 'in all'}</figcaption>
     </figure>
     <table class="plain">
       <thead>
         <tr>
           <td></td>
-          <th class="number">Size</th>
+          <th class="number">${resident ? 'Resident' : 'Size'}</th>
           <th class="number share">Share</th>
           ${compared ? html`<th class="number">Change</th>` : nothing}
         </tr>

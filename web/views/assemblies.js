@@ -1,4 +1,4 @@
-import { countChangeColumn, countColumn, flagColumn, textColumn } from '../components/columns.js';
+import { countChangeColumn, countColumn, flagColumn, pathColumn, textColumn } from '../components/columns.js';
 import { empty, notice } from '../components/feedback.js';
 import { card, pairedBars, term } from '../components/figures.js';
 import { html, nothing } from '../components/lit.js';
@@ -21,7 +21,7 @@ export function assemblyChart({ current, baseline }) {
 
 /** @param {Scope} scope */
 export function assembliesView(scope) {
-  return html`${card('Assemblies', assemblyChart(scope))}
+  return html`${card('Assemblies', assemblyChart(scope), { kind: 'long-labels' })}
   ${table({
     name: 'Assemblies',
     source: scope.compared('/assemblies'),
@@ -29,7 +29,7 @@ export function assembliesView(scope) {
     inUrl: true,
     filter: 'Filter assemblies',
     columns: [
-      textColumn('name', 'Name', { fixed: true, width: 320 }),
+      textColumn('name', 'Name', { fixed: true, width: 420 }),
       countColumn('count', 'Count', {
         width: 80,
         tip: 'Assemblies with the same name, path and load context share a row.',
@@ -38,7 +38,7 @@ export function assembliesView(scope) {
       flagColumn('dynamic', 'Dynamic', { tip: explain('dynamic') }),
       flagColumn('collectible', 'Collectible', { tip: explain('collectible') }),
       textColumn('load_context', 'Load context', { width: 150, tip: explain('load_context') }),
-      textColumn('path', 'Path'),
+      pathColumn('path', 'Path'),
     ],
     empty: empty('No assemblies are listed', 'This snapshot lacks them. Press Take snapshot for a new one.'),
   })}`;

@@ -80,8 +80,9 @@ const isRecording = (target, kind) => recordingOf(target, kind)?.state === 'runn
 
 /** @param {TargetScope} scope */
 export function leakHuntButton(scope, kind = '') {
-  if (isRecording(scope.target, 'identity') && isRecording(scope.target, 'allocations')) return nothing;
-  return button('Start leak hunt', () => startLeakHunt(scope.target), { kind, blocked: obstacle(scope, 'recordings') });
+  const { target } = scope;
+  if (!target.runtime || (isRecording(target, 'identity') && isRecording(target, 'allocations'))) return nothing;
+  return button('Start leak hunt…', () => startLeakHunt(target), { kind, blocked: obstacle(scope, 'recordings') });
 }
 
 /** What to do about a snapshot that lacks a recording. @param {TargetScope} scope @param {string} kind */

@@ -30,8 +30,9 @@ export function stateBadge({ state, exit }) {
 }
 
 /** @param {Api.Target} target */
-function findingCell({ id, worst_finding: finding, latest_snapshot: latest }) {
-  if (!finding) return html`<span class="muted">${latest ? 'None' : 'No snapshot yet'}</span>`;
+function findingCell({ id, state, worst_finding: finding, latest_snapshot: latest }) {
+  if (!finding)
+    return html`<span class="muted">${latest ? 'None' : state === 'running' ? 'No snapshot yet' : 'No snapshots'}</span>`;
   return html`<a class="worst ${finding.severity}" href=${targetHref(id)} data-tip=${finding.title}>${severityIcon(finding.severity)}<span>${finding.title}</span></a>`;
 }
 
@@ -67,7 +68,7 @@ const targetColumns = (containers) => [
     tip: 'Recent resident memory.',
     cell: (row) => sparkline(row.trend),
   }),
-  bytesColumn('latest_snapshot.live_bytes', 'Live objects', {
+  bytesColumn('latest_snapshot.live_bytes', 'Live size', {
     tip: explain('live'),
     cell: (row) => size(row.latest_snapshot?.live_bytes),
   }),
@@ -97,7 +98,6 @@ async function watchByPid() {
 /** @param {Api.Status} status @param {Api.Process & {target: string | null}} process */
 function watchCell(status, { pid, target }) {
   if (target) return html`<a href=${targetHref(target)}>Watched</a>`;
-
   return button('Watch', () => watch(pid), { kind: 'quiet', blocked: readOnly(status) });
 }
 
@@ -111,7 +111,8 @@ function processTable(status) {
     filter: 'Filter processes',
     key: (row) => String(row.pid),
     refresh: { every: 4900 },
-    tools: button('Watch by process ID…', watchByPid, { kind: 'quiet link', blocked: readOnly(status) }),
+    tools: html`<h2>.NET processes on this host</h2>
+      ${button('Watch by process ID…', watchByPid, { kind: 'quiet link', blocked: readOnly(status) })}`,
     columns: [
       textColumn('name', 'Name', { fixed: true, width: 190 }),
       numberColumn('pid', 'PID', { width: 76 }),
@@ -131,13 +132,16 @@ function processTable(status) {
 
 /** @param {Api.Status} status @param {Route['params']} params */
 export function targetsPage(status, params) {
-  const add = html`<a class="button primary" href=${hrefWith({ add: true })}>Watch a process</a>`;
+  const add = params.add
+    ? html`<a class="button" href=${hrefWith({ add: null })}>Hide the processes</a>`
+    : html`<a class="button primary" href=${hrefWith({ add: true })}>Watch a process</a>`;
   const containers = Boolean(loadTargets().data?.items.some((target) => target.container));
   return html`<div class="line">
       <h1>Targets</h1>
       ${status.observe_only ? badge('Observe only', 'info', 'This daemon never stops a process, so snapshots have no heap.') : nothing}
       <div class="end">${importButton(status)}${add}</div>
     </div>
+    ${params.add ? processTable(status) : nothing}
     ${table({
       name: 'Targets',
       kind: 'roomy',
@@ -150,8 +154,7 @@ export function targetsPage(status, params) {
       refresh: LIVE,
       empty: empty(
         'Nothing is watched yet',
-        'Press Watch a process to choose one. Unless heapwatch was given a selector, each .NET process appears by itself after ten seconds.',
+        'Each .NET process appears by itself after ten seconds, unless heapwatch was given --pid or --name. Watch a process adds any other.',
       ),
-    })}
-    ${params.add ? html`<h2>.NET processes on this host</h2>${processTable(status)}` : nothing}`;
+    })}`;
 }

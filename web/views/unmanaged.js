@@ -1,6 +1,13 @@
 // Unmanaged memory by module: the Summary's card, and the view behind it.
 import { frameLine, stackOfRow } from '../components/call-stack.js';
-import { bytesChangeColumn, bytesColumn, countChangeColumn, countColumn, textColumn } from '../components/columns.js';
+import {
+  bytesChangeColumn,
+  bytesColumn,
+  countChangeColumn,
+  countColumn,
+  pathColumn,
+  textColumn,
+} from '../components/columns.js';
 import { empty, loaded, notes, notice } from '../components/feedback.js';
 import { amount, card, clipped, pairedBars, size, stat, term } from '../components/figures.js';
 import { html, nothing } from '../components/lit.js';
@@ -129,7 +136,7 @@ function allocationsTable(scope) {
         width: 320,
         cell: (row) => clipped(explain(row.kind) ?? row.path ?? row.name, row.name),
       }),
-      textColumn('path', 'Path', { cell: (row) => row.path && clipped(row.path) }),
+      pathColumn('path', 'Path'),
       countColumn('blocks', 'Blocks'),
       bytesColumn('bytes', 'Live size', { tip: 'Allocated during the recording, and not freed.' }),
       bytesColumn('mapped_bytes', 'Of which mmap', { width: 124, optional: true }),
@@ -149,7 +156,7 @@ function modulesTable(scope) {
     filter: 'Filter loaded modules',
     columns: [
       textColumn('name', 'Loaded module', { fixed: true, width: 320 }),
-      textColumn('path', 'Path'),
+      pathColumn('path', 'Path'),
       bytesColumn('mapped_bytes', 'Mapped', { tip: 'The address space that the file takes.' }),
       bytesColumn('resident_bytes', 'Resident', { tip: explain('resident') }),
       bytesColumn('private_bytes', 'Private', { tip: explain('private') }),

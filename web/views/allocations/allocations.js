@@ -1,5 +1,5 @@
 // Who allocated it: the flame graph, and the tree of module, function, line and instruction.
-import { bytesColumn, countColumn, numberColumn, textColumn } from '../../components/columns.js';
+import { bytesColumn, countColumn, numberColumn, pathColumn, textColumn } from '../../components/columns.js';
 import { checkbox, searchBox, segmented } from '../../components/controls.js';
 import { empty, loaded } from '../../components/feedback.js';
 import { badge, clipped, size, typeName } from '../../components/figures.js';
@@ -53,7 +53,7 @@ const columns = (sampled) => [
   numberColumn('pid', 'Process ID', { optional: true }),
   textColumn('process_name', 'Process Name', { width: 130, optional: true }),
   textColumn('module', 'Module Name', { width: 180, optional: true }),
-  textColumn('module_path', 'Module Path', { width: 220, optional: true }),
+  pathColumn('module_path', 'Module Path', { width: 220, optional: true }),
   textColumn('source_file', 'Source File', {
     width: 140,
     cell: ({ source_file: file }) => file && clipped(file, format.fileName(file)),
@@ -100,7 +100,6 @@ function filters({ params, baseline, current }, profile) {
 /** @param {Scope} scope @param {Api.Profile & Api.List<unknown>} profile */
 function profileView(scope, profile) {
   const { params } = scope;
-
   const chosen = chosenOf(scope);
   const rows = (/** @type {Params} */ which) => scope.compared('/allocations', { ...chosen, ...which });
   const top = TOP_LEVELS.find(([level]) => level === params.level)?.[0] ?? 'module';

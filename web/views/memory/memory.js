@@ -81,7 +81,9 @@ function regionColumns({ baseline, params }) {
 /** @param {{category: Api.Text, comment: Api.Text, status?: string}} row */
 function commentCell({ category: key, comment, status }) {
   const text = comment || (key ? labelOf(key) : '');
-  return html`${key && swatch(key)}${status === 'new' || status === 'gone' ? statusBadge({ status }) : nothing} ${clipped(text, text.startsWith('/') ? format.fileName(text) : text)}`;
+  // The column is narrow, so what tells rows apart comes first.
+  const shown = text.startsWith('/') ? format.fileName(text) : text.replace(/^(.+), generation (\d)$/, 'Gen $2, $1');
+  return html`${key && swatch(key)}${status === 'new' || status === 'gone' ? statusBadge({ status }) : nothing} ${clipped(text, shown)}`;
 }
 
 /** @param {Scope} scope @param {Api.RegionList} list */
@@ -100,7 +102,7 @@ function categories({ params, baseline }, { usage, private: own, categories: row
       ${stat(term('memory_usage', 'Memory Usage'), size(usage.size_bytes), html`${size(usage.resident_bytes)} resident`)}
       ${stat(term('private'), size(own.size_bytes), html`${size(own.resident_bytes)} resident`)}
     </div>
-    ${pie(slices, { caption: measure === 'size_bytes' ? 'in size' : 'resident', compared: Boolean(baseline), gesture: 'dblclick' })}
+    ${pie(slices, { resident: measure === 'resident_bytes', compared: Boolean(baseline), gesture: 'dblclick' })}
     <p class="footnote">Double-click a slice, or press its name, to list its regions.</p>`;
 }
 

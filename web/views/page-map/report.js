@@ -42,7 +42,7 @@ function totalsTable(map) {
       </tr>
     </thead>
     <tbody>
-      <tr class="total"><th scope="row"><a href=${hrefWith({ pid: null })}>All</a></th>${figures(map)}</tr>
+      ${map.processes.length > 1 ? html`<tr class="total"><th scope="row"><a href=${hrefWith({ pid: null })}>All</a></th>${figures(map)}</tr>` : nothing}
       ${map.processes.map((one) => html`<tr><th scope="row"><a href=${hrefWith({ pid: one.pid })}>${one.name} (${one.pid})</a></th>${figures(one)}</tr>`)}
     </tbody>
   </table></div>`;

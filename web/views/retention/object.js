@@ -45,14 +45,13 @@ function referencesCard(scope, title, rows, total) {
 function stackCard(scope, { allocation_stack: frames, type_id }) {
   if (frames)
     return card('Call Stack', callStack(frames), {
-      kind: 'half',
       aside: html`<div class="end">${copyStackButton(frames)}</div>`,
     });
   const advice = html`<p class="muted">
     This object has no recorded stack: it was allocated outside an allocations recording, or was not in its sample.
     <a href=${viewHref(scope, 'classes/class', { type: type_id, has_stack: true })}>Show the instances that have one</a>.
   </p>`;
-  return card('Call Stack', advice, { kind: 'half' });
+  return card('Call Stack', advice);
 }
 
 /** @param {Scope} scope @param {Api.HeapObject} object */

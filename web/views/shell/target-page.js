@@ -10,7 +10,7 @@ import { loadSnapshots, loadTarget } from '../../state/live.js';
 import { hrefWith } from '../../state/router.js';
 import { forceGcButton, readOnly, setSchedule, snapshotButton, snapshotOptionsButton } from '../actions.js';
 import { TARGET_VIEWS } from '../index.js';
-import { recordMenu } from '../recordings.js';
+import { leakHuntButton, recordMenu } from '../recordings.js';
 import { setTitle } from './masthead.js';
 import { processPicker, snapshotBar } from './pickers.js';
 import { timeline } from './timeline.js';
@@ -95,7 +95,11 @@ function content(scope, { currentId, baselineId }, view) {
   if (!currentId) {
     if (scope.target.state !== 'running')
       return empty('No snapshots', 'The process ended before one was taken. Its timeline is above.');
-    return empty('No snapshot yet', 'Press Take snapshot to see what the memory holds.', snapshotButton(scope));
+    return empty(
+      'No snapshot yet',
+      'Press Take snapshot to see what the memory holds.',
+      html`<div class="line">${leakHuntButton(scope)}${snapshotButton(scope)}</div>`,
+    );
   }
   return loaded(
     load(withParams(path`/snapshots/${currentId}`, { baseline: baselineId })),

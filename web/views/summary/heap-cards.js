@@ -48,7 +48,7 @@ export function breakdownCard({ current: { breakdown }, baseline, href }) {
     change: format.difference(bytes, baseline?.breakdown?.slices.find((slice) => slice.name === name)?.bytes),
     href: HEAPS.some((heap) => heap === name) ? href('classes', { generation: name }) : href('memory'),
   }));
-  const body = html`${pie(slices, { caption: 'in all', compared: Boolean(baseline) })}
+  const body = html`${pie(slices, { compared: Boolean(baseline) })}
     <p class="footnote"><b>What the slices sum to.</b> ${breakdown.basis}</p>`;
   return card('.NET and unmanaged memory', body, { kind: 'half' });
 }

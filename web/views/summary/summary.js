@@ -32,7 +32,7 @@ function categoriesCard({ current, baseline, href }) {
     ),
     href: href('memory', { category }),
   }));
-  return card('Memory by category', pie(slices, { caption: 'resident', compared: Boolean(baseline) }), {
+  return card('Memory by category', pie(slices, { resident: true, compared: Boolean(baseline) }), {
     kind: 'half',
     aside: html`<a href=${href('memory')}>Details</a>`,
   });
