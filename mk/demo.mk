@@ -9,6 +9,6 @@ $(DEMO)/Shop.dll: $(wildcard tests/targets/Shop/*.cs) scripts/csc.sh
 .PHONY: demo
 demo:
 	@scripts/setup.sh demo
-	@echo '== Building'
+	@echo '== Building, which takes a minute or two the first time'
 	@$(PARALLEL_MAKE) -s all $(DEMO)/Shop.dll
 	@exec scripts/demo.sh $(BUILD)/heapwatch $(DEMO)/Shop.dll '$(LISTEN)'

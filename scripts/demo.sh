@@ -15,12 +15,14 @@ state=$(mktemp -d "${TMPDIR:-/tmp}/heapwatch-demo.XXXXXX")
 daemon=
 finish() {
 	trap '' INT TERM HUP
-	[ -z "$daemon" ] || { kill "$daemon" 2>/dev/null && wait "$daemon"; } || true
+	[ -z "$daemon" ] || { kill "$daemon" 2>"$log" 2>&1 && wait "$daemon"; } || true
 	rm -rf "$state"
 }
 trap finish EXIT
 trap 'exit 0' INT TERM HUP
 
+# The log has a line for each snapshot, which would soon push the link off the screen.
+log=$state/demo.log
 "$heapwatch" run --listen "$address" $exposure --state-dir "$state" --interval 5s --max-disk 512MB \
 	--record identity,allocations,unmanaged -- .tools/dotnet-sdk/dotnet "$shop" >/dev/null &
 daemon=$!
@@ -29,5 +31,19 @@ until link=$("$heapwatch" link --state-dir "$state" 2>/dev/null); do
 	kill -0 "$daemon" 2>/dev/null || break
 	sleep 0.2
 done
-[ -z "$link" ] || printf '\nThe shop is leaking. Open the dashboard, and press Ctrl-C here to stop:\n\n    %s\n\n' "$link"
-wait "$daemon"
+[ -z "$link" ] || cat <<TEXT
+
+The shop is leaking, and the first findings take about 20 seconds. Open the dashboard:
+
+    $link
+
+For curl, as in docs/find-a-leak.md:
+
+    export HEAPWATCH_TOKEN=${link##*#token=}
+
+The log is $log. Press Ctrl-C here to stop.
+TEXT
+wait "$daemon" || {
+	tail "$log" >&2
+	exit 1
+}
