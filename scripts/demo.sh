@@ -15,7 +15,7 @@ state=$(mktemp -d "${TMPDIR:-/tmp}/heapwatch-demo.XXXXXX")
 daemon=
 finish() {
 	trap '' INT TERM HUP
-	[ -z "$daemon" ] || { kill "$daemon" 2>"$log" 2>&1 && wait "$daemon"; } || true
+	[ -z "$daemon" ] || { kill "$daemon" 2>/dev/null && wait "$daemon"; } || true
 	rm -rf "$state"
 }
 trap finish EXIT
@@ -24,7 +24,7 @@ trap 'exit 0' INT TERM HUP
 # The log has a line for each snapshot, which would soon push the link off the screen.
 log=$state/demo.log
 "$heapwatch" run --listen "$address" $exposure --state-dir "$state" --interval 5s --max-disk 512MB \
-	--record identity,allocations,unmanaged -- .tools/dotnet-sdk/dotnet "$shop" >/dev/null &
+	--record identity,allocations,unmanaged -- .tools/dotnet-sdk/dotnet "$shop" >"$log" 2>&1 &
 daemon=$!
 
 until link=$("$heapwatch" link --state-dir "$state" 2>/dev/null); do
