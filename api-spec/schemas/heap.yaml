@@ -28,6 +28,9 @@ Type:
         retained_bytes: { $ref: 'common.yaml#/Change' }
         created: { $ref: 'common.yaml#/Count', description: Null without the `identity` recording. }
         deleted: { $ref: 'common.yaml#/Count', description: Null without the `identity` recording. }
+        uncertain:
+          $ref: 'common.yaml#/Count'
+          description: Active objects that may have been replaced unseen. Created and deleted may both be higher by as many.
 LohFragment:
   type: object
   required: [address, size_bytes, offset_bytes]

@@ -12,6 +12,9 @@ Instance:
     id: { $ref: 'common.yaml#/OptionalId', description: 'Null for a deleted object: see `baseline.id`.' }
     identity: { $ref: 'common.yaml#/OptionalId', description: The same in each snapshot of an `identity` recording. }
     status: { type: [string, 'null'], examples: [created, active, deleted] }
+    uncertain:
+      type: boolean
+      description: It is called active, but a background GC may have let it take the place of another of its type and size.
     type: { type: string }
     address: { $ref: 'common.yaml#/Address' }
     generation: { type: string }

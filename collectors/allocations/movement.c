@@ -8,18 +8,19 @@
  * swept.
  *  - A background GC reports in a pause of its own near its end, and foreground GCs nest on both sides of
  * that pause. So a GC is applied when the pause of its report ends, and not when the GC does.
+ *  - Labels in space that may have been reused before that report are doubted: see doubts.h.
  */
 #include "allocations/movement.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "allocations/doubts.h"
 #include "allocations/range_map.h"
 #include "base/cleanup.h"
 #include "base/cursor.h"
 #include "base/util.h"
 #include "diagnostics/runtime_events.h"
-#include "model/gc.h"
 
 #define FULL_DEPTH 2
 /* A background GC, and a foreground one within it. */
@@ -32,6 +33,7 @@ enum collection_stage { LISTING, REPORTING, APPLIED };
 struct collection {
 	uint32_t number, depth;
 	enum collection_stage stage;
+	bool sweeping; /* it is a background GC, and has come to the pause that ends its marking */
 	struct range_list cleared; /* condemned, or landed on */
 	struct range_list landed;  /* what survived, at its new address */
 };
@@ -42,9 +44,9 @@ struct movement {
 	struct collection running[MAX_NESTED]; /* the innermost is last */
 	size_t running_count;
 	uint32_t last_gc;
-	uint64_t gcs, background_gcs;
-	VECTOR(uint64_t) young_sweeps;
-	bool marked; /* since the last GC began */
+	struct range_list listing; /* the latest; each label is a generation */
+	bool listing_open, listing_doubted;
+	struct doubts doubts;
 };
 
 struct error *movement_create(size_t max_ranges, struct movement **ret)
@@ -75,7 +77,8 @@ void movement_reset(struct movement *movement)
 	range_map_deinit(&movement->map);
 	while (movement->running_count > 0)
 		drop_reports(&movement->running[--movement->running_count]);
-	vector_deinit(&movement->young_sweeps);
+	range_list_deinit(&movement->listing);
+	doubts_deinit(&movement->doubts);
 	*movement = (struct movement){ .max_ranges = movement->max_ranges };
 }
 
@@ -131,19 +134,37 @@ static struct error *unreported(const struct movement *movement, uint32_t number
 	return error_new(ERROR_GONE, "the runtime did not report what survived GC %" PRIu32, number);
 }
 
-static struct error *note_in_history(struct movement *movement, uint32_t kind)
+static struct error *on_suspend(struct movement *movement, struct cursor *payload)
 {
-	/* A blocking GC within a background one is the collection of gen 0 that it may begin with. */
-	bool promotes_first = kind == GC_KIND_BLOCKING && movement->running_count > 0;
-	if (promotes_first && movement->young_sweeps.count > 0 &&
-	    *vector_last(&movement->young_sweeps) + 1 == movement->gcs)
-		movement->young_sweeps.count--;
-	if (kind == GC_KIND_BACKGROUND && movement->marked)
-		TRY_ALLOC(vector_push(&movement->young_sweeps, movement->gcs));
-	movement->background_gcs += kind == GC_KIND_BACKGROUND;
-	movement->gcs++;
-	movement->marked = false;
+	uint32_t reason;
+	TRY(cursor_u32(payload, &reason));
+	if (reason == SUSPEND_FOR_BACKGROUND_GC && movement->running_count > 0)
+		movement->running[0].sweeping = true;
 	return NULL;
+}
+
+static struct error *on_restart(struct movement *movement)
+{
+	TRY(apply_if_reported(movement));
+	struct collection *gc = innermost(movement);
+	if (!gc || !gc->sweeping || gc->stage != LISTING || movement->listing_doubted)
+		return NULL;
+	movement->listing_doubted = true;
+	TRY(doubts_note_sweep(&movement->doubts, &movement->map, &movement->listing));
+	return check_count(movement, movement->doubts.by_label.count);
+}
+
+static void on_heap_history(struct movement *movement, const struct nettrace_event *event)
+{
+	struct gc_heap_history heap;
+	if (gc_heap_history_read(event, &heap))
+		doubts_note_heap(&movement->doubts, &heap);
+}
+
+static struct error *close_sweep(struct movement *movement)
+{
+	TRY(doubts_close_sweep(&movement->doubts, &movement->map, &movement->listing));
+	return check_count(movement, movement->doubts.by_label.count);
 }
 
 static struct error *on_start(struct movement *movement, struct cursor *payload)
@@ -151,15 +172,13 @@ static struct error *on_start(struct movement *movement, struct cursor *payload)
 	struct collection gc = { .stage = LISTING };
 	TRY(cursor_u32(payload, &gc.number));
 	TRY(cursor_u32(payload, &gc.depth));
-	uint32_t kind;
-	TRY(cursor_skip(payload, sizeof(uint32_t))); /* Reason */
-	TRY(cursor_u32(payload, &kind));
 	TRY(apply_if_reported(movement));
 	if (movement->last_gc && gc.number != movement->last_gc + 1)
 		TRY(unreported(movement, movement->last_gc + 1));
 	if (movement->running_count == MAX_NESTED)
 		return error_new(ERROR_CORRUPT, "GC %" PRIu32 " began while two others ran", gc.number);
-	TRY(note_in_history(movement, kind));
+	if (gc.depth >= FULL_DEPTH)
+		TRY(close_sweep(movement));
 	movement->last_gc = gc.number;
 	movement->running[movement->running_count++] = gc;
 	return NULL;
@@ -186,11 +205,30 @@ static struct error *on_end(struct movement *movement, struct cursor *payload)
 	return error;
 }
 
+static struct error *add_to_listing(struct movement *movement, struct labelled_range range)
+{
+	if (!movement->listing_open)
+		movement->listing.count = 0;
+	movement->listing_open = true;
+	movement->listing_doubted = false;
+	if (movement->listing.count >= MAX_CONDEMNED_RANGES)
+		return error_new(ERROR_LIMIT, "GC %" PRIu32 " listed too many ranges", movement->last_gc);
+	TRY_ALLOC(vector_push(&movement->listing, range));
+	return NULL;
+}
+
+static void end_listing(struct movement *movement)
+{
+	if (TAKE(movement->listing_open, false))
+		labelled_ranges_sort(movement->listing.items, movement->listing.count);
+}
+
 /*
- * The ranges are listed again when the GC ends. That listing gets here only if nothing survived, and then the
+ * The ranges are listed again when the GC ends. That listing condemns only if nothing survived, and then the
  * condemned generations hold nothing.
  */
-static struct error *on_generation_range(struct collection *gc, struct cursor *payload)
+static struct error *on_generation_range(struct movement *movement, struct collection *gc,
+					 struct cursor *payload)
 {
 	uint8_t generation;
 	uint64_t address, used, reserved;
@@ -198,11 +236,12 @@ static struct error *on_generation_range(struct collection *gc, struct cursor *p
 	TRY(cursor_u64(payload, &address));
 	TRY(cursor_u64(payload, &used));
 	TRY(cursor_u64(payload, &reserved));
+	TRY(check_range(address, MAX(used, reserved)));
+	TRY(add_to_listing(movement, (struct labelled_range){ address, MAX(used, reserved), generation }));
 	if (gc->stage != LISTING || (gc->depth < FULL_DEPTH && generation > gc->depth))
 		return NULL;
 	if (gc->cleared.count >= MAX_CONDEMNED_RANGES)
 		return error_new(ERROR_LIMIT, "GC %" PRIu32 " listed too many ranges", gc->number);
-	TRY(check_range(address, MAX(used, reserved)));
 	return clear(gc, address, MAX(used, reserved));
 }
 
@@ -211,6 +250,10 @@ static struct error *on_survivors(struct movement *movement, struct collection *
 {
 	if (gc->stage == APPLIED)
 		return error_new(ERROR_CORRUPT, "GC %" PRIu32 " reported its survivors twice", gc->number);
+	/* A background GC also sweeps the space that foreground ones have taken since it began. */
+	if (gc->sweeping && gc->stage == LISTING)
+		vector_for_each(range, &movement->listing)
+			TRY(clear(gc, range->address, range->length));
 	gc->stage = REPORTING;
 
 	uint32_t count;
@@ -225,6 +268,10 @@ static struct error *on_survivors(struct movement *movement, struct collection *
 			TRY(cursor_u64(payload, &to));
 		TRY(cursor_u64(payload, &length));
 		TRY(check_range(MAX(from, to), length));
+		if (gc->sweeping) {
+			TRY(doubts_note_survivors(&movement->doubts, &movement->listing, from, length));
+			TRY(check_count(movement, movement->doubts.sweep.survivors.count));
+		}
 		TRY(range_map_copy(&movement->map, from, length, to, &gc->landed));
 		if (to != from && range_map_overlaps(&movement->map, to, length))
 			TRY(clear(gc, to, length));
@@ -241,15 +288,24 @@ struct error *movement_event(struct movement *movement, const struct nettrace_ev
 	struct collection *gc = innermost(movement);
 	switch (event->id) {
 	case EVENT_GC_START:
+		end_listing(movement);
 		return on_start(movement, &payload);
 	case EVENT_GC_END:
+		end_listing(movement);
 		return on_end(movement, &payload);
+	case EVENT_GC_SUSPEND_BEGIN:
+		return on_suspend(movement, &payload);
 	case EVENT_GC_RESTART_BEGIN:
-		return apply_if_reported(movement);
+		end_listing(movement);
+		return on_restart(movement);
+	case EVENT_GC_PER_HEAP_HISTORY:
+		on_heap_history(movement, event);
+		return NULL;
 	case EVENT_GC_GENERATION_RANGE:
-		return gc ? on_generation_range(gc, &payload) : NULL;
+		return gc ? on_generation_range(movement, gc, &payload) : NULL;
 	case EVENT_GC_BULK_SURVIVING_RANGES:
 	case EVENT_GC_BULK_MOVED_RANGES:
+		end_listing(movement);
 		return gc ? on_survivors(movement, gc, &payload, event->id == EVENT_GC_BULK_MOVED_RANGES)
 			  : NULL;
 	default:
@@ -278,9 +334,21 @@ struct error *movement_ranges(const struct movement *movement, struct labelled_r
 	return NULL;
 }
 
-struct gc_history movement_mark(struct movement *movement)
+struct error *movement_mark(struct movement *movement, struct identity *identity)
 {
-	movement->marked = true;
-	return (struct gc_history){ movement->gcs, movement->background_gcs, movement->young_sweeps.items,
-				    movement->young_sweeps.count };
+	_cleanup_(range_list_deinit) struct range_list followed = { 0 };
+	_cleanup_(range_list_deinit) struct range_list doubted = { 0 };
+	TRY(close_sweep(movement));
+	TRY(range_map_copy(&movement->map, 0, RANGE_MAP_END, 0, &followed));
+	TRY(doubts_locate(&movement->doubts, &followed, &doubted));
+	identity->number = ++movement->doubts.snapshots;
+	/* A capture waits out a background GC. Should one be under way even so, no listing places these
+	 * labels. */
+	if (movement->running_count > 0 && movement->running[0].stage != APPLIED)
+		TRY(doubts_add(&movement->doubts, &followed));
+	identity->range_count = followed.count;
+	identity->ranges = TAKE_PTR(followed.items);
+	identity->doubt_count = doubted.count;
+	identity->doubts = TAKE_PTR(doubted.items);
+	return NULL;
 }

@@ -31,6 +31,8 @@ size_t movement_count(const struct movement *movement);
 /* Where everything is now, in order of address. free() the array. */
 struct error *movement_ranges(const struct movement *movement, struct labelled_range **ret, size_t *count);
 
-/* Marks the moment of a snapshot, and gives the GCs since the last reset. The list is valid until the next
- * event. */
-struct gc_history movement_mark(struct movement *movement);
+/*
+ * Marks the moment of a snapshot, and sets its `number`, `ranges` and `doubts`; free() both arrays. Doubts
+ * are kept only from the first mark on, and need labels that are distinct and below RANGE_MAP_END.
+ */
+struct error *movement_mark(struct movement *movement, struct identity *identity);

@@ -5,9 +5,6 @@
 #include "base/unknown.h"
 #include "diagnostics/runtime_events.h"
 
-#define SUSPEND_FOR_GC 1
-#define SUSPEND_FOR_BACKGROUND_GC 6
-
 static bool read_at(const struct nettrace_event *event, size_t offset, void *value, size_t size)
 {
 	if (offset + size > event->payload_size)
@@ -80,18 +77,20 @@ static void report_background(struct gc_telemetry *telemetry)
 		report(telemetry, &telemetry->background);
 }
 
-static void add_heap(struct gc_telemetry *telemetry, const struct nettrace_event *event)
+bool gc_heap_history_read(const struct nettrace_event *event, struct gc_heap_history *ret)
 {
 	const size_t count_offset = 82;
 	uint32_t count = 0;
-	struct {
-		uint64_t before, listed_free_before, other_free_before;
-		uint64_t after, listed_free_after, other_free_after;
-		uint64_t incoming, pinned, unpinned, budget;
-	} rows[GC_GENERATIONS];
-	if (event->version < 3 || !read_at(event, count_offset, &count, sizeof(count)) ||
-	    count != GC_GENERATIONS || !read_at(event, count_offset + sizeof(count), rows, sizeof(rows)))
+	return event->version >= 3 && read_at(event, count_offset, &count, sizeof(count)) &&
+	       count == GC_GENERATIONS && read_at(event, count_offset + sizeof(count), ret, sizeof(*ret));
+}
+
+static void add_heap(struct gc_telemetry *telemetry, const struct nettrace_event *event)
+{
+	struct gc_heap_history heap;
+	if (!gc_heap_history_read(event, &heap))
 		return;
+	const struct gc_generation_history *rows = heap.generations;
 	telemetry->sizes.heaps++;
 	for (int i = 0; i < GC_GENERATIONS; i++) {
 		uint64_t free_before = rows[i].listed_free_before + rows[i].other_free_before;

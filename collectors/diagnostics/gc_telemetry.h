@@ -41,3 +41,15 @@ void gc_telemetry_event(struct gc_telemetry *telemetry, const struct nettrace_ev
 
 /* Forgets the GCs under way, as one must after a lost event. */
 void gc_telemetry_reset(struct gc_telemetry *telemetry);
+
+/* What one heap reports as a GC ends, in bytes, laid out as in EVENT_GC_PER_HEAP_HISTORY. */
+struct gc_heap_history {
+	struct gc_generation_history {
+		uint64_t before, listed_free_before, other_free_before;
+		uint64_t after, listed_free_after, other_free_after;
+		uint64_t incoming, pinned_survivors, unpinned_survivors, budget;
+	} generations[GC_GENERATIONS];
+};
+
+/* False if the event has a form that is not known. */
+bool gc_heap_history_read(const struct nettrace_event *event, struct gc_heap_history *ret);

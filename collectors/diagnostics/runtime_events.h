@@ -33,6 +33,12 @@ enum runtime_event {
 	EVENT_ALLOCATION_SAMPLED = 303,
 };
 
+/* The first field of EVENT_GC_SUSPEND_BEGIN. */
+enum suspend_reason {
+	SUSPEND_FOR_GC = 1,
+	SUSPEND_FOR_BACKGROUND_GC = 6, /* any of its pauses but the first */
+};
+
 /* NETTRACE_PROVIDER_RUNDOWN */
 enum rundown_event {
 	RUNDOWN_METHOD = 144,

@@ -40,33 +40,32 @@ static const struct field range_fields[] = {
 };
 static const struct record_type range_record = RECORD_TYPE(struct labelled_range, range_fields);
 
-static const struct field history_fields[] = {
-	FIELD(struct gc_history, gcs),
-	FIELD(struct gc_history, background_gcs),
-	FIELD_COLUMN(struct gc_history, young_sweeps, young_sweep_count),
-};
-static const struct record_type history_record = RECORD_TYPE(struct gc_history, history_fields);
-
 static const struct field identity_fields[] = {
 	FIELD(struct identity, recording),
 	FIELD(struct identity, series),
 	FIELD_NULLABLE(struct identity, series_reason),
 	FIELD_NULLABLE(struct identity, failure),
 	FIELD_LIST(struct identity, ranges, range_count, &range_record),
-	FIELD_RECORD(struct identity, history, &history_record),
+	FIELD(struct identity, number),
+	FIELD_LIST(struct identity, doubts, doubt_count, &range_record),
 };
 static const struct record_type identity_record = RECORD_TYPE(struct identity, identity_fields);
+
+static struct error *check_order(const struct labelled_range *ranges, size_t count)
+{
+	uint64_t end = 0;
+	for (size_t i = 0; i < count; i++)
+		if (ranges[i].address < end ||
+		    __builtin_add_overflow(ranges[i].address, ranges[i].length, &end))
+			return error_new(ERROR_CORRUPT, "identity range %zu is out of order", i);
+	return NULL;
+}
 
 static struct error *validate(const void *value)
 {
 	const struct identity *identity = value;
-	uint64_t end = 0;
-	for (size_t i = 0; i < identity->range_count; i++) {
-		const struct labelled_range *range = &identity->ranges[i];
-		if (range->address < end || __builtin_add_overflow(range->address, range->length, &end))
-			return error_new(ERROR_CORRUPT, "identity range %zu is out of order", i);
-	}
-	return NULL;
+	TRY(check_order(identity->ranges, identity->range_count));
+	return check_order(identity->doubts, identity->doubt_count);
 }
 
 const struct section_type identity_section = { .name = "identity",

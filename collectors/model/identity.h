@@ -21,21 +21,6 @@ size_t labelled_range_after(const struct labelled_range *ranges, size_t count, u
 /* By address. */
 void labelled_ranges_sort(struct labelled_range *ranges, size_t count);
 
-/*
- * A background GC reports its survivors only after its sweep, and meanwhile the application allocates in
- * swept space: in the LOH, the POH and gen 0. A new object where a dead one lay is then reported as if it
- * were that one. This says when that was possible.
- */
-struct gc_history {
-	uint64_t gcs, background_gcs; /* since the series began */
-	/*
-	 * The value of `gcs` before each background GC that swept a snapshot's gen 0: it was the first GC
-	 * after the snapshot, and did not begin by promoting those objects.
-	 */
-	uint64_t *young_sweeps;
-	size_t young_sweep_count;
-};
-
 struct identity {
 	uint64_t recording;	   /* random; differs for each start of the recording */
 	uint64_t series;	   /* goes up each time the recording loses track and begins afresh */
@@ -44,7 +29,13 @@ struct identity {
 	/* In order of address, apart from each other, and covering the start of every live object. */
 	struct labelled_range *ranges;
 	size_t range_count;
-	struct gc_history history;
+	uint64_t number; /* of this snapshot in its series, from 1 */
+	/*
+	 * In order of address: where a background GC may have let a new object take over a dead one's label.
+	 * Here `label` is the `number` of the last snapshot before that.
+	 */
+	struct labelled_range *doubts;
+	size_t doubt_count;
 };
 
 extern const struct section_type identity_section;

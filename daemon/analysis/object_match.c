@@ -106,7 +106,8 @@ static uint32_t object_at(struct finder *finder, uint64_t address)
 	return finder->last = object;
 }
 
-/* An object that took the place of a dead one unseen (see gc_history) often has another type or size. */
+/* An object that took the place of a dead one unseen (see `identity.doubts`) often has another type or size.
+ */
 static bool could_be_same(const struct match_input *a, uint32_t in_a, const struct match_input *b,
 			  uint32_t in_b)
 {
@@ -171,45 +172,52 @@ static void count_unmatched(struct match_side *side, const struct graph *graph)
 	}
 }
 
-static bool swept_young(const struct gc_history *earlier, const struct gc_history *later)
+static struct error *mark_uncertain(struct object_match *match, const struct graph *graph, uint32_t object)
 {
-	for (size_t i = 0; i < later->young_sweep_count; i++)
-		if (later->young_sweeps[i] == earlier->gcs)
-			return true;
-	return false;
-}
-
-/* The matched objects of the earlier snapshot that a background GC could have let others replace. */
-static uint64_t count_doubtful(const struct match_input *earlier, const struct match_side *side,
-			       const struct gc_history *later)
-{
-	const struct graph *graph = earlier->graph;
-	const struct gc_history *history = &earlier->identity->history;
-	bool exposed[GENERATION_COUNT] = { [GENERATION_0] = swept_young(history, later) };
-	exposed[GENERATION_LOH] = exposed[GENERATION_POH] = later->background_gcs > history->background_gcs;
-	uint64_t count = 0;
-	for (size_t i = 0; i < graph->segment_count; i++) {
-		const struct graph_segment *segment = &graph->segments[i];
-		uint32_t end = exposed[segment->generation] ? graph_segment_end(graph, segment) : 0;
-		for (uint32_t object = segment->first_object; object < end; object++)
-			count += side->other[object] != NO_OBJECT;
+	if (!match->uncertain) {
+		match->uncertain = arena_alloc(&match->arena, match->current.object_count, sizeof(bool));
+		match->uncertain_counts = arena_alloc(&match->arena, match->current.type_count,
+						      sizeof(*match->uncertain_counts));
+		TRY_ALLOC(match->uncertain && match->uncertain_counts);
 	}
-	return count;
+	match->uncertain[object] = true;
+	match->uncertain_counts[graph->types[object]][graph_generation(graph, object)]++;
+	return NULL;
 }
 
-static struct error *add_caveat(const struct match_input *baseline, const struct match_input *current,
-				struct object_match *match)
+static struct error *find_uncertain(const struct match_input *baseline, const struct match_input *current,
+				    struct object_match *match)
 {
-	const struct gc_history *before = &baseline->identity->history, *now = &current->identity->history;
-	uint64_t count = before->gcs <= now->gcs ? count_doubtful(baseline, &match->baseline, now)
-						 : count_doubtful(current, &match->current, before);
+	bool forwards = baseline->identity->number <= current->identity->number;
+	const struct match_input *later = forwards ? current : baseline;
+	const uint32_t *other = forwards ? match->current.other : match->baseline.other;
+	uint64_t since = (forwards ? baseline : current)->identity->number, count = 0;
+	const struct graph *graph = later->graph;
+	const struct labelled_range *doubts = later->identity->doubts;
+	size_t doubt_count = later->identity->doubt_count;
+	for (const struct graph_segment *segment = graph->segments;
+	     segment < graph->segments + graph->segment_count; segment++) {
+		size_t next = labelled_range_after(doubts, doubt_count, segment->start);
+		for (uint32_t object = segment->first_object, end = graph_segment_end(graph, segment);
+		     object < end && next < doubt_count; object++) {
+			uint64_t address = segment->start + 8 * (uint64_t)graph->offsets[object];
+			while (next < doubt_count && doubts[next].address + doubts[next].length <= address)
+				next++;
+			if (next == doubt_count || doubts[next].address > address ||
+			    doubts[next].label < since || other[object] == NO_OBJECT)
+				continue;
+			TRY(mark_uncertain(match, current->graph, forwards ? object : other[object]));
+			count++;
+		}
+	}
 	if (count == 0)
 		return NULL;
 	match->caveat = arena_printf(
 		&match->arena,
-		"%s Active objects, over all classes, lay where a background GC can reuse space unseen. "
-		"Rarely, one of those was replaced by another of the same type and size. Net changes are "
-		"exact.",
+		"Active objects marked uncertain (%s over all classes) lay where a background GC can reuse "
+		"space unseen. Rarely, such an object was replaced by another of the same type and size. "
+		"Every "
+		"other status is exact, and so are net changes.",
 		units_count(count).text);
 	TRY_ALLOC(match->caveat);
 	return NULL;
@@ -228,7 +236,7 @@ struct error *object_match_create(const struct match_input *baseline, const stru
 	TRY(pair_objects(baseline, current, match));
 	count_unmatched(&match->baseline, baseline->graph);
 	count_unmatched(&match->current, current->graph);
-	TRY(add_caveat(baseline, current, match));
+	TRY(find_uncertain(baseline, current, match));
 	*ret = TAKE_PTR(match);
 	return NULL;
 }
@@ -241,11 +249,12 @@ void object_match_destroy(struct object_match *match)
 	free(match);
 }
 
-uint64_t object_match_unmatched(const struct match_side *side, uint32_t type, enum generation generation)
+uint64_t object_match_count(generation_counts *counts, size_t type_count, uint32_t type,
+			    enum generation generation)
 {
 	uint64_t count = 0;
-	for (enum generation each = 0; type < side->type_count && each < GENERATION_COUNT; each++)
+	for (enum generation each = 0; counts && type < type_count && each < GENERATION_COUNT; each++)
 		if (generation == each || generation == GENERATION_COUNT)
-			count += side->unmatched[type][each];
+			count += counts[type][each];
 	return count;
 }

@@ -24,19 +24,25 @@ struct match_input {
 	const struct identity *identity; /* may be NULL */
 };
 
+typedef uint32_t generation_counts[GENERATION_COUNT];
+
 struct match_side {
 	uint32_t *other; /* by object: its id in the other snapshot, or NO_OBJECT; always that for garbage */
 	size_t object_count;
-	uint32_t (*unmatched)[GENERATION_COUNT]; /* by type: its live objects that have no match */
+	generation_counts *unmatched; /* by type: its live objects that have no match */
 	size_t type_count;
 };
 
 /* It points into neither snapshot. */
 struct object_match {
 	struct match_side baseline, current;
-	/* A sentence to show with the result when some matches are not certain (see gc_history); else NULL.
+	/*
+	 * Matches that may be a Deleted object and a Created one in its place (see `identity.doubts`): by
+	 * object and by type, both of the current snapshot. All three are NULL if there are none.
 	 */
-	const char *caveat;
+	bool *uncertain;
+	generation_counts *uncertain_counts;
+	const char *caveat; /* a sentence to show with the result */
 	struct arena arena;
 };
 
@@ -44,6 +50,11 @@ struct error *object_match_create(const struct match_input *baseline, const stru
 				  struct object_match **ret);
 void object_match_destroy(struct object_match *match);
 
-/* A type's Created objects on the current side, its Deleted ones on the baseline's. GENERATION_COUNT is any.
- */
-uint64_t object_match_unmatched(const struct match_side *side, uint32_t type, enum generation generation);
+static inline bool object_match_is_uncertain(const struct object_match *match, uint32_t current_object)
+{
+	return match->uncertain && match->uncertain[current_object];
+}
+
+/* One type's entry in `unmatched` or `uncertain_counts`, which may be NULL. GENERATION_COUNT is any. */
+uint64_t object_match_count(generation_counts *counts, size_t type_count, uint32_t type,
+			    enum generation generation);

@@ -2,6 +2,10 @@
  * The `identity` recording. Each snapshot labels the live objects that have no label yet, and the runtime's
  * reports carry the labels through every GC. So any two snapshots of a series compare directly, whatever lies
  * between them. Whenever the reports may be incomplete, every label is forgotten and a new series begins.
+ *
+ * The runtime shows that it dropped a thread's last events only when that thread writes again, or as the
+ * session ends. So each snapshot ends the session, and a successor that was opened before the capture carries
+ * on.
  */
 #include <sys/random.h>
 
@@ -22,13 +26,14 @@
 
 /* The stream's thread has all this, except while the stream is held. */
 struct tracker {
+	struct event_stream_options options;
 	struct event_stream *stream;
+	struct event_stream *successor; /* during a capture: held, or NULL and `no_successor` says why */
+	struct error *no_successor;
+	uint64_t after_ns, until_ns; /* other events belong to the stream before, or to the successor */
 	struct movement *movement;
-	uint32_t pid;
 	uint64_t recording, series, next_label;
 	char series_reason[SENTENCE_SIZE];
-	uint64_t lost_events; /* those that have been dealt with */
-	uint64_t lost_before_capture;
 };
 
 static void lose_track(struct tracker *tracker, const char *reason)
@@ -36,26 +41,18 @@ static void lose_track(struct tracker *tracker, const char *reason)
 	movement_reset(tracker->movement);
 	if (tracker->next_label == FIRST_LABEL)
 		return; /* no snapshot has a label of this series */
-	log_warning("the identity recording of process %u lost track, and begins afresh with the next "
-		    "snapshot: %s",
-		    tracker->pid, reason);
+	log_warning("the identity recording of process %u lost track, and begins afresh: %s",
+		    tracker->options.target.pid, reason);
 	tracker->series++;
 	tracker->next_label = FIRST_LABEL;
 	TEXT_SET(tracker->series_reason, reason);
 }
 
-static void note_losses(struct tracker *tracker, uint64_t lost_events)
-{
-	if (lost_events > tracker->lost_events) {
-		tracker->lost_events = lost_events;
-		lose_track(tracker, LOSS_REASON);
-	}
-}
-
 static struct error *on_event(void *context, const struct nettrace_event *event, uint64_t lost_events)
 {
 	struct tracker *tracker = context;
-	note_losses(tracker, lost_events);
+	if (lost_events || event->time_ns <= tracker->after_ns || event->time_ns > tracker->until_ns)
+		return NULL;
 	_cleanup_error_ struct error *error = movement_event(tracker->movement, event);
 	if (error)
 		lose_track(tracker, error->message);
@@ -76,19 +73,20 @@ static struct error *start(const struct recording_target *target, void **ret)
 {
 	_cleanup_(stopp) struct tracker *tracker = calloc(1, sizeof(*tracker));
 	TRY_ALLOC(tracker);
-	tracker->pid = target->process->id.pid;
+	tracker->until_ns = UINT64_MAX;
 	tracker->next_label = FIRST_LABEL;
 	if (getrandom(&tracker->recording, sizeof(tracker->recording), 0) < 0)
 		return error_os(errno, "choosing the recording's id");
 	TRY(movement_create(MAX_RANGES, &tracker->movement));
-	struct event_stream_options options = {
+	tracker->options = (struct event_stream_options){
 		.warden = target->warden,
 		.target = target->process->id,
 		.kind = SESSION_MOVEMENT,
 		.handle = on_event,
 		.context = tracker,
 	};
-	TRY(event_stream_open(&options, &tracker->stream));
+	TRY(event_stream_open(&tracker->options, &tracker->stream));
+	tracker->options.held = true;
 	*ret = TAKE_PTR(tracker);
 	return NULL;
 }
@@ -105,25 +103,39 @@ static struct error *before_capture(void *recording)
 {
 	struct tracker *tracker = recording;
 	event_stream_hold(tracker->stream);
-	tracker->lost_before_capture = event_stream_status(tracker->stream).lost_events;
-	note_losses(tracker, tracker->lost_before_capture);
+	tracker->no_successor = event_stream_open(&tracker->options, &tracker->successor);
 	return NULL;
 }
 
-/* Brings the follower to the moment of the snapshot. */
+/* Brings the follower to the moment of the snapshot, knowing of every loss until then. The stream stays held.
+ */
 static struct error *catch_up(struct tracker *tracker, const struct capture *capture)
 {
 	if (capture->method == CAPTURE_EVENTS || !is_known(capture->frozen_at_ns))
 		return error_new(ERROR_UNSUPPORTED, "only the fork and copy methods can tell them");
-	TRY(event_stream_advance(tracker->stream, capture->frozen_at_ns));
-	/* A loss that shows now may lie on either side of the snapshot, so no series begins here. */
+	if (!tracker->successor)
+		return TAKE_PTR(tracker->no_successor);
+	tracker->until_ns = capture->frozen_at_ns;
+	event_stream_release(tracker->stream);
+	struct error *error = event_stream_finish(tracker->stream);
 	uint64_t lost_events = event_stream_status(tracker->stream).lost_events;
-	note_losses(tracker, lost_events);
-	return lost_events > tracker->lost_before_capture ? error_new(ERROR_GONE, LOSS_REASON) : NULL;
+	event_stream_destroy(tracker->stream);
+	if (error || lost_events)
+		lose_track(tracker, error ? error->message : LOSS_REASON);
+
+	tracker->stream = TAKE_PTR(tracker->successor);
+	tracker->after_ns = TAKE(tracker->until_ns, UINT64_MAX);
+	return error;
 }
 
-static struct error *identify(struct tracker *tracker, struct snapshot *snapshot, struct arena *arena,
-			      struct identity *identity)
+static void carry_on(struct tracker *tracker)
+{
+	event_stream_release(tracker->stream);
+	event_stream_destroy(TAKE_PTR(tracker->successor));
+	error_destroy(TAKE_PTR(tracker->no_successor));
+}
+
+static struct error *identify(struct tracker *tracker, struct snapshot *snapshot, struct identity *identity)
 {
 	const struct capture *capture;
 	const struct graph *graph;
@@ -131,33 +143,28 @@ static struct error *identify(struct tracker *tracker, struct snapshot *snapshot
 	TRY(catch_up(tracker, capture));
 	TRY(snapshot_section(snapshot, &graph_section, &graph));
 	struct error *error = label_live_objects(tracker->movement, graph, &tracker->next_label);
-	if (error) {
+	if (!error)
+		error = movement_mark(tracker->movement, identity);
+	if (error)
 		lose_track(tracker, error->message);
-		return error;
-	}
-	struct gc_history history = movement_mark(tracker->movement);
-	history.young_sweeps =
-		arena_copy(arena, history.young_sweeps, history.young_sweep_count, sizeof(uint64_t));
-	TRY_ALLOC(history.young_sweeps);
-	identity->history = history;
-	return movement_ranges(tracker->movement, &identity->ranges, &identity->range_count);
+	return error;
 }
 
 static struct error *after_capture(void *recording, struct snapshot *snapshot)
 {
 	struct tracker *tracker = recording;
 	if (!snapshot || !snapshot_entry(snapshot)->has_graph) {
-		event_stream_release(tracker->stream);
+		carry_on(tracker);
 		return NULL;
 	}
 	struct identity identity = { .recording = tracker->recording };
-	_cleanup_arena_ struct arena arena = { 0 };
-	_cleanup_error_ struct error *failure = identify(tracker, snapshot, &arena, &identity);
+	_cleanup_error_ struct error *failure = identify(tracker, snapshot, &identity);
 	_cleanup_free_ struct labelled_range *ranges = identity.ranges;
+	_cleanup_free_ struct labelled_range *doubts = identity.doubts;
 	char series_reason[SENTENCE_SIZE];
 	TEXT_SET(series_reason, tracker->series_reason);
 	identity.series = tracker->series;
-	event_stream_release(tracker->stream);
+	carry_on(tracker);
 
 	identity.series_reason = series_reason[0] ? series_reason : NULL;
 	identity.failure = failure ? failure->message : NULL;

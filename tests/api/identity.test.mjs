@@ -33,6 +33,8 @@ describe('identity', { concurrency: 2 }, () => {
         await daemon.delete(`/snapshots/${middle.id}`);
         const { active, created } = await assertExact(daemon, first, last);
         assert.ok(active > 1000 && created > 1000);
+        await ask('rest');
+        assert.equal((await assertExact(daemon, last, await snapshot('fork'))).uncertain, 0);
       });
     }
   }
@@ -51,24 +53,20 @@ describe('identity', { concurrency: 2 }, () => {
     await assertExact(daemon, first, last);
   });
 
-  test('owns up to objects that a background GC may have replaced unseen', async (t) => {
+  test('marks as uncertain each object that a background GC may have replaced unseen', async (t) => {
     const { daemon, id, ask, snapshot } = await start(t);
     await daemon.put(`/targets/${id}/recordings/identity`);
-    const first = await snapshot('fork');
     await ask('mutate young 1');
     await ask('mutate none 10');
-    const second = await snapshot('fork');
-    assert.doesNotMatch((await smallType(daemon, first, second)).whole, /unseen/);
+    const baseline = await snapshot('fork');
 
+    // Every object is new, so none may be called Active for certain, even after it has moved.
     await ask('refill 40');
-    const third = await snapshot('fork');
-    // Every object is new, so each one that is called Active is a mistake, which the note must cover.
-    const { items, notes } = await daemon.get(
-      `/snapshots/${third.id}/types?filter=Identity.Small&baseline=${second.id}`,
-    );
-    const mistaken = items[0].count - items[0].change.created;
-    const [, doubtful] = JSON.stringify(notes).match(/([\d,]+) Active objects/);
-    assert.ok(mistaken <= Number(doubtful.replaceAll(',', '')));
+    await snapshot('fork');
+    await ask('mutate compact 1');
+    const { active, uncertain, mistaken } = await assertExact(daemon, baseline, await snapshot('fork'));
+    t.diagnostic(`${mistaken} objects took the place of a dead one`);
+    assert.deepEqual([active, uncertain], [0, mistaken]);
   });
 
   test('is unknown, with the reason, outside one recording; a leak hunt ends with a snapshot', async (t) => {

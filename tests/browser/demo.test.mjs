@@ -55,7 +55,7 @@ test('the printed link leads to a comparison that shows the leak', async () => {
   await press(tab('Compare'));
   const order = (await rowsOf(page, 'Comparison')).find((row) => row.Name === 'Shop.Order');
   assert.match(order['Count Difference'], /^\+[\d,]{3,}$/);
-  assert.equal(`+${order.Created}`, order['Count Difference']);
+  assert.equal(`+${order.Created.replace('≥ ', '')}`, order['Count Difference']);
 });
 
 test('one click on the growing class shows the field that holds it', async () => {

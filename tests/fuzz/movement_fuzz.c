@@ -7,15 +7,21 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void check_order(const struct movement *movement)
+static void check_order(const struct labelled_range *ranges, size_t count)
 {
-	struct labelled_range *ranges = NULL;
-	size_t count = 0;
-	error_destroy(movement_ranges(movement, &ranges, &count));
 	for (size_t i = 1; i < count; i++)
 		if (ranges[i - 1].address + ranges[i - 1].length > ranges[i].address)
 			abort();
-	free(ranges);
+}
+
+static void mark(struct movement *movement)
+{
+	struct identity identity = { 0 };
+	error_destroy(movement_mark(movement, &identity));
+	check_order(identity.ranges, identity.range_count);
+	check_order(identity.doubts, identity.doubt_count);
+	free(identity.ranges);
+	free(identity.doubts);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -24,6 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (movement_create(1000, &movement))
 		abort();
 	error_destroy(movement_follow(movement, (struct labelled_range){ 0, 3 * MIB, 8 }));
+	mark(movement);
 	for (size_t at = 0; at + 2 <= size; at += 2 + data[at + 1]) {
 		struct nettrace_event event = {
 			.provider = NETTRACE_PROVIDER_RUNTIME,
@@ -36,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			movement_reset(movement);
 		error_destroy(error);
 	}
-	check_order(movement);
+	mark(movement);
 	movement_destroy(movement);
 	return 0;
 }

@@ -38,14 +38,17 @@ async function objectsOf(daemon, snapshot, query) {
   return objects;
 }
 
-/** Asserts each object's status and identity, and each type's totals. Gives how many were active and created. */
+/**
+ * Asserts each object's status and identity, and each type's totals. A new object may be called Active only if it is marked
+ * uncertain. Gives how many were active, created, uncertain, and so mistaken.
+ */
 export async function assertExact(daemon, baseline, current) {
   const before = new Map((await objectsOf(daemon, baseline, '')).map((object) => [object.key, object]));
   const now = await objectsOf(daemon, current, `&baseline=${baseline.id}`);
   const wrong = now.filter(({ key, row }) =>
     before.has(key)
       ? row.status !== 'active' || row.identity !== before.get(key).row.identity
-      : row.status !== 'created',
+      : row.status !== 'created' && !row.uncertain,
   );
   assert.deepEqual(wrong.slice(0, 3), [], `${wrong.length} objects are wrong`);
   assert.equal(new Set(now.map(({ row }) => row.identity)).size, now.length);
@@ -56,10 +59,14 @@ export async function assertExact(daemon, baseline, current) {
     const created = now.filter(({ key, type }) => type === name && !before.has(key));
     const alive = new Set(current.known.values());
     const deleted = [...before.values()].filter(({ key, type }) => type === name && !alive.has(key));
-    assert.deepEqual([change.created, change.deleted], [created.length, deleted.length], name);
+    const mistaken = created.filter(({ row }) => row.uncertain).length;
+    assert.deepEqual([change.created + mistaken, change.deleted + mistaken], [created.length, deleted.length], name);
+    assert.equal(change.uncertain, now.filter(({ type, row }) => type === name && row.uncertain).length, name);
   }
   const ballast = items.find((type) => type.name === 'Identity.Ballast');
   assert.deepEqual([ballast.change.created, ballast.change.deleted], [0, 0]);
   const active = now.filter(({ key }) => before.has(key)).length;
-  return { active, created: now.length - active };
+  const uncertain = now.filter(({ row }) => row.uncertain);
+  const mistaken = uncertain.filter(({ key }) => !before.has(key)).length;
+  return { active, created: now.length - active, uncertain: uncertain.length, mistaken };
 }

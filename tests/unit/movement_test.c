@@ -5,17 +5,20 @@
 #include "base/buffer.h"
 #include "base/cleanup.h"
 #include "base/util.h"
+#include "diagnostics/gc_telemetry.h"
 #include "diagnostics/runtime_events.h"
-#include "model/gc.h"
 
 #define YOUNG (64 * MIB)
 #define OLD (32 * MIB)
+#define LARGE (96 * MIB)
+#define PINNED (128 * MIB)
 #define SPACE (16 * MIB)
 
 static struct error *send(struct movement *movement, uint32_t id, struct buffer *payload)
 {
 	struct nettrace_event event = { .provider = NETTRACE_PROVIDER_RUNTIME,
 					.id = id,
+					.version = 3,
 					.payload = (const uint8_t *)payload->data,
 					.payload_size = (uint32_t)payload->size };
 	struct error *error = movement_event(movement, &event);
@@ -23,28 +26,23 @@ static struct error *send(struct movement *movement, uint32_t id, struct buffer 
 	return error;
 }
 
-static struct error *send_gc_of_kind(struct movement *movement, uint32_t id, uint32_t number, uint32_t depth,
-				     enum gc_kind kind)
+static struct error *send_gc(struct movement *movement, uint32_t id, uint32_t number, uint32_t depth)
 {
 	struct buffer payload = { 0 };
 	buffer_u32(&payload, number);
 	buffer_u32(&payload, depth);
-	buffer_u32(&payload, 0);
-	buffer_u32(&payload, kind);
 	return send(movement, id, &payload);
-}
-
-static struct error *send_gc(struct movement *movement, uint32_t id, uint32_t number, uint32_t depth)
-{
-	return send_gc_of_kind(movement, id, number, depth, GC_KIND_BLOCKING);
 }
 
 static void send_listing(struct movement *movement)
 {
-	for (int generation = 2; generation >= 0; generation -= 2) {
+	const struct labelled_range listed[] = {
+		{ OLD, SPACE, 2 }, { YOUNG, SPACE, 0 }, { LARGE, SPACE, 3 }, { PINNED, SPACE, 4 }
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(listed); i++) {
 		struct buffer payload = { 0 };
-		buffer_u8(&payload, (uint8_t)generation);
-		buffer_u64(&payload, generation ? OLD : YOUNG);
+		buffer_u8(&payload, (uint8_t)listed[i].label);
+		buffer_u64(&payload, listed[i].address);
 		buffer_u64(&payload, SPACE);
 		buffer_u64(&payload, SPACE);
 		assert_ok(send(movement, EVENT_GC_GENERATION_RANGE, &payload));
@@ -233,21 +231,114 @@ static void a_background_gc_applies_when_it_reports(void **state)
 	assert_int_equal(label_at(movement, OLD + 1024), 3000);
 }
 
-static void notes_when_a_snapshots_young_objects_are_swept(void **state)
+static void restart(struct movement *movement)
+{
+	assert_ok(send(movement, EVENT_GC_RESTART_BEGIN, &(struct buffer){ 0 }));
+}
+
+static void begin_sweep(struct movement *movement)
+{
+	struct buffer payload = { 0 };
+	buffer_u32(&payload, SUSPEND_FOR_BACKGROUND_GC);
+	assert_ok(send(movement, EVENT_GC_SUSPEND_BEGIN, &payload));
+	restart(movement);
+}
+
+static void send_heap_history(struct movement *movement, uint64_t large_bytes, uint64_t pinned_bytes)
+{
+	struct gc_heap_history heap = {
+		.generations = { [3].unpinned_survivors = large_bytes, [4].unpinned_survivors = pinned_bytes }
+	};
+	struct buffer payload = { 0 };
+	buffer_append(&payload, (uint8_t[82]){ 0 }, 82);
+	buffer_u32(&payload, GC_GENERATIONS);
+	buffer_append(&payload, &heap, sizeof(heap));
+	assert_ok(send(movement, EVENT_GC_PER_HEAP_HISTORY, &payload));
+}
+
+/* Takes a snapshot, and asserts after which one each address was last doubted; 0 for never. */
+static void assert_doubts(struct movement *movement, uint64_t promoted, uint64_t large, uint64_t pinned)
+{
+	struct identity identity = { 0 };
+	assert_ok(movement_mark(movement, &identity));
+	const uint64_t addresses[] = { OLD, OLD + 512, LARGE, PINNED },
+		       expected[] = { 0, promoted, large, pinned };
+	for (size_t i = 0; i < ARRAY_SIZE(addresses); i++)
+		assert_int_equal(label_in(identity.doubts, identity.doubt_count, addresses[i]), expected[i]);
+	free(identity.ranges);
+	free(identity.doubts);
+}
+
+static void follow_each_generation(struct movement *movement)
+{
+	follow(movement, OLD, 64, 1000);
+	follow(movement, YOUNG, 32, 2000);
+	follow(movement, PINNED, 200, 3000);
+	follow(movement, LARGE, 100000, 4000);
+	assert_doubts(movement, 0, 0, 0);
+}
+
+static void promote_in_foreground(struct movement *movement, uint32_t number)
+{
+	start_gc(movement, number, 0);
+	assert_ok(report(movement, YOUNG, OLD + 512, 32));
+	send_heap_history(movement, 0, 0);
+	end_gc(movement, number);
+	restart(movement);
+}
+
+static void finish_background_gc(struct movement *movement, uint32_t number)
+{
+	assert_ok(report(movement, OLD, OLD, 1024));
+	assert_ok(report(movement, LARGE, LARGE, 100000));
+	assert_ok(report(movement, PINNED, PINNED, 200));
+	restart(movement);
+	end_gc(movement, number);
+}
+
+static void doubts_gen_0_only_once_a_background_gc_sweeps(void **state)
 {
 	struct movement *movement = *state;
-	const enum gc_kind nested[] = { GC_KIND_BLOCKING, GC_KIND_FOREGROUND, GC_KIND_FOREGROUND };
-	for (uint32_t i = 0; i < 3; i++) {
-		if (i < 2)
-			assert_int_equal(movement_mark(movement).gcs, 2 * i);
-		assert_ok(send_gc_of_kind(movement, EVENT_GC_START, 2 * i + 1, 2, GC_KIND_BACKGROUND));
-		assert_ok(send_gc_of_kind(movement, EVENT_GC_START, 2 * i + 2, 0, nested[i]));
-		end_gc(movement, 2 * i + 2);
-		end_gc(movement, 2 * i + 1);
+	for (int swept_first = 0; swept_first < 2; swept_first++) {
+		movement_reset(movement);
+		follow_each_generation(movement);
+		start_gc(movement, 1, 2);
+		restart(movement);
+		if (swept_first)
+			begin_sweep(movement);
+		promote_in_foreground(movement, 2);
+		begin_sweep(movement);
+		finish_background_gc(movement, 1);
+		send_heap_history(movement, 100000, 200);
+		assert_doubts(movement, swept_first, 0, 0);
+		assert_int_equal(label_at(movement, OLD + 512), 2000);
 	}
-	struct gc_history history = movement_mark(movement);
-	assert_true(history.gcs == 6 && history.background_gcs == 3 && history.young_sweep_count == 1);
-	assert_int_equal(history.young_sweeps[0], 2);
+}
+
+static void doubts_the_loh_and_the_poh_only_if_they_grew_after_the_sweep(void **state)
+{
+	/* What two heaps held at the end of the sweep, and the doubts that follow. */
+	static const struct {
+		uint64_t large[2], pinned[2], large_doubt, pinned_doubt;
+	} sweeps[] = {
+		{ { 100000, 0 }, { 150, 50 }, 0, 0 },
+		{ { 100024, 24 }, { 174, 74 }, 0, 0 }, /* with segments */
+		{ { 100024, 24 }, { 174, 26 }, 0, 3 },
+		{ { 100000, 0 }, { 150, 0 }, 0, 4 },
+		{ { 0, 0 }, { 150, 50 }, 5, 5 },
+		{ { 100000, 0 }, { 150, 50 }, 5, 5 },
+		{ { 0, 0 }, { 0, 0 }, 7, 7 },
+	};
+	struct movement *movement = *state;
+	follow_each_generation(movement);
+	for (uint32_t i = 0; i < ARRAY_SIZE(sweeps); i++) {
+		start_gc(movement, i + 1, 2);
+		begin_sweep(movement);
+		finish_background_gc(movement, i + 1);
+		for (int heap = 0; heap < 2; heap++)
+			send_heap_history(movement, sweeps[i].large[heap], sweeps[i].pinned[heap]);
+		assert_doubts(movement, 0, sweeps[i].large_doubt, sweeps[i].pinned_doubt);
+	}
 }
 
 static void refuses_to_guess(void **state)
@@ -283,7 +374,8 @@ int main(void)
 		TEST(follows_a_simulated_heap),
 		TEST(a_foreground_gc_reuses_swept_space),
 		TEST(a_background_gc_applies_when_it_reports),
-		TEST(notes_when_a_snapshots_young_objects_are_swept),
+		TEST(doubts_gen_0_only_once_a_background_gc_sweeps),
+		TEST(doubts_the_loh_and_the_poh_only_if_they_grew_after_the_sweep),
 		TEST(refuses_to_guess),
 		TEST(stops_at_its_limit),
 	};

@@ -28,9 +28,11 @@ static void matches_live_objects_of_one_label_and_type(void **state)
 	struct graph now = graph_of(&old, (uint32_t[]){ 0, 0, 1, 0, 0 }, (uint8_t[]){ 1, 0, 1, 1, 1 });
 	/* Objects 2 to 4 moved ahead of object 0. Object 3 is now garbage, and another type lies in 4's
 	 * place. */
-	struct identity first = { .ranges = &(struct labelled_range){ 1000, 120, 8 }, .range_count = 1 };
+	struct identity first = { .ranges = &(struct labelled_range){ 1000, 120, 8 },
+				  .range_count = 1,
+				  .number = 1 };
 	struct labelled_range moved[] = { { 5000, 72, 56 }, { 5072, 24, 8 }, { 5096, 24, 128 } };
-	struct identity second = { .ranges = moved, .range_count = 3, .history.gcs = 1 };
+	struct identity second = { .ranges = moved, .range_count = 3, .number = 2 };
 	struct match_input baseline = { &before, &types, &first }, current = { &now, &types, &second };
 
 	struct object_match *match;
@@ -39,17 +41,24 @@ static void matches_live_objects_of_one_label_and_type(void **state)
 	uint32_t in_current[] = { 3, NO_OBJECT, 0, NO_OBJECT, NO_OBJECT };
 	assert_memory_equal(match->current.other, in_baseline, sizeof(in_baseline));
 	assert_memory_equal(match->baseline.other, in_current, sizeof(in_current));
-	assert_int_equal(object_match_unmatched(&match->baseline, 0, GENERATION_COUNT), 3);
-	assert_int_equal(object_match_unmatched(&match->current, 0, GENERATION_2), 1);
-	assert_int_equal(object_match_unmatched(&match->current, 0, GENERATION_0), 0);
+	assert_int_equal(object_match_count(match->baseline.unmatched, 2, 0, GENERATION_COUNT), 3);
+	assert_int_equal(object_match_count(match->current.unmatched, 2, 0, GENERATION_2), 1);
+	assert_int_equal(object_match_count(match->current.unmatched, 2, 0, GENERATION_0), 0);
 	assert_int_equal(object_identity(&second, &now, 3), object_identity(&first, &before, 0));
 	assert_int_equal(object_identity(&second, &now, 1), NO_IDENTITY);
 	assert_null(match->caveat);
 	object_match_destroy(match);
 
-	second.history = (struct gc_history){ 1, 1, (uint64_t[]){ 0 }, 1 };
+	/* The first doubt is older than the first snapshot. */
+	second.doubts = (struct labelled_range[]){ { 5000, 72, 0 }, { 5072, 48, 1 } };
+	second.doubt_count = 2;
+	assert_ok(object_match_create(&baseline, &current, &match));
+	assert_memory_equal(match->uncertain, ((bool[]){ 0, 0, 0, 1, 0 }), 5);
+	assert_int_equal(object_match_count(match->uncertain_counts, 2, 0, GENERATION_2), 1);
+	assert_non_null(match->caveat);
+	object_match_destroy(match);
 	assert_ok(object_match_create(&current, &baseline, &match));
-	assert_memory_equal(match->caveat, "2 Active", 8);
+	assert_memory_equal(match->uncertain, ((bool[]){ 1, 0, 0, 0, 0 }), 5);
 	object_match_destroy(match);
 
 	moved[2].label = 8;

@@ -63,6 +63,7 @@ const GLOSSARY = {
   identity: 'The same number for an object in both snapshots, however the GC moved it. Needs the identity recording.',
   created: 'Live now, and not in the baseline.',
   active: 'Live in both snapshots.',
+  maybe_active: 'Probably live in both snapshots, but a background GC may have let it replace another unseen.',
   deleted: 'Live in the baseline, and not now.',
   dominator: 'The nearest object that every path to this one leads through.',
   uncertain: 'The only root is a word on a stack that looks like a reference. It may be stale.',

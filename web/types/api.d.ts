@@ -132,7 +132,7 @@ declare namespace Api {
     module: Text;
     estimated?: boolean;
     baseline?: Sized & { id: Text };
-    change?: Sized & { created: Figure; deleted: Figure };
+    change?: Sized & { created: Figure; deleted: Figure; uncertain?: Figure };
   }
 
   interface LohFragment {

@@ -136,10 +136,17 @@ static union cell get_status(const void *context, struct row_pair pair)
 	return (union cell){ .text = context ? status_names[status_of(pair)] : NULL };
 }
 
+static union cell get_uncertain(const void *match, struct row_pair pair)
+{
+	return (union cell){ .number = match && pair.current != NO_ROW &&
+				       object_match_is_uncertain(match, pair.current) };
+}
+
 static const struct column columns[] = {
 	{ "id", CELL_ID, COLUMN_OWN, .get_many = get_id_many, .prefix = OBJECT_ID_PREFIX },
 	{ "identity", CELL_ID, 0, .get_many = get_identity_many, .prefix = IDENTITY_PREFIX },
 	{ "status", CELL_TEXT, 0, .of_pair = get_status },
+	{ "uncertain", CELL_FLAG, 0, .of_pair = get_uncertain },
 	{ "type", CELL_TEXT, 0, .get_many = get_type_many },
 	{ "address", CELL_ADDRESS, COLUMN_FILTER, .get_many = get_address_many },
 	{ "generation", CELL_TEXT, 0, .get_many = get_generation_many },

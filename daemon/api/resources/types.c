@@ -23,6 +23,7 @@ struct class_list {
 	int generation;
 	struct side current, baseline;
 	uint64_t *created, *deleted; /* by the current class and by the baseline's; NULL if unknown */
+	uint64_t *uncertain;	     /* like `created` */
 	struct listing listing;
 };
 
@@ -77,6 +78,11 @@ static union cell deleted(const void *list, struct row_pair pair)
 	return turnover(((const struct class_list *)list)->deleted, pair.baseline);
 }
 
+static union cell uncertain(const void *list, struct row_pair pair)
+{
+	return turnover(((const struct class_list *)list)->uncertain, pair.current);
+}
+
 static const struct column columns[] = {
 	{ "id", CELL_ID, COLUMN_OWN, .get = id, .prefix = TYPE_ID_PREFIX },
 	{ "name", CELL_TEXT, COLUMN_FILTER, .get = name },
@@ -86,6 +92,7 @@ static const struct column columns[] = {
 	{ "retained_bytes", CELL_NUMBER, COLUMN_FIGURE, .get = retained_bytes },
 	{ "change.created", CELL_NUMBER, COLUMN_COMPARED | COLUMN_TOTAL, .of_pair = created },
 	{ "change.deleted", CELL_NUMBER, COLUMN_COMPARED | COLUMN_TOTAL, .of_pair = deleted },
+	{ "change.uncertain", CELL_NUMBER, COLUMN_COMPARED | COLUMN_TOTAL, .of_pair = uncertain },
 	{ NULL },
 };
 
@@ -163,15 +170,15 @@ static struct error *load_retained(struct request *request, struct class_list *l
 	return NULL;
 }
 
-static uint64_t *count_unmatched(struct arena *arena, const struct match_side *matched,
-				 const struct side *side, enum generation generation)
+static uint64_t *count_by_class(struct arena *arena, generation_counts *by_type, const struct side *side,
+				enum generation generation)
 {
 	uint64_t *counts = arena_new(arena, uint64_t, side->classes.count);
 
 	for (uint32_t type = 0; counts && type < side->types->type_count; type++)
 		if (side->classes.of_type[type] != NO_CLASS)
 			counts[side->classes.of_type[type]] +=
-				object_match_unmatched(matched, type, generation);
+				object_match_count(by_type, side->types->type_count, type, generation);
 	return counts;
 }
 
@@ -188,9 +195,12 @@ static struct error *load_turnover(struct request *request, struct class_list *l
 		return NULL;
 	}
 	list->listing.notes[NOTE_TURNOVER] = match->caveat;
-	TRY_ALLOC(list->created = count_unmatched(arena, &match->current, &list->current, list->generation));
-	TRY_ALLOC(list->deleted =
-			  count_unmatched(arena, &match->baseline, &list->baseline, list->generation));
+	TRY_ALLOC(list->created =
+			  count_by_class(arena, match->current.unmatched, &list->current, list->generation));
+	TRY_ALLOC(list->deleted = count_by_class(arena, match->baseline.unmatched, &list->baseline,
+						 list->generation));
+	TRY_ALLOC(list->uncertain =
+			  count_by_class(arena, match->uncertain_counts, &list->current, list->generation));
 	return NULL;
 }
 

@@ -1,8 +1,11 @@
 // Keeps objects whose identities it knows, and replaces some of them through GCs of a chosen kind.
 // It prints "ready", then answers each line with one line of JSON:
 //   mutate KIND ROUNDS   KIND is none, young, compact, sweep, background or mixed
+//   rest                 promotes every object, then replaces none during a background GC
+//   stir                 replaces a few objects, and runs a GC that moves many
 //   refill MICROSECONDS  replaces every object during one background GC, waiting so long after each
 //   hide, reveal         leaves some objects to weak references, so that they are garbage; takes them back
+//   storm ROUNDS         makes each of so many GCs report about 8 MB of survivors, then moves every object
 //   objects              [address, id] of each
 // Every answer has the number of GCs so far. The first argument is how many other objects to keep.
 using System;
@@ -74,6 +77,31 @@ static class Program
         }
     }
 
+    static void Rest()
+    {
+        GC.Collect();
+        long before = LastFullGc();
+        GC.Collect(2, GCCollectionMode.Forced, blocking: false);
+        while (LastFullGc() == before) Thread.Sleep(1);
+    }
+
+    static void Stir()
+    {
+        ReplaceSome(5);
+        GC.Collect(random.Next(10) == 0 ? 2 : 1, GCCollectionMode.Forced, blocking: true, compacting: true);
+    }
+
+    static void Storm(int rounds)
+    {
+        var scattered = new object[2_000_000];
+        for (int i = 0; i < scattered.Length; i++) scattered[i] = GC.AllocateArray<byte>(1, pinned: true); // never compacted
+        for (int i = 0; i < scattered.Length; i++)
+            if (random.Next(2) == 0) scattered[i] = null;
+        for (int round = 0; round < rounds; round++) GC.Collect();
+        GC.KeepAlive(scattered);
+        Mutate("compact", 1);
+    }
+
     static long LastFullGc() =>
         Math.Max(GC.GetGCMemoryInfo(GCKind.Background).Index, GC.GetGCMemoryInfo(GCKind.FullBlocking).Index);
 
@@ -123,6 +151,9 @@ static class Program
     {
         if (words[0] == "mutate") Mutate(words[1], int.Parse(words[2]));
         if (words[0] == "refill") RefillInBackground(int.Parse(words[1]));
+        if (words[0] == "rest") Rest();
+        if (words[0] == "stir") Stir();
+        if (words[0] == "storm") Storm(int.Parse(words[1]));
         if (words[0] == "hide") Hide();
         if (words[0] == "reveal") Reveal();
         for (int slot = 0; slot < Slots; slot++) addresses[slot] = Unsafe.As<object, long>(ref objects[slot]);

@@ -2,9 +2,10 @@
 import { countChangeColumn, countColumn, textColumn } from '../../components/columns.js';
 import { segmented } from '../../components/controls.js';
 import { empty } from '../../components/feedback.js';
-import { badge } from '../../components/figures.js';
+import { amount, badge } from '../../components/figures.js';
 import { html, nothing } from '../../components/lit.js';
 import { table } from '../../components/table.js';
+import * as format from '../../lib/format.js';
 import { explain } from '../../lib/glossary.js';
 import { baselineName, snapshotName } from '../../lib/selection.js';
 import { setParams } from '../../state/router.js';
@@ -13,6 +14,17 @@ import { typeKey, typeLink, typeTotals } from '../classes.js';
 import { leakHuntButton } from '../recordings.js';
 import { instancesTable, memoryColumns } from './instances.js';
 import { objectPanel } from './object.js';
+
+/**
+ * A number of created or deleted objects, which is a lower bound if some Active ones are uncertain.
+ * @param {'created' | 'deleted'} key
+ */
+const turnover = (key) => (/** @type {Api.Type} */ row) => {
+  const { [key]: count, uncertain } = row.change ?? {};
+  if (!uncertain) return amount(count);
+  const tip = `Up to ${format.count(uncertain)} more, if Active objects that are marked uncertain were replaced.`;
+  return html`<span data-tip=${tip}>≥ ${amount(count)}</span>`;
+};
 
 /** @param {Scope} scope @param {Api.Summary} baseline @param {boolean} byMethod */
 function columns(scope, baseline, byMethod) {
@@ -32,8 +44,8 @@ function columns(scope, baseline, byMethod) {
     }),
     countColumn('count', 'Count', { detail: snapshotName(scope.current), width: 88 }),
     countChangeColumn('change.count', 'Count', { detail: 'Difference', width: 92 }),
-    countColumn('change.created', 'Created', { width: 84, tip: explain('created') }),
-    countColumn('change.deleted', 'Deleted', { width: 84, tip: explain('deleted') }),
+    countColumn('change.created', 'Created', { width: 84, tip: explain('created'), cell: turnover('created') }),
+    countColumn('change.deleted', 'Deleted', { width: 84, tip: explain('deleted'), cell: turnover('deleted') }),
   ];
 }
 

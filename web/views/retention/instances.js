@@ -50,7 +50,11 @@ function columns(scope, gone, followed) {
   const identity = (/** @type {any} */ row) =>
     html`<a href=${href(row)}><code>${row.identity ?? row.address}</code></a>`;
   const status = (/** @type {any} */ row) =>
-    row.status ? badge(format.words(row.status), STATUS_KINDS[row.status], explain(row.status)) : unknown();
+    row.uncertain
+      ? badge('Active?', 'warning', explain('maybe_active'))
+      : row.status
+        ? badge(format.words(row.status), STATUS_KINDS[row.status], explain(row.status))
+        : unknown();
   return [
     textColumn('identity', 'ID', {
       width: 140,
