@@ -23,6 +23,8 @@
 #define MAX_THREADS 65536
 #define MAX_STACK_WORDS ((size_t)16 << 20)
 #define MAX_KEPT_BYTES ((size_t)256 << 20)
+#define LITTLE_KEPT_BYTES ((size_t)2 << 20)
+#define LITTLE_BLOCK_BYTES (1u << 20) /* the runtime's are 100 KB */
 
 /* Which fields a compressed event header has; the others are those of the event before it. */
 enum {
@@ -47,6 +49,7 @@ struct nettrace {
 	struct buffer input; /* the start of an object that has not all arrived */
 	uint64_t position;   /* of `input` in the stream */
 	bool has_trace;
+	bool keeps_little;
 
 	struct map definitions; /* id -> provider << 48 | version << 32 | event id */
 	struct map stacks;	/* id -> where in `stack_words` its length is, which its frames follow */
@@ -78,6 +81,16 @@ void nettrace_destroy(struct nettrace *reader)
 	free(reader);
 }
 
+void nettrace_keep_little(struct nettrace *reader)
+{
+	reader->keeps_little = true;
+}
+
+static size_t max_kept_bytes(const struct nettrace *reader)
+{
+	return reader->keeps_little ? LITTLE_KEPT_BYTES : MAX_KEPT_BYTES;
+}
+
 static uint64_t time_of(const struct nettrace *reader, uint64_t ticks)
 {
 	return ticks - (uint64_t)reader->clock_offset_ns;
@@ -96,7 +109,7 @@ static struct error *count_losses(struct nettrace *reader, uint64_t thread, uint
 {
 	uint64_t *last = map_slot(&reader->sequences, thread);
 	TRY_ALLOC(last);
-	if (reader->sequences.count > 16 * MAX_THREADS)
+	if (reader->sequences.count > (reader->keeps_little ? 2 : 16) * MAX_THREADS)
 		return error_new(ERROR_LIMIT, "the event stream names too many threads");
 	/* Numbers wrap, and start again when a new thread gets an old one's id. */
 	int32_t missing = (int32_t)(sequence - seen - (uint32_t)*last);
@@ -157,7 +170,7 @@ static struct error *add_event(struct nettrace *reader, const struct event_heade
 		event.frames = reader->stack_words.items + *stack + 1;
 	}
 	TRY(count_losses(reader, header->writer, header->sequence, 1));
-	if (reader->queue.bytes > 2 * MAX_KEPT_BYTES)
+	if (reader->queue.bytes > 2 * max_kept_bytes(reader))
 		return error_new(ERROR_LIMIT, "too many events are waiting to be read");
 	TRY(event_queue_add(&reader->queue, &event));
 	reader->status.late_events += event.time_ns < reader->delivered_until;
@@ -279,7 +292,7 @@ static struct error *read_payload(struct nettrace *reader, struct cursor name, s
 	if (IS(name, "EventBlock") || IS(name, "MetadataBlock"))
 		return read_events(reader, payload);
 	if (IS(name, "StackBlock"))
-		return read_stacks(reader, payload);
+		return reader->keeps_little ? NULL : read_stacks(reader, payload);
 	return IS(name, "SPBlock") ? read_sequence_point(reader, payload) : NULL;
 }
 
@@ -307,7 +320,7 @@ static struct error *read_object(struct nettrace *reader, struct cursor *input)
 		TRY(cursor_u32(&object, &size));
 		padding = -(reader->position + cursor_offset(&object)) % 4;
 	}
-	if (size > MAX_BLOCK_BYTES)
+	if (size > (reader->keeps_little ? LITTLE_BLOCK_BYTES : MAX_BLOCK_BYTES))
 		return cursor_error(&object, "a block is too large");
 	if (cursor_left(&object) < padding + size + 1)
 		return NULL;
@@ -353,7 +366,7 @@ struct error *nettrace_feed(struct nettrace *reader, const void *data, size_t si
 	if (cursor_offset(&input))
 		memmove(reader->input.data, input.at, cursor_left(&input));
 	buffer_truncate(&reader->input, cursor_left(&input));
-	if (reader->queue.bytes > MAX_KEPT_BYTES)
+	if (reader->queue.bytes > max_kept_bytes(reader))
 		nettrace_settle(reader);
 	return NULL;
 }

@@ -38,6 +38,12 @@ struct nettrace_event {
 struct error *nettrace_create(int64_t clock_offset_ns, struct nettrace **ret);
 void nettrace_destroy(struct nettrace *reader);
 
+/*
+ * For a thin stream that is read unasked, from any process: whatever comes, the reader then holds only a few
+ * MiB, and not hundreds. Events have no stacks, and are handed out early if too many wait.
+ */
+void nettrace_keep_little(struct nettrace *reader);
+
 /* Takes the next bytes of the stream, cut anywhere. After an error, only destroy the reader. */
 struct error *nettrace_feed(struct nettrace *reader, const void *data, size_t size);
 

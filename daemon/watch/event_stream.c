@@ -19,6 +19,7 @@
 #define QUIET_MS 150 /* the runtime writes every 100 ms while it has events */
 #define NUDGE_INTERVAL_MS 1000
 #define PROGRESS_TIMEOUT_MS 60000
+#define FINISH_TIMEOUT_MS 120000
 #define FAREWELL_TIMEOUT_MS 3000
 
 struct event_stream {
@@ -131,6 +132,8 @@ static struct error *start(struct event_stream *stream)
 				 options->cancel_fd, &stream->session));
 	stream->stop_sent = session_ends_by_itself(options->kind);
 	TRY(nettrace_create(stream->session.clock_offset_ns, &stream->reader));
+	if (options->kind == SESSION_GC)
+		nettrace_keep_little(stream->reader);
 	int result = pthread_create(&stream->thread, NULL, drain, stream);
 	stream->has_thread = result == 0;
 	return result ? error_os(result, "starting a thread for an event stream") : NULL;
@@ -183,7 +186,8 @@ static struct error *send_stop(struct event_stream *stream)
 static bool await_progress(struct event_stream *stream, uint64_t deadline_ns)
 {
 	struct timespec deadline = { (time_t)(deadline_ns / 1000000000), (long)(deadline_ns % 1000000000) };
-	return pthread_cond_clockwait(&stream->progressed, &stream->lock, CLOCK_MONOTONIC, &deadline) == 0;
+	return clock_monotonic_ns() < deadline_ns &&
+	       pthread_cond_clockwait(&stream->progressed, &stream->lock, CLOCK_MONOTONIC, &deadline) == 0;
 }
 
 static uint64_t after_ms(uint64_t ms)
@@ -191,10 +195,12 @@ static uint64_t after_ms(uint64_t ms)
 	return clock_monotonic_ns() + ms * 1000000;
 }
 
-/* With the lock held. Gives up when nothing has arrived for `timeout_ms`. */
+/* With the lock held. Gives up on a failure, and after `timeout_ms` however much arrives: it may never end.
+ */
 static bool await_close(struct event_stream *stream, uint64_t timeout_ms)
 {
-	while (!stream->closed && await_progress(stream, after_ms(timeout_ms)))
+	uint64_t deadline_ns = after_ms(timeout_ms);
+	while (!stream->closed && !stream->failure && await_progress(stream, deadline_ns))
 		;
 	return stream->closed;
 }
@@ -209,7 +215,8 @@ static void end_session(struct event_stream *stream)
 	if (stream->options.kind == SESSION_GC)
 		return;
 	pthread_mutex_lock(&stream->lock);
-	await_close(stream, FAREWELL_TIMEOUT_MS);
+	if (!await_close(stream, FAREWELL_TIMEOUT_MS))
+		shutdown(stream->session.fd, SHUT_RDWR);
 	pthread_mutex_unlock(&stream->lock);
 	/* The GC goes on reporting what a stopped session asked for, at a cost, until another one starts. */
 	if (!session_ends_by_itself(stream->options.kind))
@@ -243,7 +250,7 @@ struct error *event_stream_finish(struct event_stream *stream)
 {
 	TRY(send_stop(stream));
 	LOCK_SCOPE(&stream->lock);
-	if (!await_close(stream, PROGRESS_TIMEOUT_MS))
+	if (!await_close(stream, FINISH_TIMEOUT_MS) && !stream->failure)
 		return error_new(ERROR_TIMEOUT, "the runtime did not end its event session");
 	return copy_failure(stream);
 }

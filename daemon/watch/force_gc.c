@@ -11,11 +11,18 @@
 #include <unistd.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/unknown.h"
+#include "base/util.h"
 #include "base/vector.h"
 #include "diagnostics/gc_telemetry.h"
 #include "warden/requests/sessions.h"
 #include "watch/event_stream.h"
+
+/* Far beyond what a real runtime sends. */
+#define MAX_FULL_GCS 100000
+#define MAX_STREAM_BYTES (64 * MIB)
+#define STREAM_TIMEOUT_MS 60000
 
 struct full_gc {
 	struct gc_record record;
@@ -45,7 +52,23 @@ static struct error *handle(void *context, const struct nettrace_event *event, u
 	if (event->provider == NETTRACE_PROVIDER_OTHER)
 		listener->command_thread = event->thread;
 	gc_telemetry_event(&listener->telemetry, event);
+	if (listener->gcs.count > MAX_FULL_GCS)
+		return error_new(ERROR_LIMIT, "the process reported more than %d GCs", MAX_FULL_GCS);
 	return listener->out_of_memory ? error_no_memory() : NULL;
+}
+
+static void discard_stream(int fd)
+{
+	char discarded[4096];
+	double deadline = clock_monotonic_ms() + STREAM_TIMEOUT_MS;
+	for (size_t total = 0; total < MAX_STREAM_BYTES;) {
+		int left_ms = (int)(deadline - clock_monotonic_ms());
+		bool ready = left_ms > 0 && poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, left_ms) > 0;
+		ssize_t size = ready ? read(fd, discarded, sizeof(discarded)) : 0;
+		if (size <= 0)
+			return;
+		total += (size_t)size;
+	}
 }
 
 static struct error *collect(struct warden *warden, struct process_id target, struct event_stream *stream)
@@ -53,10 +76,7 @@ static struct error *collect(struct warden *warden, struct process_id target, st
 	struct warden_session session = { .fd = -1 };
 	TRY(warden_start_session(warden, target, SESSION_COLLECT, 0, NULL, &session));
 	/* The runtime takes no further command until this stream has been written out. */
-	char discarded[4096];
-	while (poll(&(struct pollfd){ session.fd, POLLIN, 0 }, 1, 60000) > 0 &&
-	       read(session.fd, discarded, sizeof(discarded)) > 0)
-		;
+	discard_stream(session.fd);
 	close(session.fd);
 	return event_stream_finish(stream);
 }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { descendantsOf, heapPart } from '../support/capture.mjs';
 import { startDaemon } from '../support/daemon.mjs';
-import { Child, eventually, run, scratchDirectory } from '../support/process.mjs';
+import { BINARY, Child, eventually, run, scratchDirectory } from '../support/process.mjs';
 import { nativePath } from '../support/target.mjs';
 
 const IS_ROOT = process.getuid() === 0;
@@ -84,4 +84,65 @@ test('a false runtime', async (t) => {
     assert.match((await answer).body.detail, /ended during the capture/);
     assert.equal(find('layou') ?? find('walke'), undefined);
   });
+});
+
+const bytes = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part)));
+const u32 = (...numbers) => new Uint32Array(numbers).buffer;
+const ACCEPTED = bytes('DOTNET_IPC_V1\0', [28, 0, 0xff, 0, 0, 0], u32(1, 0));
+const objectStart = (name) => bytes([5, 5, 1], u32(4, 4, name.length), name, [6]);
+
+/** A block of a NetTrace stream that starts at this offset. */
+function block(offset, name, events) {
+  const payload = bytes([20, 0, 1, 0], Buffer.alloc(16), events);
+  const start = bytes(objectStart(name), u32(payload.length));
+  return bytes(start, Buffer.alloc(-(offset + start.length) & 3), payload, [6]);
+}
+
+/** A well-formed stream of three-byte events that never says that they are in order, so that a reader keeps them. */
+function hoardedStream() {
+  const trace = bytes(Buffer.alloc(24), u32(1e9, 0, 8, 1, 1, 0), [6]);
+  let head = bytes('Nettrace', u32(20), '!FastSerialization.1', objectStart('Trace'), trace);
+  const definition = bytes(u32(1), [0, 0], u32(1), [0, 0], Buffer.alloc(12));
+  const add = (name, events) => (head = bytes(head, block(head.length, name, events)));
+  const events = Buffer.alloc(30_000, Buffer.from([1, 1, 1]));
+  add('MetadataBlock', bytes([128, 0, definition.length], definition));
+  add('EventBlock', events);
+  return [bytes(ACCEPTED, head), block(head.length, 'EventBlock', events)];
+}
+
+async function watchFalseSocket(t, answers) {
+  const cwd = scratchDirectory();
+  writeFileSync(join(cwd, 'libcoreclr.so'), falseLibrary('crash'));
+  ['head', 'tail'].forEach((name, i) => writeFileSync(join(cwd, name), answers[i]));
+  const impostor = new Child([nativePath('impostor'), 'libcoreclr.so', 'head', 'tail'], { cwd, env: { TMPDIR: cwd } });
+  t.after(() => impostor.stop());
+  await impostor.readLine();
+  const daemon = await startDaemon({ pids: [impostor.pid] });
+  t.after(() => daemon.stop());
+  await daemon.target(impostor.pid);
+  return { impostor, daemon };
+}
+
+for (const [what, head, reason] of [
+  ['answers', bytes('nonsense'), /malformed answer/],
+  ['streams', ACCEPTED, /not NetTrace/],
+]) {
+  test(`a false socket that ${what} endless nonsense`, async (t) => {
+    const { impostor, daemon } = await watchFalseSocket(t, [head, Buffer.alloc(4096, 'x')]);
+    assert.match(heapPart(await daemon.snapshot(impostor.pid)).reason, reason);
+    for (const [method, path] of [
+      ['POST', 'gc'],
+      ['PUT', 'recordings/allocations'],
+    ])
+      assert.match((await daemon.request(method, `/targets/${impostor.pid}/${path}`)).body.detail, reason);
+    assert.equal((await daemon.request('GET', '/healthz')).status, 200);
+  });
+}
+
+test('a false socket whose events never end takes little of the memory of a daemon that only watches', async (t) => {
+  const { impostor, daemon } = await watchFalseSocket(t, hoardedStream());
+  assert.equal(await impostor.readLine(), 'sent');
+  const peakKiB = readFileSync(`/proc/${daemon.pid}/status`, 'utf8').match(/VmHWM:\s+(\d+)/)[1];
+  assert.ok(BINARY.endsWith('-sanitized') || peakKiB < 40_000, `${peakKiB} KiB`);
+  assert.equal((await daemon.request('GET', '/healthz')).status, 200);
 });
