@@ -77,7 +77,7 @@ for purpose; do
 	soak | crosscheck)
 		scripts/setup.sh test
 		install_powershell
-		[ "$purpose" = soak ] || install_packages gcc-aarch64-linux-gnu qemu-user
+		[ "$purpose" = soak ] || install_packages gcc-aarch64-linux-gnu qemu-user musl
 		;;
 	fuzz)
 		install_packages $BUILD clang

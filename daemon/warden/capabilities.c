@@ -94,9 +94,8 @@ static struct obstacle probe_dac(const struct process *process, enum process_kin
 	if (runtime->deleted)
 		return (struct obstacle){ "its runtime was deleted or replaced after it started",
 					  "Restart it, or use the events method." };
-	for (size_t i = 0; i < maps.count; i++)
-		if (text_starts_with(mapping_file_name(&maps.items[i]), "ld-musl-"))
-			return (struct obstacle){ "its libmscordaccore.so is built for musl", EVENTS_REMEDY };
+	if (maps_have_musl(&maps))
+		return (struct obstacle){ "its libmscordaccore.so is built for musl", EVENTS_REMEDY };
 
 	const char *path = arena_printf(arena, "%.*slibmscordaccore.so",
 					(int)(mapping_file_name(runtime) - runtime->path), runtime->path);

@@ -29,18 +29,23 @@ test('the events method counts exactly, and names nested types in full', async (
   );
 });
 
-test('a program whose runtime an upgrade has deleted is read by events', async (t) => {
+test('a runtime of an unknown version is tried and verified, and read by events once an upgrade deletes it', async (t) => {
   const root = scratchDirectory();
-  const version = readdirSync(join(dotnetRoot(), 'shared/Microsoft.NETCore.App')).at(-1);
-  const runtime = join('shared/Microsoft.NETCore.App', version);
-  for (const part of ['dotnet', 'host', runtime])
-    cpSync(join(dotnetRoot(), part), join(root, part), { recursive: true, dereference: true });
+  const frameworks = 'shared/Microsoft.NETCore.App';
+  const runtime = join(root, frameworks, '99.0.0');
+  const copy = (from, to) => cpSync(join(dotnetRoot(), from), to, { recursive: true, dereference: true });
+  for (const part of ['dotnet', 'host']) copy(part, join(root, part));
+  copy(join(frameworks, readdirSync(join(dotnetRoot(), frameworks)).at(-1)), runtime);
   // The wrapper runs the copy in place of the usual `dotnet`.
-  const target = await startKnownHeap({ wrapper: ['sh', '-c', 'shift; exec "$0" "$@"', join(root, 'dotnet')] });
+  const wrapper = ['sh', '-c', 'shift; exec "$0" "$@"', join(root, 'dotnet')];
+  const target = await startKnownHeap({ wrapper, env: { DOTNET_ROLL_FORWARD: 'Major' } });
   const daemon = await watch(t, target);
-  assert.equal((await daemon.snapshot(target.pid)).capture.method, 'fork');
+  assert.equal((await daemon.target(target.pid)).runtime.version, '99.0.0');
+  const forked = await daemon.snapshot(target.pid);
+  assert.equal(forked.capture.method, 'fork');
+  await assertExact(daemon, forked, target);
 
-  rmSync(join(root, runtime), { recursive: true });
+  rmSync(runtime, { recursive: true });
   const snapshot = await daemon.snapshot(target.pid);
   assert.equal(snapshot.capture.method, 'events');
   await assertExact(daemon, snapshot, target);

@@ -1,11 +1,11 @@
 // Each way that `dotnet publish` can package a program. The runtime packs and compilers come from NuGet.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { startDaemon } from '../support/daemon.mjs';
-import { Child, scratchDirectory } from '../support/process.mjs';
+import { Child, ROOT, scratchDirectory } from '../support/process.mjs';
 import { assertExactSnapshot, capabilitiesOf, own } from '../support/reach.mjs';
 import { NEWEST_RUNTIME, dotnetRoot } from '../support/target.mjs';
 
@@ -30,16 +30,16 @@ class Added
     }
 }`;
 
-async function publishAndWatch(t, ...properties) {
+async function publishAndWatch(t, properties, { platform = '--use-current-runtime', prepare } = {}) {
   const cwd = scratchDirectory();
   writeFileSync(join(cwd, 'Published.csproj'), PROJECT);
   writeFileSync(join(cwd, 'Program.cs'), PROGRAM);
-  const flags = ['--disable-build-servers', '--self-contained', '--use-current-runtime', '--output', 'out'];
+  const flags = ['--disable-build-servers', '--self-contained', platform, '--output', 'out'];
   execFileSync(join(dotnetRoot(), 'dotnet'), ['publish', ...flags, ...properties.map((each) => `-p:${each}=true`)], {
     cwd,
   });
 
-  const target = own(t, new Child([join(cwd, 'out/Published')], { env: { TMPDIR: cwd } }));
+  const target = own(t, new Child([join(cwd, 'out/Published')], { cwd, env: { TMPDIR: cwd, ...prepare?.(cwd) } }));
   const version = await target.readLine();
   const daemon = own(t, await startDaemon({ pids: [target.pid] }));
   const { name, runtime } = await daemon.target(target.pid);
@@ -49,21 +49,46 @@ async function publishAndWatch(t, ...properties) {
 }
 
 test('self-contained and ReadyToRun is captured by fork', async (t) => {
-  const { target, daemon, version, runtime } = await publishAndWatch(t, 'PublishReadyToRun');
+  const { target, daemon, version, runtime } = await publishAndWatch(t, ['PublishReadyToRun']);
   assert.equal(runtime.version, version);
   const { capture } = await assertExactSnapshot(daemon, target, target.pid);
   assert.equal(capture.method, process.arch === 'x64' ? 'fork' : 'copy');
 });
 
 test('single-file is captured by events', async (t) => {
-  const { target, daemon, version, runtime, can } = await publishAndWatch(t, 'PublishSingleFile');
+  const { target, daemon, version, runtime, can } = await publishAndWatch(t, ['PublishSingleFile']);
   assert.equal(runtime.version, version);
   assert.match(can.heap_copy.reason, /single-file/);
   assert.equal((await assertExactSnapshot(daemon, target, target.pid)).capture.method, 'events');
 });
 
+/** Makes a musl program run here: on a copy of Debian's musl, under the name that Alpine gives it. */
+function provideMusl(cwd) {
+  const gcc = (...args) => execFileSync('gcc', args, { cwd, encoding: 'utf8' }).trim();
+  for (const name of ['libstdc++.so.6', 'libgcc_s.so.1'])
+    copyFileSync(gcc(`-print-file-name=${name}`), join(cwd, name));
+  const extras = join(ROOT, 'tests/crosscheck/lib/glibc_extras.c');
+  gcc('-D_GNU_SOURCE', '-shared', '-fPIC', '-nostdlib', '-o', 'ld-linux-x86-64.so.2', extras);
+  const loader = 'ld-musl-x86_64.so.1';
+  copyFileSync(`/lib/${loader}`, join(cwd, loader));
+  const program = readFileSync(join(cwd, 'out/Published'));
+  program.write(`${loader}\0`, program.indexOf(`/lib/${loader}`));
+  writeFileSync(join(cwd, 'out/Published'), program);
+  return { LD_LIBRARY_PATH: cwd };
+}
+
+test('musl is captured by events, and can be collected', async (t) => {
+  const options = { platform: '--runtime=linux-musl-x64', prepare: provideMusl };
+  const { target, daemon, can } = await publishAndWatch(t, [], options);
+  assert.match(can.heap_copy.reason, /musl/);
+  const { capture } = await assertExactSnapshot(daemon, target, target.pid);
+  assert.equal(capture.method, 'events');
+  assert.match(capture.method_reason, /built for musl/);
+  assert.ok((await daemon.post(`/targets/${target.pid}/gc`)).collections >= 1);
+});
+
 test('NativeAOT gives its regions, and says why not its heap', async (t) => {
-  const { target, daemon, can } = await publishAndWatch(t, 'PublishAot');
+  const { target, daemon, can } = await publishAndWatch(t, ['PublishAot']);
   assert.match(can.heap_events.reason, /NativeAOT/);
   const { capture, live_bytes, memory } = await daemon.snapshot(target.pid);
   assert.deepEqual([capture.complete, live_bytes], [false, null]);
@@ -71,6 +96,6 @@ test('NativeAOT gives its regions, and says why not its heap', async (t) => {
 });
 
 test('NativeAOT with EventSourceSupport can be collected', async (t) => {
-  const { target, daemon } = await publishAndWatch(t, 'PublishAot', 'EventSourceSupport');
+  const { target, daemon } = await publishAndWatch(t, ['PublishAot', 'EventSourceSupport']);
   assert.ok((await daemon.post(`/targets/${target.pid}/gc`)).collections >= 1);
 });

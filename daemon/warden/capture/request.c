@@ -48,6 +48,8 @@ static struct error *open_library(struct supervisor *supervisor, const struct ma
 	if (!runtime)
 		return error_new(ERROR_UNSUPPORTED,
 				 "its runtime is linked into the executable, with no DAC beside it");
+	if (maps_have_musl(maps))
+		return error_new(ERROR_UNSUPPORTED, "its libmscordaccore.so is built for musl");
 	supervisor->orders.runtime_base = runtime->start;
 	return layout_library_open(supervisor->target, runtime, &supervisor->library_fd);
 }
