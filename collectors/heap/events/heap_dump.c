@@ -95,6 +95,14 @@ struct error *heap_dump_finish(struct heap_dump *dump)
 	return NULL;
 }
 
+size_t heap_dump_unnamed_types(const struct heap_dump *dump)
+{
+	size_t count = 0;
+	vector_for_each(type, &dump->types)
+		count += !type->name;
+	return count;
+}
+
 struct error *heap_dump_write(const struct heap_dump *dump, struct snapshot_writer *writer)
 {
 	return heap_model_write(&dump->walk.model, writer);

@@ -49,5 +49,7 @@ struct error *heap_dump_read(struct heap_dump *dump, int stream_fd, int64_t cloc
 struct error *heap_dump_read_assemblies(struct heap_dump *dump, int stream_fd, int64_t clock_offset_ns);
 
 struct error *heap_dump_finish(struct heap_dump *dump);
+/* The runtime sends a type's name only once for as long as any session asks for types. */
+size_t heap_dump_unnamed_types(const struct heap_dump *dump);
 /* Adds the same sections as heap_reader_write. */
 struct error *heap_dump_write(const struct heap_dump *dump, struct snapshot_writer *writer);

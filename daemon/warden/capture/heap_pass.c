@@ -193,6 +193,22 @@ static struct error *report_gaps(struct heap_pass *pass)
 	return NULL;
 }
 
+static struct error *report_unnamed_types(struct heap_pass *pass)
+{
+	size_t count = heap_dump_unnamed_types(pass->dump);
+	if (!count)
+		return NULL;
+	pass->part.state = PART_PARTIAL;
+	TRY_ALLOC(pass->part.reason = arena_printf(pass->arena,
+						   "Counts and sizes are exact, but %zu types have no name: "
+						   "the runtime sends each name only "
+						   "once while another trace asks for types, as dotnet-trace "
+						   "and --exact-allocations do. "
+						   "End that trace, and take another snapshot.",
+						   count));
+	return NULL;
+}
+
 struct error *heap_pass_run(struct heap_pass *pass)
 {
 	pass->method = CAPTURE_NONE;
@@ -218,7 +234,7 @@ struct error *heap_pass_run(struct heap_pass *pass)
 		pass->orders->argument.observe_only ? observe(pass) : read_heap(pass);
 	pass->part = (struct capture_part){ "heap", error ? PART_MISSING : PART_COMPLETE, NULL };
 	if (!error)
-		return pass->method == CAPTURE_EVENTS ? NULL : report_gaps(pass);
+		return pass->method == CAPTURE_EVENTS ? report_unnamed_types(pass) : report_gaps(pass);
 	pass->frozen_at_ns = UNKNOWN;
 	/* Some messages are whole sentences, and the rest are clauses. */
 	bool is_sentence = error->message[0] && error->message[strlen(error->message) - 1] == '.';
