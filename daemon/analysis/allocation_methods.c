@@ -1,5 +1,6 @@
 #include "analysis/allocation_methods.h"
 
+#include "analysis/retention.h"
 #include "base/intern.h"
 #include "base/text.h"
 #include "base/unknown.h"
@@ -94,7 +95,7 @@ struct error *allocating_methods_list(const struct allocations *allocations, con
 	for (size_t i = 0; i < ret->count; i++) {
 		ret->items[i].count = counts[i];
 		ret->items[i].estimated = allocations && allocations->object_count && !allocations->exact;
-		ret->items[i].unmatched = UNKNOWN;
+		ret->items[i].unmatched = ret->items[i].retained_bytes = UNKNOWN;
 	}
 	return NULL;
 }
@@ -119,6 +120,25 @@ struct error *allocating_methods_count_unmatched(struct allocating_methods *meth
 	TRY(count_objects(methods, other, total, arena, &counts));
 	for (size_t i = 0; i < methods->count; i++)
 		methods->items[i].unmatched = counts[i];
+	return NULL;
+}
+
+struct error *allocating_methods_add_retained(struct allocating_methods *methods, const struct graph *graph,
+					      const struct dominators *dominators)
+{
+	TRY(check_objects(methods, graph->object_count));
+	_cleanup_arena_ struct arena scratch = { 0 };
+	uint32_t *rows = arena_new(&scratch, uint32_t, graph->object_count);
+	uint64_t *totals = arena_new(&scratch, uint64_t, methods->count);
+	TRY_ALLOC(rows && totals);
+	for (size_t object = 0; object < graph->object_count; object++)
+		rows[object] = methods->count - 1;
+	for (size_t i = 0; i < recorded_count(methods); i++)
+		rows[methods->allocations->objects[i].object] = methods->of_object[i];
+	struct object_groups groups = { .of_object = rows, .count = methods->count };
+	TRY(retention_total_groups(graph, dominators, groups, totals));
+	for (size_t i = 0; i < methods->count; i++)
+		methods->items[i].retained_bytes = totals[i];
 	return NULL;
 }
 

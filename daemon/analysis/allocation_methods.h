@@ -1,6 +1,7 @@
 /* A snapshot's live objects, grouped by the method that allocated them: that of allocations_own_frame(). */
 #pragma once
 
+#include "analysis/dominators.h"
 #include "model/allocations.h"
 #include "model/graph.h"
 
@@ -9,6 +10,7 @@ struct allocating_method {
 	const char *module; /* NULL for the row of the objects that have no recorded stack */
 	uint64_t count, bytes, samples;
 	bool estimated;
+	uint64_t retained_bytes; /* UNKNOWN unless it was added */
 	uint64_t unmatched; /* its objects that the other snapshot lacks; UNKNOWN unless they were counted */
 };
 
@@ -28,6 +30,10 @@ struct error *allocating_methods_list(const struct allocations *allocations, con
 struct error *allocating_methods_count_unmatched(struct allocating_methods *methods,
 						 const struct graph *graph, const uint32_t *other,
 						 struct arena *arena);
+
+/* Sets `retained_bytes`, which is right only for an exact profile: what a sample retains does not scale. */
+struct error *allocating_methods_add_retained(struct allocating_methods *methods, const struct graph *graph,
+					      const struct dominators *dominators);
 
 /* For each of a graph's objects, whether it is in the row with the name and module of `like`. */
 struct error *allocating_methods_members(const struct allocating_methods *methods,

@@ -59,31 +59,41 @@ static void order_subtrees(const struct dominators *tree, uint32_t *spare, uint3
 	}
 }
 
-/* With subtrees laid end to end in bytes, a type's total is the stretch that its objects' subtrees cover. */
-static struct error *total_types(const struct graph *graph, const struct types *types,
-				 const struct dominators *tree, uint64_t *totals)
+/* With subtrees laid end to end in bytes, a group's total is the stretch that its objects' subtrees cover. */
+struct error *retention_total_groups(const struct graph *graph, const struct dominators *tree,
+				     struct object_groups groups, uint64_t *totals)
 {
 	_cleanup_arena_ struct arena scratch = { 0 };
 	uint32_t *spare = arena_new(&scratch, uint32_t, tree->end),
 		 *order = arena_new(&scratch, uint32_t, tree->end);
-	uint64_t *covered_until = arena_new(&scratch, uint64_t, graph->type_count), passed = 0;
+	uint64_t *covered_until = arena_new(&scratch, uint64_t, groups.count), passed = 0;
 	TRY_ALLOC(spare && order && covered_until);
-	uint32_t *representatives;
-	TRY(classes_representatives(types, &scratch, &representatives));
 	order_subtrees(tree, spare, order);
 	for (size_t place = DOMINATORS_TOP + 1; place < tree->end; place++) {
 		prefetch_vertex(graph, tree, order[MIN(place + PREFETCH_AHEAD, tree->end - 1)]);
 		uint32_t at = order[place], object = tree->vertices[at];
 		if (object >= graph->object_count)
 			continue;
-		uint32_t type = representatives[graph->types[object]];
-		if (passed >= covered_until[type]) {
-			totals[type] += tree->retained_bytes[at];
-			covered_until[type] = passed + tree->retained_bytes[at];
+		uint32_t group =
+			groups.of_object ? groups.of_object[object] : groups.of_type[graph->types[object]];
+		if (passed >= covered_until[group]) {
+			totals[group] += tree->retained_bytes[at];
+			covered_until[group] = passed + tree->retained_bytes[at];
 		}
 		passed += graph_bytes(graph, object);
 	}
 	return NULL;
+}
+
+static struct error *total_types(const struct graph *graph, const struct types *types,
+				 const struct dominators *tree, uint64_t *totals)
+{
+	_cleanup_arena_ struct arena scratch = { 0 };
+	uint32_t *representatives;
+	TRY(classes_representatives(types, &scratch, &representatives));
+	return retention_total_groups(
+		graph, tree, (struct object_groups){ .of_type = representatives, .count = graph->type_count },
+		totals);
 }
 
 static struct error *add_name(struct draft *draft, const char *name, uint32_t *ret)

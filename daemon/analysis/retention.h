@@ -12,6 +12,16 @@ struct error *retention_compute(const struct graph *graph, const struct types *t
 				const struct dominators *dominators, struct arena *arena,
 				struct retention *ret);
 
+/* Each object's group, below `count`, by one of the two arrays. */
+struct object_groups {
+	const uint32_t *of_object, *of_type;
+	size_t count;
+};
+
+/* Adds to each group's total what its objects retain, counting nothing twice. */
+struct error *retention_total_groups(const struct graph *graph, const struct dominators *tree,
+				     struct object_groups groups, uint64_t *totals);
+
 #define NO_NODE UINT32_MAX
 
 /* The node of `other` that has the same names all the way up as this node of `tree`, or NO_NODE. */

@@ -181,10 +181,9 @@ static struct error *after_capture(void *handle, struct snapshot *snapshot)
 static const struct recorder allocations_recorder = {
 	.name = "allocations",
 	.cost = "Samples about one allocation in each 100 KB, with its call stack, and follows those objects "
-		"through "
-		"GCs. That costs a few percent of CPU, and adds about 10 ms for each million objects to the "
-		"pause of a "
-		"background GC.",
+		"through GCs. That costs a few percent of CPU, and adds about 10 ms for each million objects "
+		"to the pause of a background GC. Begun by --exact-allocations, it records every object, and "
+		"allocating is about 100 times slower.",
 	.default_duration_ms = LEAK_HUNT_DEFAULT_DURATION_MS,
 	.start = start,
 	.stop = stop,

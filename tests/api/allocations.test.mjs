@@ -4,6 +4,7 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { heapPart } from '../support/capture.mjs';
 import { startDaemon } from '../support/daemon.mjs';
 import { Child, ROOT, scratchDirectory } from '../support/process.mjs';
 import { RUNTIMES, startTarget, targetCommand } from '../support/target.mjs';
@@ -41,7 +42,7 @@ function reader(daemon, snapshot, common = {}) {
 for (const runtime of RUNTIMES) {
   describe(`exact mode on .NET ${runtime}`, () => {
     const ROUNDS = 50;
-    const reportsBoxes = runtime < 10; // in unoptimized code; the profile says so where they are missing
+    const reportsBoxes = runtime < 10; // in unoptimized code; the profile says so where most are missing
     const boxed = reportsBoxes ? { boxed: [1, 40] } : {};
     let daemon, pid, first, second, between;
 
@@ -104,7 +105,9 @@ for (const runtime of RUNTIMES) {
         const row = named(functions, `Allocator.Sites.${name}`);
         const lines = await between.rows('line', { type: 'Allocator.*', parent: row.id, sort: 'line' });
         assert.deepEqual(
-          lines.map((line) => [line.name, ...exclusive(line)]),
+          lines
+            .filter(({ line }) => reportsBoxes || line !== lineOf('boxed'))
+            .map((line) => [line.name, ...exclusive(line)]),
           Object.entries(marks).map(([mark, each]) => [`Sites.cs:${lineOf(mark)}`, ...each.map((n) => n * ROUNDS)]),
         );
         assert.deepEqual(exclusive(row), [sum(lines, 'inclusive_count'), sum(lines, 'inclusive_bytes')]);
@@ -166,6 +169,10 @@ for (const runtime of RUNTIMES) {
         [second.live_objects, second.live_bytes],
       );
       assert.equal((await between.get(`/types/${keep.id}/instances`)).total, 1600);
+      // Leak made the list's array, which alone holds what Keep made.
+      const leak = named(methods.items, 'Allocator.Sites.Leak');
+      assert.deepEqual([keep.retained_bytes, keep.change.retained_bytes], [1600 * 104, 1600 * 104]);
+      assert.equal(leak.retained_bytes, leak.bytes + 1600 * 104);
     });
 
     test('code that takes the address of unloaded code has its own name', async () => {
@@ -179,6 +186,19 @@ for (const runtime of RUNTIMES) {
 
     test('a child process that inherits the setting runs', async () => {
       assert.equal(await daemon.ask('spawn'), 'the child ran');
+    });
+
+    test('a snapshot by events says that it lacks names, until the recording has ended', async () => {
+      const during = await daemon.snapshot(pid, { method: 'events' });
+      assert.equal(heapPart(during).state, 'partial');
+      assert.match(heapPart(during).reason, /types have no name/);
+      const methods = await reader(daemon, during).get('/types', { group_by: 'method', filter: 'Keep' });
+      assert.equal(named(methods.items, 'Allocator.Sites.Keep').count, 1600);
+
+      await daemon.delete(`/targets/${pid}/recordings/allocations`);
+      const later = await daemon.snapshot(pid, { method: 'events' });
+      assert.equal(heapPart(later).state, 'complete');
+      assert.ok(await reader(daemon, later).typeId('Allocator.Leaked'));
     });
   });
 
@@ -224,7 +244,8 @@ for (const runtime of RUNTIMES) {
     assertWithin(sum(sites, 'count'), 300_000, 0.5, 'still alive');
     const { items: methods } = await get('/types', { group_by: 'method' });
     assert.deepEqual([sum(methods, 'count'), sum(methods, 'bytes')], [snapshot.live_objects, snapshot.live_bytes]);
-    assert.ok(named(methods, 'Allocator.Sites.Keep').estimated);
+    const keep = named(methods, 'Allocator.Sites.Keep');
+    assert.deepEqual([keep.estimated, keep.retained_bytes], [true, null]);
   });
 }
 

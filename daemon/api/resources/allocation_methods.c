@@ -1,4 +1,6 @@
 /* Live objects by who allocated them: a class's origins, and the class list grouped by method. */
+#include <inttypes.h>
+
 #include "analysis/allocation_methods.h"
 #include "analysis/allocation_sites.h"
 #include "api/resources/allocation_values.h"
@@ -6,6 +8,7 @@
 #include "base/text.h"
 #include "base/unknown.h"
 #include "store/matches.h"
+#include "watch/heap_analysis.h"
 
 #define METHOD_ID_PREFIX "m"
 
@@ -99,13 +102,6 @@ static union cell row_number(const void *rows, size_t row)
 	return (union cell){ .number = row };
 }
 
-static union cell unknown(const void *rows, size_t row)
-{
-	(void)rows;
-	(void)row;
-	return (union cell){ .number = UNKNOWN };
-}
-
 static union cell unmatched(const struct allocating_methods *methods, uint32_t row)
 {
 	bool counted = is_known(methods->items[0].unmatched);
@@ -130,8 +126,7 @@ static const struct column method_columns[] = {
 	{ "module", CELL_TEXT, COLUMN_FILTER | COLUMN_KEY, CELL_AT(struct allocating_method, module) },
 	{ "count", CELL_NUMBER, COLUMN_FIGURE | COLUMN_TOTAL, CELL_AT(struct allocating_method, count) },
 	{ "bytes", CELL_NUMBER, COLUMN_FIGURE | COLUMN_TOTAL, CELL_AT(struct allocating_method, bytes) },
-	{ "retained_bytes", CELL_NUMBER, COLUMN_OWN, .get = unknown },
-	{ "change.retained_bytes", CELL_NUMBER, COLUMN_COMPARED, .get = unknown },
+	{ "retained_bytes", CELL_NUMBER, COLUMN_FIGURE, CELL_AT(struct allocating_method, retained_bytes) },
 	{ "estimated", CELL_FLAG, 0, CELL_AT(struct allocating_method, estimated) },
 	{ "samples", CELL_NUMBER, COLUMN_FIGURE, CELL_AT(struct allocating_method, samples) },
 	{ "change.created", CELL_NUMBER, COLUMN_COMPARED | COLUMN_TOTAL, .of_pair = created },
@@ -150,6 +145,30 @@ static struct error *load_methods(struct request *request, struct snapshot *snap
 	return allocating_methods_list(allocations, types, request_arena(request), ret);
 }
 
+static struct error *compute_retained(struct snapshot *snapshot, struct allocating_methods *methods)
+{
+	struct typed_graph heap;
+	const struct dominators *dominators = NULL;
+	if (!methods->allocations || !methods->allocations->exact)
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"it takes the stack of every object, from `heapwatch run --exact-allocations`");
+	TRY(heap_analysis_graph(snapshot, &heap));
+	TRY(heap_analysis_dominators(snapshot, &dominators));
+	return allocating_methods_add_retained(methods, heap.graph, dominators);
+}
+
+/* Gives a note if it cannot. */
+static const char *add_retained(struct request *request, struct snapshot *snapshot,
+				struct allocating_methods *methods)
+{
+	_cleanup_error_ struct error *error = compute_retained(snapshot, methods);
+	return error ? arena_printf(request_arena(request),
+				    "Total memory by method is unknown in snapshot #%" PRIu64 ": %s.",
+				    snapshot_entry(snapshot)->number, error->message)
+		     : NULL;
+}
+
 static struct error *count_unmatched(struct request *request, struct snapshot *snapshot,
 				     const struct match_side *side, struct allocating_methods *methods)
 {
@@ -162,6 +181,7 @@ static struct error *add_baseline(struct request *request, struct method_list *l
 {
 	struct snapshot *snapshot = request_snapshot(request), *baseline = request_baseline(request);
 	TRY(error_wrap(load_methods(request, baseline, &list->baseline), "the baseline"));
+	listing->notes[1] = listing->notes[1] ?: add_retained(request, baseline, &list->baseline);
 	listing->compared = true;
 	listing->baseline = ROWS(list->baseline.items, list->baseline.count);
 	const struct object_match *match = NULL;
@@ -185,7 +205,8 @@ struct error *reply_types_by_method(struct request *request)
 	struct listing listing = { ROWS(list.current.items, list.current.count), .context = &list,
 				   .extra = facts };
 	allocation_notes(request, list.current.allocations, NULL, true, &listing);
-	listing.notes[1] = NULL; /* live objects compare across recordings too */
+	/* In place of the note about two recordings, across which live objects do compare. */
+	listing.notes[1] = add_retained(request, request_snapshot(request), &list.current);
 	if (request_baseline(request))
 		TRY(add_baseline(request, &list, &listing));
 	return table_reply(request, &method_table, &listing);

@@ -87,10 +87,9 @@ static const char *describe_limits(struct arena *arena, const struct allocations
 				    " samples are counted under [unknown].",
 				    allocations->stackless_samples);
 	if (allocations->boxes_unreported)
-		return ".NET 10 and later do not report structs that are boxed by unoptimized code or by "
-		       "reflection, so "
-		       "the figures lack those. DOTNET_TieredCompilation=0 optimizes all code of a release "
-		       "build.";
+		return ".NET 10 and later report few of the structs that are boxed by unoptimized code or by "
+		       "reflection, so the figures lack the rest. DOTNET_TieredCompilation=0 optimizes all "
+		       "code of a release build.";
 	return NULL;
 }
 
