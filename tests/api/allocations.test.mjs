@@ -202,6 +202,25 @@ for (const runtime of RUNTIMES) {
     });
   });
 
+  test(`in optimized code on .NET ${runtime}, a line is the right one or none`, async (t) => {
+    const program = targetCommand('Allocator', { runtime });
+    const daemon = await startDaemon({
+      program,
+      args: ['--exact-allocations'],
+      env: { DOTNET_TieredCompilation: '0' },
+    });
+    t.after(() => daemon.stop());
+    await daemon.readLine();
+    await daemon.ask('known 1');
+    const { rows } = reader(daemon, await daemon.snapshot('Allocator'));
+    const linesOf = async (type) => (await rows('line', { type: `Allocator.${type}` })).map(({ line }) => line);
+    const marks = { Small: 'small', Awaited: 'awaited', Yielded: 'yielded', Captured: 'captured', Boxed: 'boxed' };
+    for (const [type, mark] of Object.entries(marks)) assert.deepEqual(await linesOf(type), [lineOf(mark)], type);
+    // .NET 10 leaves both of a method's arrays out of its map.
+    for (const [type, mark] of Object.entries({ 'Small[]': 'array', 'Deep[]': 'large' }))
+      assert.deepEqual(await linesOf(type), [runtime < 10 ? lineOf(mark) : null], type);
+  });
+
   test(`sampled mode on .NET ${runtime} is within 10%, with the right lines in every tier of code`, async (t) => {
     const target = startTarget('Allocator', { runtime });
     t.after(() => target.stop());

@@ -20,11 +20,12 @@ function writeFile(directory, path, text = '') {
   return join(directory, path);
 }
 
-/** Force GC, the `events` method, and the recordings that go by events, whose times are the target's own. */
+/** Force GC, the `events` method, and the recordings. The times in events are the target's own. */
 async function assertRecords(daemon, target) {
   const home = `/targets/${target.hostPid}`;
   await assertExactSnapshot(daemon, target, target.hostPid, { method: 'events' });
-  for (const kind of ['identity', 'allocations']) await daemon.put(`${home}/recordings/${kind}`);
+  const kinds = ['identity', 'allocations', ...(process.arch === 'x64' ? ['unmanaged'] : [])];
+  for (const kind of kinds) await daemon.put(`${home}/recordings/${kind}`);
   const baseline = await daemon.snapshot(target.hostPid);
   await target.ask('drop');
   await target.ask('add 100000');
@@ -35,6 +36,7 @@ async function assertRecords(daemon, target) {
   assert.deepEqual([added.change.created, added.change.deleted], [100_000, 123]);
   const { items: sites } = await daemon.get(`/snapshots/${id}/types/${added.id}/allocations`);
   assert.match(sites.map((site) => site.source_file).join(), /KnownHeap\/\w+\.cs/);
+  assert.equal((await daemon.get(`/snapshots/${id}/unmanaged`)).recording, kinds.includes('unmanaged'));
   const { gcs } = await eventually(async () => [await daemon.get(`${home}/timeline`)].find(({ gcs }) => gcs.length));
   for (const { at } of gcs) assert.ok(Math.abs(Date.now() - Date.parse(at)) < 3_600_000, at);
 }
