@@ -66,14 +66,37 @@ static struct error *analyse_graph(struct snapshot *snapshot, struct gathered *g
 	return NULL;
 }
 
+/* Samples know the GC's use only as of the last GC, and the snapshot knows it as of now. */
+static struct limit_use latest_use(const struct examined *now, const struct limit_use *sampled)
+{
+	struct limit_use none = { .used_bytes = UNKNOWN, .limit_bytes = UNKNOWN };
+	if (!now->heap)
+		return none;
+	struct limit_use use = { now->taken_at_ms, now->heap->gc.committed_bytes,
+				 now->heap->gc.hard_limit_bytes, true };
+	bool container_is_nearer = sampled && !sampled->gc_limit &&
+				   subtract_or_zero(sampled->limit_bytes, sampled->used_bytes) <=
+					   subtract_or_zero(use.limit_bytes, use.used_bytes);
+	return container_is_nearer ? none : use;
+}
+
 /* The limit may have changed from the container's to the GC's: only the samples since then compare. */
+static void add_limit_use(struct limit_use *uses, size_t *count, struct limit_use use)
+{
+	if (!is_known(use.used_bytes) || !is_known(use.limit_bytes))
+		return;
+	if (*count && uses[*count - 1].limit_bytes != use.limit_bytes)
+		*count = 0;
+	uses[(*count)++] = use;
+}
+
 static struct error *gather_limit_uses(const struct step_input *step, struct gathered *gathered)
 {
 	int64_t taken_at = snapshot_entry(step->snapshot)->taken_at;
 	struct timeline_query query = { taken_at - FINDINGS_LIMIT_WINDOW_MS, taken_at, LIMIT_SAMPLES };
 	_cleanup_timeline_ struct timeline timeline = { 0 };
 	TRY(timeline_read(step->store, step->target->id, &query, &timeline));
-	struct limit_use *uses = arena_new(&gathered->arena, struct limit_use, timeline.sample_count);
+	struct limit_use *uses = arena_new(&gathered->arena, struct limit_use, timeline.sample_count + 1);
 	TRY_ALLOC(uses);
 	size_t count = 0;
 	for (size_t i = 0; i < timeline.sample_count; i++) {
@@ -81,11 +104,10 @@ static struct error *gather_limit_uses(const struct step_input *step, struct gat
 		struct limit_use use = { timeline.samples[i].time, bytes[SAMPLE_LIMIT_USED],
 					 bytes[SAMPLE_LIMIT],
 					 bytes[SAMPLE_LIMIT_USED] != bytes[SAMPLE_CONTAINER_WORKING_SET] };
-		if (count && uses[count - 1].limit_bytes != use.limit_bytes)
-			count = 0;
-		if (is_known(use.used_bytes) && is_known(use.limit_bytes))
-			uses[count++] = use;
+		add_limit_use(uses, &count, use);
 	}
+	const struct examined *now = &gathered->input.snapshots[gathered->input.snapshot_count - 1];
+	add_limit_use(uses, &count, latest_use(now, count ? &uses[count - 1] : NULL));
 	gathered->input.limit_uses = uses;
 	gathered->input.limit_use_count = count;
 	return NULL;

@@ -18,6 +18,7 @@
 #include "store/fixed_text.h"
 #include "store/snapshot.h"
 #include "watch/actions.h"
+#include "watch/gc_use.h"
 #include "watch/targets.h"
 #include "watch/triggers.h"
 
@@ -49,7 +50,8 @@ struct target {
 	struct gc_monitor *monitor; /* set and destroyed by whoever holds the watch's `membership_mutex` */
 	bool gc_seen;
 	uint64_t gc_bytes[SAMPLE_FIELDS]; /* the fields that GCs report */
-	struct timeline_gc recent_gcs;	  /* since the last sample */
+	struct gc_use gc_use;
+	struct timeline_gc recent_gcs; /* since the last sample */
 };
 
 struct target_list {

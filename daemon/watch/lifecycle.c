@@ -142,6 +142,7 @@ static struct error *create(struct watch *watch, const struct process_descriptio
 	pthread_mutex_init(&target->gc_mutex, NULL);
 	target_info_clear(&target->info);
 	memset(target->gc_bytes, 0xff, sizeof(target->gc_bytes)); /* UNKNOWN */
+	gc_use_reset(&target->gc_use);
 	TRY(make_entry(watch, process, &target->info.entry));
 	TEXT_SET(target->id, target->info.entry.id);
 	TRY(recordings_create(target));

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "model/capture.h"
 #include "model/heap.h"
 #include "warden/processes.h"
 #include "watch/gc_monitor.h"
@@ -12,6 +13,15 @@
 #define TREND_MAX_STEP_MS (UINT64_C(128) * 1000)
 /* Less than this is drift, or a correction that nobody would notice. */
 #define CLOCK_JUMP_MS 2000
+
+/* A background GC does not tell what is committed, which is at least the size of the generations. */
+static uint64_t use_after(const struct gc_record *record)
+{
+	uint64_t sum = 0;
+	for (size_t i = 0; i < GC_GENERATIONS; i++)
+		sum += known_or(record->generation_bytes[i], 0);
+	return known_or(record->committed_bytes, sum ?: UNKNOWN);
+}
 
 void sampler_on_gc(void *context, const struct gc_record *record)
 {
@@ -36,18 +46,23 @@ void sampler_on_gc(void *context, const struct gc_record *record)
 	for (size_t i = 0; i < GC_GENERATIONS; i++)
 		target->gc_bytes[SAMPLE_GEN0 + i] = record->generation_bytes[i];
 	target->gc_bytes[SAMPLE_GC_COMMITTED] = record->committed_bytes;
+	gc_use_measure(&target->gc_use, record->end_ns, use_after(record));
 }
 
 void sampler_learn(struct target *target, struct snapshot *snapshot)
 {
 	const struct heap *heap = NULL;
+	const struct capture *capture = NULL;
 	error_destroy(snapshot_optional_section(snapshot, &heap_section, &heap));
+	error_destroy(snapshot_optional_section(snapshot, &capture_section, &capture));
 	LOCK_SCOPE(&target->watch->mutex);
 	trigger_note_snapshot(&target->triggers, target->info.sample.bytes[SAMPLE_RESIDENT]);
 	if (!heap)
 		return;
 	if (is_known(heap->gc.hard_limit_bytes) && heap->gc.hard_limit_bytes > 0)
 		target->info.gc_hard_limit_bytes = heap->gc.hard_limit_bytes;
+	if (capture && is_known(capture->frozen_at_ns))
+		gc_use_measure(&target->gc_use, capture->frozen_at_ns, heap->gc.committed_bytes);
 	/* Until a GC reports, as in an idle process, a snapshot is the only word on the generations. */
 	if (target->gc_seen || !target->info.counters.gc_known)
 		return;
@@ -96,6 +111,7 @@ static void update_locked(struct target *target, const struct process_sample *pr
 	if (info->counters.gc_known && !connected) {
 		memset(target->gc_bytes, 0xff, sizeof(target->gc_bytes)); /* UNKNOWN, rather than stale */
 		target->gc_seen = false;
+		gc_use_reset(&target->gc_use);
 	}
 	info->counters.gc_known = connected;
 
@@ -112,7 +128,10 @@ static void update_locked(struct target *target, const struct process_sample *pr
 	info->container_limit_bytes = process->container.limit_bytes;
 	info->limit_kind = NULL;
 	consider_limit(info, "container", info->container_limit_bytes, process->container.working_set_bytes);
-	consider_limit(info, "gc", info->gc_hard_limit_bytes, bytes[SAMPLE_GC_COMMITTED]);
+	consider_limit(info, "gc", info->gc_hard_limit_bytes,
+		       connected ? target->gc_use.measured_bytes : UNKNOWN);
+	if (is_known(process->anonymous_bytes))
+		gc_use_sample(&target->gc_use, process->anonymous_bytes + known_or(process->swap_bytes, 0));
 
 	info->sample.time = target->last_alive_at = clock_wall_ms();
 	extend_trend(target);

@@ -66,7 +66,10 @@ static void run_triggers(struct target *target)
 	const struct target_settings *settings = target->settings;
 	struct timeline_sample sample = target->info.sample;
 	TEXT_SET(name, target->info.entry.name);
-	struct trigger_input input = { &settings->triggers, name, &sample, now_ms() };
+	struct trigger_input input = {
+		&settings->triggers,	       name, &sample, now_ms(), target->info.gc_hard_limit_bytes,
+		target->gc_use.estimated_bytes
+	};
 	bool due = trigger_check(&target->triggers, &watch->cooldowns, &input, &trigger) &&
 		   target->info.state == TARGET_RUNNING && !target->automatic_pending;
 	pthread_mutex_unlock(&watch->mutex);

@@ -33,13 +33,29 @@ static bool is_cooling(const struct trigger_cooldowns *cooldowns, const struct t
 	return false;
 }
 
+struct limit_share {
+	uint64_t limit_bytes;
+	double share; /* NAN without a limit */
+	bool estimated;
+};
+
+static struct limit_share limit_share(const struct trigger_input *input)
+{
+	const uint64_t *bytes = input->sample->bytes;
+	double measured = known_share(bytes[SAMPLE_LIMIT_USED], bytes[SAMPLE_LIMIT]);
+	double estimated = known_share(input->gc_estimate_bytes, input->gc_limit_bytes);
+	if (isnan(estimated) || estimated <= measured)
+		return (struct limit_share){ bytes[SAMPLE_LIMIT], measured, false };
+	return (struct limit_share){ input->gc_limit_bytes, MIN(estimated, 1.0), true };
+}
+
 /* Use as a multiple of the trigger's threshold; NAN if the trigger is off or use is unknown. */
 static double level(const struct trigger_state *state, const struct trigger_input *input,
 		    enum trigger_kind kind)
 {
 	const struct trigger_settings *settings = input->settings;
 	const uint64_t *bytes = input->sample->bytes;
-	double share = known_share(bytes[SAMPLE_LIMIT_USED], bytes[SAMPLE_LIMIT]);
+	double share = limit_share(input).share;
 	switch (kind) {
 	case TRIGGER_NEAR_LIMIT:
 		return settings->limit && settings->limit_share > 0 ? share / settings->limit_share : NAN;
@@ -70,9 +86,9 @@ static void describe(const struct trigger_state *state, const struct trigger_inp
 			 units_size(state->reference_bytes).text, resident.text);
 	} else {
 		trigger->cause = CAUSE_LIMIT;
-		snprintf(trigger->detail, sizeof(trigger->detail), "Use reached %.0f%% of the %s limit.",
-			 100 * known_share(bytes[SAMPLE_LIMIT_USED], bytes[SAMPLE_LIMIT]),
-			 units_size(bytes[SAMPLE_LIMIT]).text);
+		struct limit_share use = limit_share(input);
+		snprintf(trigger->detail, sizeof(trigger->detail), "Use reached %s%.0f%% of the %s limit.",
+			 use.estimated ? "about " : "", 100 * use.share, units_size(use.limit_bytes).text);
 	}
 }
 

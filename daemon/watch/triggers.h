@@ -36,6 +36,8 @@ struct trigger_input {
 	const char *name;
 	const struct timeline_sample *sample;
 	uint64_t now_ms; /* monotonic */
+	uint64_t gc_limit_bytes,
+		gc_estimate_bytes; /* the GC's hard limit, and its likely use; may be UNKNOWN */
 };
 
 struct trigger {

@@ -25,19 +25,22 @@ describe('triggers', { concurrency: true }, () => {
     });
     assert.equal(limited.limit_bytes, 128 * MIB);
 
-    await program.ask('grow 50');
+    // Large arrays cause only background GCs, ever more rarely, and those do not tell what is committed.
+    await program.ask('seep 54');
     const early = await snapshotNumber(daemon, id, 2);
     assert.equal(early.cause, 'limit');
-    assert.match(early.cause_detail, /Use reached 4\d% of the 128 MiB limit/);
-    await program.ask('grow 58');
+    assert.match(early.cause_detail, /Use reached (about )?(3[5-9]|4\d)% of the 128 MiB limit/);
+    await targetWhen(daemon, id, (target) => target.limit_used_bytes >= 44 * MIB);
+    await program.ask('seep 62');
     const late = await snapshotNumber(daemon, id, 3);
-    assert.match(late.cause_detail, /Use reached (8[5-9]|9\d)%/);
+    assert.match(late.cause_detail, /Use reached (about )?(8[5-9]|9\d)%/);
 
     await assert.rejects(program.ask('grow 100'), /Out ?of ?memory/i);
     const ended = await targetWhen(daemon, id, (target) => target.exit);
     assert.equal(ended.snapshot_count, 3);
-    const [first] = (await daemon.get(`/targets/${id}/snapshots/latest/findings`)).items;
+    const [first, ...rest] = (await daemon.get(`/targets/${id}/snapshots/latest/findings`)).items;
     assert.match(first.title, /Watched\.Program\.hoard/);
+    assert.match(rest.find(({ kind }) => kind === 'near_limit').title, /GC's hard limit of 128 MiB/);
     assert.equal((await daemon.get(`/targets/${id}`)).worst_finding.title, first.title);
   });
 

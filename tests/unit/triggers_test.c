@@ -4,6 +4,7 @@
 
 #include "base/unknown.h"
 #include "base/util.h"
+#include "watch/gc_use.h"
 #include "watch/triggers.h"
 
 #define NONE TRIGGER_KINDS
@@ -35,7 +36,8 @@ static enum trigger_kind sample(struct subject *subject, uint64_t seconds, uint6
 		sample.bytes[SAMPLE_LIMIT_USED] = used_mib * MIB;
 	}
 	subject->now_ms += seconds * 1000;
-	struct trigger_input input = { &subject->settings, subject->name, &sample, subject->now_ms };
+	struct trigger_input input = { &subject->settings, subject->name, &sample,
+				       subject->now_ms,	   UNKNOWN,	  UNKNOWN };
 	if (!trigger_check(&subject->state, &subject->cooldowns, &input, &subject->fired))
 		return NONE;
 	trigger_fired(&subject->state, &subject->cooldowns, &input, subject->fired.kind);
@@ -98,12 +100,38 @@ static void size_and_growth_are_off_until_set(void **state)
 	assert_int_equal(sample(&subject, 1, 450), TRIGGER_GROWTH);
 }
 
+static uint64_t estimate_after(struct gc_use *use, uint64_t private_bytes)
+{
+	gc_use_sample(use, private_bytes);
+	return use->estimated_bytes;
+}
+
+static void the_gcs_use_follows_private_memory_until_it_is_measured(void **state)
+{
+	(void)state;
+	struct gc_use use;
+	gc_use_reset(&use);
+	assert_int_equal(estimate_after(&use, 50), UNKNOWN);
+	gc_use_measure(&use, 1000, 10);
+	assert_int_equal(estimate_after(&use, 50), 10);
+	gc_use_measure(&use, 2000, 30); /* midway through a burst */
+	assert_int_equal(estimate_after(&use, 100), 60);
+	assert_int_equal(estimate_after(&use, 130), 90);
+	assert_int_equal(estimate_after(&use, 130), 90);
+	gc_use_measure(&use, 5000, 60); /* some of that was unmanaged */
+	gc_use_measure(&use, 4000, 20);
+	gc_use_measure(&use, 6000, UNKNOWN);
+	assert_int_equal(estimate_after(&use, 130), 60);
+	assert_int_equal(estimate_after(&use, 100), 60);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_fast_leak_gets_both_snapshots),
 		cmocka_unit_test(a_saw_tooth_fires_once_until_it_has_calmed),
 		cmocka_unit_test(a_crash_loop_cools_down_but_spares_other_names),
+		cmocka_unit_test(the_gcs_use_follows_private_memory_until_it_is_measured),
 		cmocka_unit_test(size_and_growth_are_off_until_set),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

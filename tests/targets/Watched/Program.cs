@@ -1,5 +1,6 @@
 // A plain process to watch. It prints "ready PID", then answers each line with "ok":
 //   grow MEGABYTES   keeps that much more in Watched.Program.hoard, and collects
+//   seep MEGABYTES   the same, but leaves every GC to the runtime
 //   collect          one full GC
 //   exit STATUS
 using System;
@@ -17,12 +18,12 @@ static class Program
         while (Console.ReadLine()?.Split(' ') is string[] words)
         {
             if (words[0] == "exit") return int.Parse(words[1]);
-            for (int i = 0; words[0] == "grow" && i < int.Parse(words[1]); i++)
+            for (int i = 0; words[0] is "grow" or "seep" && i < int.Parse(words[1]); i++)
             {
                 hoard.Add(new byte[1 << 20]);
                 Array.Fill(hoard[^1], (byte)1);
             }
-            GC.Collect();
+            if (words[0] != "seep") GC.Collect();
             Console.WriteLine("ok");
         }
         return 0;

@@ -28,6 +28,18 @@ static double steady_rate(const struct limit_use *uses, size_t count)
 	return (double)late * 1000 / (double)(last->time_ms - middle->time_ms);
 }
 
+/* The GC's use is sampled only at GCs, which may be too rare to show a rate. The live heap then gives one. */
+static double live_rate(const struct findings_input *input, uint64_t limit_bytes)
+{
+	uint64_t figures[FINDINGS_MAX_SNAPSHOTS];
+	for (size_t i = 0; i < input->snapshot_count; i++)
+		figures[i] = input->snapshots[i].heap ? input->snapshots[i].heap->live_bytes : UNKNOWN;
+	struct trend trend;
+	if (!trend_find(input, figures, limit_bytes / 20, &trend) || trend.stepwise || trend.seconds <= 0)
+		return 0;
+	return (double)trend.gain / trend.seconds;
+}
+
 /* Whoever holds the most is then as urgent as the limit, and comes before it. */
 static void raise_largest_cause(struct examination *exam, enum severity severity, uint64_t used_bytes)
 {
@@ -51,6 +63,8 @@ void near_limit(struct examination *exam)
 	double rate = 0;
 	for (size_t count = input->limit_use_count; rate == 0 && count >= LEAST_SAMPLES; count /= 4)
 		rate = steady_rate(now + 1 - count, count);
+	if (rate == 0 && now->gc_limit)
+		rate = live_rate(input, now->limit_bytes);
 	double seconds = rate > 0 ? (double)subtract_or_zero(now->limit_bytes, now->used_bytes) / rate : NAN;
 	if (!(share >= 0.9 || (share >= 0.5 && seconds <= WARNING_SECONDS)))
 		return;
