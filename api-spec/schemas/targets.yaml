@@ -143,7 +143,9 @@ ForcedGc:
   properties:
     before_bytes: { $ref: 'common.yaml#/Bytes' }
     after_bytes: { $ref: 'common.yaml#/Bytes' }
-    collections: { $ref: 'common.yaml#/Count', description: Every GC that the request caused. }
+    collections:
+      $ref: 'common.yaml#/Count'
+      description: Every GC that the request caused. It is 0 if a full GC of the process's own served instead.
     pause_ms: { $ref: 'common.yaml#/Real' }
 Recording:
   type: object
