@@ -75,6 +75,7 @@ test('a leak hunt states its cost and takes the baseline, whose Summary has only
   assert.ok((await page.getByRole('dialog').innerText()).includes(cost));
   await confirm('Start leak hunt');
   await page.getByText('is the baseline').waitFor();
+  await page.getByText('#1 is both the baseline and the current snapshot').waitFor();
   first = await daemon.get(`/targets/${ledger.pid}/snapshots/first`);
   await show(page, `${home}/summary`);
   const live = cardOf(page, 'Live objects').locator('.stat b [data-tip]');

@@ -150,6 +150,7 @@ export function targetsPage(status, params) {
       sort: '-state',
       inUrl: true,
       filter: 'Filter by name or container',
+      tools: params.add && html`<h2>Watched</h2>`,
       key: (row) => row.id,
       refresh: LIVE,
       empty: empty(

@@ -61,6 +61,15 @@ export function compareView(scope) {
       html`<div class="line">${leakHuntButton(scope)}${snapshotButton(scope)}</div>`,
     );
   }
+  if (baseline.id === scope.current.id) {
+    const advice =
+      'Let the process work, then press Take snapshot to see what changed. Or choose another snapshot above.';
+    return empty(
+      `${snapshotName(baseline)} is both the baseline and the current snapshot`,
+      advice,
+      snapshotButton(scope),
+    );
+  }
   const byMethod = params.group_by === 'method';
   const groupings = segmented(
     'Group by',
