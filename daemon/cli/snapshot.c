@@ -82,6 +82,7 @@ static struct error *watch_one(const struct settings *settings, pid_t *pid, stru
 		.store = store, .warden = warden, .pids = pid, .pid_count = 1, .defaults = settings->target
 	};
 
+	options.without_gc_events = true;
 	options.defaults.interval_ms = 0;
 	options.defaults.triggers = (struct trigger_settings){ 0 };
 	return watch_create(&options, ret);

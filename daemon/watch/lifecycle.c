@@ -97,7 +97,7 @@ static void describe_locked(struct target *target, const struct process_descript
 
 static void start_monitor(struct target *target, const struct process_description *process)
 {
-	if (target->monitor || process->kind == PROCESS_NATIVE)
+	if (target->monitor || process->kind == PROCESS_NATIVE || target->watch->options.without_gc_events)
 		return;
 	struct gc_monitor_options options = {
 		.warden = target->watch->warden,

@@ -160,7 +160,7 @@ describe('the command line', { concurrency: 3 }, () => {
     assert.equal(sum(types.map((type) => type.change)), change.live_bytes);
     const added = types.find(({ name }) => name === 'Known.Added');
     assert.deepEqual([added.baseline.count, added.count, added.change.count], [0, 100000, 100000]);
-    assert.ok(change.live_objects >= 100000 && change.live_objects < 101000, `${change.live_objects}`);
+    assert.ok(change.live_objects >= 100000 && change.live_objects < 100100, `${change.live_objects}`);
     const gate = (size, ...files) => run([BINARY, 'diff', ...files, '--fail-on-growth', size], { env });
     const grown = await gate(change.live_bytes - 1, before, after);
     assert.match(grown.stdout, /Known\.Added/);
