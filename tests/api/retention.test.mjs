@@ -56,6 +56,8 @@ for (const runtime of RUNTIMES) {
       const [local] = await paths('Holders.Local');
       assert.deepEqual([local.root.kind, local.uncertain], ['stack', true]);
       assert.equal((await paths('Holders.Handled'))[0].root.kind, 'strong_handle');
+      const [{ root }] = await paths('Holders.Scratch');
+      assert.deepEqual([root.kind, root.name], ['thread_static', 'Holders.PerThread<Holders.Scratch>.Value']);
     });
 
     test('an object gives its references both ways, and its own path', async () => {

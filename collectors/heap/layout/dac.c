@@ -54,6 +54,7 @@ static int32_t target_image_base(struct dac *dac, const uint16_t *name, uint64_t
 static int32_t target_read(struct dac *dac, uint64_t address, void *out, uint32_t size, uint32_t *ret_size)
 {
 	size_t done = dac->memory->read(dac->memory, address, out, size);
+	dac->last_address = address;
 	if (done == sizeof(uint32_t))
 		dac->last_u32 = out;
 	if (ret_size)

@@ -20,6 +20,7 @@ struct dac {
 	bool fields_checked, fields_known; /* see declared_fields.c */
 
 	/* What was learnt since the last flush. */
+	uint64_t last_address; /* that the library read */
 	uint32_t *last_u32;    /* the library's own copy of the last 32-bit value that it read */
 	uint32_t *heap_count;  /* likewise, of a server GC's number of heaps */
 	struct map metadata;   /* module -> IMetaDataImport, or 0 */

@@ -13,6 +13,7 @@ enum { ARRAY_DATA = 16 };
 /* Up to .NET 8, a module has a block of statics, and one for each thread. Generic instances have an entry in
  * it. */
 enum { BLOCK_CLASS_COUNT = 16, THREAD_BLOCK_CLASS_COUNT = 8, THREAD_BLOCK_HANDLE = 16, CLASS_SIZE = 16 };
+enum { TABLE_LENGTH = 8 };
 #define NO_CLASS UINT64_MAX
 
 struct thread_block {
@@ -26,6 +27,7 @@ struct statics_search {
 	VECTOR(const char *) names;
 	VECTOR(struct layout_static) fields;
 	address_list threads, types;
+	uint64_t table_offset; /* see block_table_offset */
 	/* Of the module being searched, up to .NET 8. */
 	uint64_t module_index;
 	struct dac_module_statics block;
@@ -96,16 +98,37 @@ static struct error *add_indexed(struct statics_search *search, uint64_t type, s
 	return NULL;
 }
 
+/*
+ * The library crashes on a thread's block if the module's thread statics are all of generic types, so blocks
+ * are read directly. Asked for a module that cannot exist, it shows where a thread keeps its table of them.
+ */
+static uint64_t block_table_offset(struct dac *dac, uint64_t thread)
+{
+	enum { MAX_THREAD_SIZE = 8192 };
+	struct dac_module_statics none;
+	dac->last_address = thread;
+	COM_CALL(dac->sos, SOS_MODULE_THREAD_STATICS, thread, UINT32_MAX, &none);
+	return dac->last_address - thread < MAX_THREAD_SIZE ? dac->last_address - thread : 0;
+}
+
+static struct dac_module_statics read_thread_block(struct statics_search *search, uint64_t thread)
+{
+	const struct memory_reader *memory = search->dac->memory;
+	search->table_offset = search->table_offset ?: block_table_offset(search->dac, thread);
+	uint64_t table = thread + search->table_offset;
+	if (!search->table_offset || search->module_index >= memory_word(memory, table + TABLE_LENGTH))
+		return (struct dac_module_statics){ 0 };
+	uint64_t block = memory_word(memory, memory_word(memory, table) + 8 * search->module_index);
+	return (struct dac_module_statics){ .block = block, .dynamic_classes = memory_word(memory, block) };
+}
+
 static struct error *find_thread_blocks(struct statics_search *search)
 {
-	void *sos = search->dac->sos;
 	search->has_thread_blocks = true;
 	vector_for_each(address, &search->threads) {
 		struct dac_thread thread;
-		struct dac_module_statics statics = { 0 };
-		if (COM_OK(sos, SOS_THREAD, *address, &thread) &&
-		    COM_OK(sos, SOS_MODULE_THREAD_STATICS, *address, (uint32_t)search->module_index,
-			   &statics))
+		struct dac_module_statics statics = read_thread_block(search, *address);
+		if (statics.block && COM_OK(search->dac->sos, SOS_THREAD, *address, &thread))
 			TRY_ALLOC(vector_push(&search->thread_blocks,
 					      (struct thread_block){ thread.tid, statics }));
 	}

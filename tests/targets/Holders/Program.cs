@@ -25,6 +25,14 @@ sealed class Local;
 
 sealed class Handled;
 
+sealed class Scratch;
+
+// This program has no other thread static, which the runtime's library on .NET 8 does not expect.
+static class PerThread<T>
+{
+    [ThreadStatic] public static T Value;
+}
+
 sealed class Depot
 {
     public readonly List<Parcel> Shelf = new(4096);
@@ -70,6 +78,7 @@ static class Program
         builder.Start();
         builder.Join();
         var local = new List<object> { new Local(), depot };
+        PerThread<Scratch>.Value = new();
         GC.Collect();
         Console.WriteLine(sizes);
         while (Console.ReadLine() != null)
