@@ -18,7 +18,6 @@
 			destroy(*guarded);                                                                   \
 	}
 
-DEFINE_CLEANUP(FILE *, fclose)
 DEFINE_CLEANUP(DIR *, closedir)
 DEFINE_CLEANUP(pthread_mutex_t *, pthread_mutex_unlock)
 
@@ -39,7 +38,6 @@ static inline void closep(int *fd)
 
 #define _cleanup_free_ _cleanup_(freep)
 #define _cleanup_close_ _cleanup_(closep)
-#define _cleanup_fclose_ _cleanup_(fclosep)
 #define _cleanup_closedir_ _cleanup_(closedirp)
 
 /* Hand ownership over: give the value, and leave nothing for the guard. */

@@ -145,8 +145,6 @@ struct error *heap_reader_prepare(struct heap_reader *reader, struct heap_estima
 		.walker_bytes = FIXED_WALKER_BYTES +
 				(uint64_t)((double)reader->walk.heap_bytes * WALKER_BYTES_PER_HEAP_BYTE),
 		.layout_ns = layout_ns + layout->thread_count * STACK_SCAN_NS,
-		.managed_threads = (uint32_t)layout->thread_count,
-		.server_gc = layout->server,
 	};
 	for (size_t i = 0; i < layout->segment_count; i++)
 		ret->committed_bytes += layout->segments[i].committed_end - layout->segments[i].start;

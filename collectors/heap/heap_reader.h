@@ -54,8 +54,6 @@ struct heap_estimate {
 	uint64_t committed_bytes; /* of those regions */
 	uint64_t walker_bytes;	  /* the memory that the walk is likely to need */
 	uint64_t layout_ns;	  /* what read_layout is likely to add to a `copy` pause */
-	uint32_t managed_threads;
-	bool server_gc;
 };
 
 struct heap_gc_state {

@@ -1,8 +1,9 @@
 // Targets in containers and under other users, and daemons with fewer rights than root's.
 import assert from 'node:assert/strict';
-import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, rmdirSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { createCgroup, needsCgroup } from '../support/cgroup.mjs';
 import { startDaemon } from '../support/daemon.mjs';
 import { Child, ROOT, eventually, run, scratchDirectory } from '../support/process.mjs';
 import * as reach from '../support/reach.mjs';
@@ -74,30 +75,11 @@ test('a pod is named from its mounts, and the list searches that', NEEDS_ROOT, a
   assert.equal((await daemon.get('/targets?filter=billing')).total, 0);
 });
 
-/** A memory cgroup of the test's own, below the one that it runs in; or null where it may make none. */
-function makeCgroup(name) {
-  const memberships = readFileSync('/proc/self/cgroup', 'utf8');
-  const version1 = memberships.match(/^\d+:memory:(.*)$/m)?.[1];
-  const parent = join('/sys/fs/cgroup', version1 ? `memory${version1}` : memberships.match(/^0::(.*)$/m)[1]);
-  const path = join(parent, name);
-  const limitFile = join(path, version1 ? 'memory.limit_in_bytes' : 'memory.max');
-  try {
-    mkdirSync(path);
-  } catch {
-    return null;
-  }
-  if (existsSync(limitFile)) return { path, limitFile };
-  rmdirSync(path);
-  return null;
-}
-
-test("a container's id, limit and OOM kill come from its cgroup", NEEDS_ROOT, async (t) => {
-  const cgroup = makeCgroup(`docker-${CONTAINER_ID}.scope`);
-  if (!cgroup) return t.skip('the memory controller is not delegated to this cgroup');
-  writeFileSync(cgroup.limitFile, `${64 << 20}`);
-  const hog = 'echo $$ >"$0/cgroup.procs"; echo ready; read -r _; grown=x; while :; do grown=$grown$grown; done';
-  const target = own(t, new Child(['sh', '-c', hog, cgroup.path]));
-  t.after(() => eventually(() => rmdirSync(cgroup.path) ?? true));
+test("a container's id, limit and OOM kill come from its cgroup", await needsCgroup(), async (t) => {
+  const cgroup = createCgroup(64 << 20, 'memory', `docker-${CONTAINER_ID}.scope`);
+  const hog = 'echo ready; read -r _; grown=x; while :; do grown=$grown$grown; done';
+  const target = own(t, new Child([...cgroup.wrapper, 'sh', '-c', hog]));
+  t.after(cgroup.remove);
   await target.readLine();
   const daemon = own(t, await startDaemon({ pids: [target.pid], args: ['--trigger-limit', 'off'] }));
 

@@ -22,9 +22,9 @@ function findParent(controller) {
 let created = 0;
 
 /** `wrapper` goes before a command to run it inside. `remove()` waits until all that ran there has ended. */
-export function createCgroup(limit, controller = 'memory') {
+export function createCgroup(limit, controller = 'memory', name = `heapwatch-test-${process.pid}-${created++}`) {
   const [parent, limitFile] = findParent(controller);
-  const path = join(parent, `heapwatch-test-${process.pid}-${created++}`);
+  const path = join(parent, name);
   mkdirSync(path);
   if (!readdirSync(path).includes(limitFile)) {
     rmdirSync(path);
