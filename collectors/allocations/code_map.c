@@ -178,8 +178,10 @@ static struct error *attach_mappings(struct code_map *map, uint32_t index, struc
 	TRY(cursor_slice(&payload, fields.count * sizeof(int32_t), &il_offsets));
 	TRY(cursor_slice(&payload, fields.count * sizeof(uint32_t), &native_offsets));
 	TRY(cursor_skip(&payload, 2));
-	/* The event's second version numbers compilations in the old field, and versions of the IL in a new
-	 * one. */
+	/*
+	 * The event's second version numbers compilations in the old field, and versions of the IL in a new
+	 * one.
+	 */
 	uint64_t il_version = fields.il_version;
 	if (cursor_left(&payload))
 		TRY(cursor_u64(&payload, &il_version));

@@ -1,5 +1,7 @@
-/* Which compiled method lies at an address, from a rundown and from the runtime's events as code comes and
- * goes. */
+/*
+ * Which compiled method lies at an address, from a rundown and from the runtime's events as code comes and
+ * goes.
+ */
 #pragma once
 
 #include "allocations/metadata.h"

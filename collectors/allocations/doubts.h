@@ -36,7 +36,8 @@ struct error *doubts_note_survivors(struct doubts *doubts, const struct range_li
 /* One heap's figures, from any GC. */
 void doubts_note_heap(struct doubts *doubts, const struct gc_heap_history *heap);
 
-/* Judges the LOH and the POH after the latest sweep, if any. Call it before a full GC, and before a snapshot.
+/*
+ * Judges the LOH and the POH after the latest sweep, if any. Call it before a full GC, and before a snapshot.
  */
 struct error *doubts_close_sweep(struct doubts *doubts, const struct range_map *followed,
 				 const struct range_list *listing);

@@ -113,7 +113,8 @@ static const uint8_t schema[TABLE_COUNT][METADATA_MAX_COLUMNS] = {
 	[0x37] = { HAS_DEBUG_INFORMATION, GUID, BLOB },			  /* CustomDebugInformation */
 };
 
-/* What decides the widths. A PDB also counts the rows of its assembly, which it refers to and does not hold.
+/*
+ * What decides the widths. A PDB also counts the rows of its assembly, which it refers to and does not hold.
  */
 struct sizes {
 	uint32_t rows[64];

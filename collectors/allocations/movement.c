@@ -342,8 +342,10 @@ struct error *movement_mark(struct movement *movement, struct identity *identity
 	TRY(range_map_copy(&movement->map, 0, RANGE_MAP_END, 0, &followed));
 	TRY(doubts_locate(&movement->doubts, &followed, &doubted));
 	identity->number = ++movement->doubts.snapshots;
-	/* A capture waits out a background GC. Should one be under way even so, no listing places these
-	 * labels. */
+	/*
+	 * A capture waits out a background GC. Should one be under way even so, no listing places these
+	 * labels.
+	 */
 	if (movement->running_count > 0 && movement->running[0].stage != APPLIED)
 		TRY(doubts_add(&movement->doubts, &followed));
 	identity->range_count = followed.count;

@@ -39,7 +39,8 @@ void range_map_deinit(struct range_map *map);
 struct error *range_map_set(struct range_map *map, const struct labelled_range *ranges, size_t count);
 struct error *range_map_erase(struct range_map *map, const struct labelled_range *ranges, size_t count);
 
-/* Appends to `list` whatever lies in the `length` bytes at `address`, as if that had moved to `destination`.
+/*
+ * Appends to `list` whatever lies in the `length` bytes at `address`, as if that had moved to `destination`.
  */
 struct error *range_map_copy(const struct range_map *map, uint64_t address, uint64_t length,
 			     uint64_t destination, struct range_list *list);

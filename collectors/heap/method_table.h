@@ -51,7 +51,8 @@ static inline bool method_table_is_generic(const struct method_table *table)
 	return !(table->flags & 0x80000000) && table->flags & 0x30;
 }
 
-/* Of an array with bounds, such as T[,]; 0 for a plain T[]. Each dimension adds a length and a lower bound.
+/*
+ * Of an array with bounds, such as T[,]; 0 for a plain T[]. Each dimension adds a length and a lower bound.
  */
 static inline uint32_t method_table_rank(const struct method_table *table)
 {

@@ -48,7 +48,8 @@ struct root {
 	uint32_t object;
 	uint32_t kind;	 /* enum root_kind */
 	uint32_t thread; /* of a thread static or a stack, its id as the target sees it; else 0 */
-	/* "Shop.Cache.orders", or a stack's thread name. NULL for handles, and for storage that has no name.
+	/*
+	 * "Shop.Cache.orders", or a stack's thread name. NULL for handles, and for storage that has no name.
 	 */
 	const char *name;
 };

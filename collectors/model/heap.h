@@ -1,5 +1,7 @@
-/* The managed heap in figures. Small, so that it can be loaded for every summary. Any uint64_t may be
- * UNKNOWN. */
+/*
+ * The managed heap in figures. Small, so that it can be loaded for every summary. Any uint64_t may be
+ * UNKNOWN.
+ */
 #pragma once
 
 #include "model/section.h"
@@ -41,7 +43,8 @@ struct gc_facts {
 struct heap {
 	uint64_t live_bytes, live_objects;
 	uint64_t garbage_bytes, garbage_objects;
-	/* Parts of the live bytes: what only stacks and registers reach; what only the finalizer queue does.
+	/*
+	 * Parts of the live bytes: what only stacks and registers reach; what only the finalizer queue does.
 	 */
 	uint64_t stack_only_bytes, finalizer_queue_bytes;
 	uint64_t finalizer_queue_objects; /* the queue's length */

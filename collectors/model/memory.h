@@ -50,7 +50,8 @@ struct memory_figures {
 	uint64_t repeated_bytes;  /* of the resident ones: a page's second and later mappings */
 };
 
-/* glibc's malloc. The figures are UNKNOWN, and `reason` says why, for another allocator or an unknown layout.
+/*
+ * glibc's malloc. The figures are UNKNOWN, and `reason` says why, for another allocator or an unknown layout.
  */
 struct malloc_figures {
 	uint64_t arenas;

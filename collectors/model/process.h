@@ -1,4 +1,5 @@
-/* What is known of a process without looking into its memory. Strings are valid UTF-8, and NULL when unknown.
+/*
+ * What is known of a process without looking into its memory. Strings are valid UTF-8, and NULL when unknown.
  */
 #pragma once
 
@@ -31,8 +32,10 @@ struct container_identity {
 	const char *namespace;
 };
 
-/* The names are sampling, container_limit, regions, heap_fork, heap_copy, heap_events, gc_events, force_gc,
- * recordings, page_map. */
+/*
+ * The names are sampling, container_limit, regions, heap_fork, heap_copy, heap_events, gc_events, force_gc,
+ * recordings, page_map.
+ */
 struct capability {
 	const char *name;
 	bool available;

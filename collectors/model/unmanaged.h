@@ -1,4 +1,5 @@
-/* The sections of the `unmanaged` recording. A snapshot has them only if the recording ran when it was taken.
+/*
+ * The sections of the `unmanaged` recording. A snapshot has them only if the recording ran when it was taken.
  */
 #pragma once
 
@@ -12,7 +13,8 @@ enum unmanaged_kind {
 	UNMANAGED_KIND_COUNT
 };
 
-/* Who holds memory that was allocated during the recording. Kind and path tell rows apart across snapshots.
+/*
+ * Who holds memory that was allocated during the recording. Kind and path tell rows apart across snapshots.
  */
 struct unmanaged_row {
 	uint32_t kind;	  /* enum unmanaged_kind */

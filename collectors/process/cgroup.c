@@ -213,7 +213,8 @@ static void consider_level(const struct cgroup *cgroup, size_t length, struct co
 	if (first)
 		best->oom_kills = memory.oom_kills = scan_number_field(
 			read_text(level, files->events, cgroup->borrowed, text), "oom_kill ", 1);
-	/* Reading memory.stat makes the kernel add up every cgroup below, so leave it where it cannot matter.
+	/*
+	 * Reading memory.stat makes the kernel add up every cgroup below, so leave it where it cannot matter.
 	 */
 	if (!first && memory.limit_bytes == UNKNOWN)
 		return;

@@ -139,7 +139,8 @@ static struct error *restrict_files(const int *directory_fd)
 
 	if (version < 1)
 		return NULL;
-	/* The first version has 13 rights; the second adds moving between directories, the third truncating.
+	/*
+	 * The first version has 13 rights; the second adds moving between directories, the third truncating.
 	 */
 	uint64_t rights = (UINT64_C(1) << (version < 3 ? 12 + version : 15)) - 1;
 	_cleanup_close_ int ruleset = (int)syscall(SYS_landlock_create_ruleset, &rights, sizeof(rights), 0);

@@ -1,4 +1,5 @@
-/* Which container and pod a process is in, from what the node itself tells. No engine or API server is asked.
+/*
+ * Which container and pod a process is in, from what the node itself tells. No engine or API server is asked.
  */
 #pragma once
 

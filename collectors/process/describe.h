@@ -5,8 +5,10 @@
 #include "process/maps.h"
 #include "process/threads.h"
 
-/* `maps` needs only MAPS_RANGES. With NULL, for a process whose maps we may not read, it goes by thread
- * names. */
+/*
+ * `maps` needs only MAPS_RANGES. With NULL, for a process whose maps we may not read, it goes by thread
+ * names.
+ */
 enum process_kind process_detect_kind(const struct process *process, const struct maps *maps);
 
 /* Fills in all but `capabilities` and `from_run`. Where access is denied, it gives what anyone may see. */

@@ -41,8 +41,10 @@ static struct error *enter_root(const struct disguise *disguise)
 {
 	if (disguise->same_root)
 		return chdir("/") < 0 ? error_os(errno, "entering /") : NULL;
-	/* The owner of a user namespace has every capability inside it, so a rootless container needs no
-	 * root. */
+	/*
+	 * The owner of a user namespace has every capability inside it, so a rootless container needs no
+	 * root.
+	 */
 	if (!process_self_has_capability(CAP_SYS_CHROOT) && !disguise->same_users) {
 		_cleanup_close_ int users = -1;
 

@@ -1,5 +1,7 @@
-/* A handle on one run of a process. Everything read through it belongs to that run, even if the pid is
- * reused. */
+/*
+ * A handle on one run of a process. Everything read through it belongs to that run, even if the pid is
+ * reused.
+ */
 #pragma once
 
 #include <stdbool.h>

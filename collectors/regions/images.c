@@ -8,8 +8,10 @@
 #include "regions/scan.h"
 #include "unmanaged/ledger.h"
 
-/* Without a header, anonymous memory that adjoins a library's data is taken for its .bss only up to this
- * size. */
+/*
+ * Without a header, anonymous memory that adjoins a library's data is taken for its .bss only up to this
+ * size.
+ */
 #define MAX_GUESSED_BSS_BYTES (4 * MIB)
 
 static bool same_file(const struct mapping *a, const struct mapping *b)

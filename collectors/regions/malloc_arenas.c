@@ -97,8 +97,10 @@ static bool accept_parameters(const struct regions_scan *scan, uint64_t address,
 	       found.max_mapped_bytes % page == 0 && found.mapped_bytes <= found.max_mapped_bytes;
 }
 
-/* Whether the arena has changed since it was read. A thread may have lost its processor halfway, so wait for
- * it. */
+/*
+ * Whether the arena has changed since it was read. A thread may have lost its processor halfway, so wait for
+ * it.
+ */
 static bool is_changing(struct walk *walk)
 {
 	struct malloc_state now;
@@ -169,7 +171,8 @@ static uint64_t follow_fast_bin(struct walk *walk, unsigned bin, struct free_tot
 		    total->bytes > walk->arena.system_bytes)
 			return at;
 		count_free(walk, at, size_of(&chunk), total);
-		/* Since 2.32 a link is masked with its own page number, which leaves it pointing at nothing.
+		/*
+		 * Since 2.32 a link is masked with its own page number, which leaves it pointing at nothing.
 		 */
 		uint64_t unmasked = chunk.forward ^ ((at + offsetof(struct malloc_chunk, forward)) >> 12);
 		bool plain =

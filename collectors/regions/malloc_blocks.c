@@ -22,7 +22,8 @@ static uint64_t block_size_at(const struct regions_scan *scan, uint64_t address,
 	return size <= limit - address ? size : 0;
 }
 
-/* The end of the writable anonymous memory that goes on from a mapping. Advice or a lock can split a block.
+/*
+ * The end of the writable anonymous memory that goes on from a mapping. Advice or a lock can split a block.
  */
 static uint64_t anonymous_end(const struct maps *maps, const struct mapping **mapping)
 {
@@ -76,8 +77,10 @@ static struct error *search_all(struct search *search)
 
 struct error *malloc_claim_mapped_blocks(struct regions_scan *scan, uint64_t bytes)
 {
-	/* Most blocks begin a run of resident pages, or follow something known. Look further only for the
-	 * rest. */
+	/*
+	 * Most blocks begin a run of resident pages, or follow something known. Look further only for the
+	 * rest.
+	 */
 	struct search search = { .scan = scan, .missing = bytes };
 	TRY(search_all(&search));
 	search.deep_probes = MAX_DEEP_PROBES;

@@ -54,15 +54,19 @@ bool scan_read(const struct regions_scan *scan, uint64_t address, void *out, siz
 const struct image *scan_image(const struct regions_scan *scan, const char *prefix);
 const struct image *scan_executable(const struct regions_scan *scan);
 
-/* Offers each resident word of an image's writable data to `accept`. Gives the address of the one it takes,
- * or 0. */
+/*
+ * Offers each resident word of an image's writable data to `accept`. Gives the address of the one it takes,
+ * or 0.
+ */
 uint64_t scan_search_data(const struct regions_scan *scan, const struct image *image,
 			  bool (*accept)(const struct regions_scan *, uint64_t address, uint64_t word));
 
 /* Private memory with no file behind it, whether or not the program has named it. */
 bool mapping_is_anonymous(const struct mapping *mapping);
-/* The shared memory in which the runtime keeps code and loader heaps, to map them writable and executable
- * apart. */
+/*
+ * The shared memory in which the runtime keeps code and loader heaps, to map them writable and executable
+ * apart.
+ */
 bool mapping_is_runtime_code(const struct mapping *mapping);
 /* A memfd, or POSIX, System V or anonymous shared memory. */
 bool mapping_is_shared_memory(const struct mapping *mapping);

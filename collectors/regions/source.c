@@ -159,7 +159,8 @@ struct error *regions_source_gather(const struct process *process, struct region
 	source->stack_limit_bytes = read_stack_limit(process);
 	source->zero_frame = find_zero_frame(source->page_size);
 
-	/* Last, and together, so that they describe nearly the same moment as the pages that are read next.
+	/*
+	 * Last, and together, so that they describe nearly the same moment as the pages that are read next.
 	 */
 	TRY(maps_read(process, MAPS_USAGE, &source->maps));
 	gather_container(process, &source->container);

@@ -1,5 +1,7 @@
-/* Thread stacks. glibc keeps a thread's descriptor at the top of its stack, and in it {block, size, guard
- * size}. */
+/*
+ * Thread stacks. glibc keeps a thread's descriptor at the top of its stack, and in it {block, size, guard
+ * size}.
+ */
 #include "regions/scan.h"
 
 enum { DESCRIPTOR_WORDS = 320, MAX_SIGNAL_STACK_BYTES = 128 << 10 };
@@ -63,8 +65,10 @@ static struct error *claim_thread(struct regions_scan *scan, const struct source
 	return NULL;
 }
 
-/* Guarded memory that no thread has claimed: a stack that glibc keeps for reuse, or the runtime's signal
- * stack. */
+/*
+ * Guarded memory that no thread has claimed: a stack that glibc keeps for reuse, or the runtime's signal
+ * stack.
+ */
 static struct error *claim_spare(struct regions_scan *scan, const struct mapping *guard,
 				 const struct mapping *mapping)
 {

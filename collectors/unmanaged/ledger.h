@@ -96,8 +96,10 @@ struct ledger_stack {
 #define LEDGER_SLOT_ROW(slot) (((slot) >> LEDGER_SLOT_SIZE_BITS) % LEDGER_MODULES)
 #define LEDGER_SLOT_SIZE(slot) ((slot) & ((UINT32_C(1) << LEDGER_SLOT_SIZE_BITS) - 1))
 
-/* Zero when a recording begins. A module's total is its sum over the shards and the shadows, plus what it has
- * mapped. */
+/*
+ * Zero when a recording begins. A module's total is its sum over the shards and the shadows, plus what it has
+ * mapped.
+ */
 struct ledger_tables {
 	struct ledger_shard shards[LEDGER_SHARDS];
 	struct ledger_count allocated[LEDGER_SHARDS][LEDGER_MODULES];

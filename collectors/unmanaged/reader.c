@@ -74,8 +74,10 @@ static uint64_t checked(int64_t count)
 	return count > 0 && count < MAX_COUNT ? (uint64_t)count : 0;
 }
 
-/* The kernel's path where the library is still mapped, since the loader's may be relative or, for the
- * program, "". */
+/*
+ * The kernel's path where the library is still mapped, since the loader's may be relative or, for the
+ * program, "".
+ */
 static const char *path_of(struct reading *reading, struct ledger_module *module)
 {
 	const struct mapping *mapping = maps_find(reading->maps, module->start);
@@ -90,8 +92,10 @@ static bool is_freed(const struct reading *reading, uint64_t address)
 	return reading->freed->holds(reading->freed->context, address);
 }
 
-/* Counts a shard afresh if it lists blocks that malloc has taken back. If its table moves meanwhile, its own
- * counters stand. */
+/*
+ * Counts a shard afresh if it lists blocks that malloc has taken back. If its table moves meanwhile, its own
+ * counters stand.
+ */
 static void drop_freed_blocks(struct reading *reading, const struct memory_reader *memory, size_t index)
 {
 	const struct ledger_shard *shard = &reading->tables.shards[index];
@@ -132,8 +136,10 @@ static bool read_shadows(struct reading *reading, const struct memory_reader *me
 		if (!read_all(memory, reading->ledger->shadows + i * sizeof(slots), slots, sizeof(slots)))
 			return false;
 		for (const uint32_t *slot = slots; slot < slots + LEDGER_SHADOW_SLOTS; slot++) {
-			/* The slot's first address lies in its block's chunk, wherever in the slot that
-			 * begins. */
+			/*
+			 * The slot's first address lies in its block's chunk, wherever in the slot that
+			 * begins.
+			 */
 			if (*slot &&
 			    !is_freed(reading, reading->tables.windows[i] +
 						       (uint64_t)(slot - slots) * LEDGER_SLOT_BYTES)) {

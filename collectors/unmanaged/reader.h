@@ -25,7 +25,8 @@ struct freed_memory {
 	const void *context;
 };
 
-/* The recording's figures, in `arena`; they may borrow paths from `maps`. NULL if its tables cannot be read.
+/*
+ * The recording's figures, in `arena`; they may borrow paths from `maps`. NULL if its tables cannot be read.
  */
 struct error *ledger_read(const struct ledger *ledger, const struct maps *maps,
 			  const struct memory_reader *memory, const struct freed_memory *freed,

@@ -121,8 +121,10 @@ static void account_for_objects(struct account *account, const struct memory *me
 	add(account, PART_GC_EMPTY_REGIONS, undivided ? UNKNOWN : resident(memory, USE_GC_EMPTY));
 
 	if (heap && has_generations(memory, heap)) {
-		/* The pages were read before the walk, and a GC in between moves objects among the first
-		 * three. */
+		/*
+		 * The pages were read before the walk, and a GC in between moves objects among the first
+		 * three.
+		 */
 		missing = split_objects(account, memory, heap, GENERATION_0, GENERATION_2);
 		for (enum generation generation = GENERATION_LOH; generation < GENERATION_COUNT; generation++)
 			missing += split_objects(account, memory, heap, generation, generation);

@@ -1,4 +1,5 @@
-/* Where the memory went: a container's charge, or one process's memory, as parts that add up to it exactly.
+/*
+ * Where the memory went: a container's charge, or one process's memory, as parts that add up to it exactly.
  */
 #pragma once
 
@@ -53,8 +54,10 @@ struct account {
 	size_t note_count;
 };
 
-/* `heap` may be NULL. It accounts for the process alone if asked to, or if its container's figures are
- * unknown. */
+/*
+ * `heap` may be NULL. It accounts for the process alone if asked to, or if its container's figures are
+ * unknown.
+ */
 void account_compute(const struct memory *memory, const struct heap *heap, bool process_only,
 		     struct account *ret);
 

@@ -20,8 +20,10 @@ struct allocation_place {
 struct allocation_view {
 	const struct allocations *allocations;
 	const struct allocation_amount *amounts; /* by site: see allocation_select() */
-	/* Leaves out other code's frames, so its allocations are its caller's; and stacks that then have
-	 * none. */
+	/*
+	 * Leaves out other code's frames, so its allocations are its caller's; and stacks that then have
+	 * none.
+	 */
 	bool my_code;
 };
 

@@ -1,4 +1,5 @@
-/* A process's memory as the summary's pie shows it: each heap's live objects, and what is not live objects.
+/*
+ * A process's memory as the summary's pie shows it: each heap's live objects, and what is not live objects.
  */
 #pragma once
 

@@ -105,7 +105,8 @@ static void number_vertices(struct work *work)
 	}
 }
 
-/* The least semidominator on the way up from `start` while positions stay above `current`. Shortens the way.
+/*
+ * The least semidominator on the way up from `start` while positions stay above `current`. Shortens the way.
  */
 static inline uint32_t least_above(struct work *work, uint32_t start, uint32_t current)
 {
@@ -136,8 +137,10 @@ static void find_semidominators(struct work *work)
 	}
 }
 
-/* The immediate dominator is the nearest dominator of the depth-first parent that is not past the
- * semidominator. */
+/*
+ * The immediate dominator is the nearest dominator of the depth-first parent that is not past the
+ * semidominator.
+ */
 static void find_immediate_dominators(struct work *work)
 {
 	uint32_t *parents = work->tree->parents, *jumps = work->spare[0], *depths = work->spare[1];

@@ -85,7 +85,8 @@ static struct error *invert(const struct identity *identity, struct arena *arena
 	return NULL;
 }
 
-/* Finds objects by address. Objects move in runs, so the one wanted is usually just after the last one found.
+/*
+ * Finds objects by address. Objects move in runs, so the one wanted is usually just after the last one found.
  */
 struct finder {
 	const struct graph *graph;
@@ -106,7 +107,8 @@ static uint32_t object_at(struct finder *finder, uint64_t address)
 	return finder->last = object;
 }
 
-/* An object that took the place of a dead one unseen (see `identity.doubts`) often has another type or size.
+/*
+ * An object that took the place of a dead one unseen (see `identity.doubts`) often has another type or size.
  */
 static bool could_be_same(const struct match_input *a, uint32_t in_a, const struct match_input *b,
 			  uint32_t in_b)

@@ -9,7 +9,8 @@
 
 #define NO_IDENTITY 0
 
-/* A live object's identity, the same in every snapshot of a series; else NO_IDENTITY. `identity` may be NULL.
+/*
+ * A live object's identity, the same in every snapshot of a series; else NO_IDENTITY. `identity` may be NULL.
  */
 uint64_t object_identity(const struct identity *identity, const struct graph *graph, uint32_t object);
 /* The same for the live object at `address`. `hint` starts at 0, and speeds up a run of nearby addresses. */

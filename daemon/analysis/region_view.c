@@ -69,8 +69,10 @@ static void add_to_group(struct region_row *group, const struct region *region)
 
 static struct error *add_region(struct region_view *view, const struct region *region, struct map *groups)
 {
-	/* A base is page-aligned, which leaves room for the use: the GC's first region shares its range's
-	 * base. */
+	/*
+	 * A base is page-aligned, which leaves room for the use: the GC's first region shares its range's
+	 * base.
+	 */
 	uint64_t *group = groups ? map_slot(groups, region->allocation_base + region->use) : NULL;
 	TRY_ALLOC(!groups || group);
 	if (group && *group) {

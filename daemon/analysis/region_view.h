@@ -43,6 +43,8 @@ struct error *region_view_build(const struct regions *regions, const struct regi
 struct error *region_view_match(const struct region_view *current, const struct region_view *baseline,
 				struct arena *arena, uint32_t **ret);
 
-/* "new", "gone", "grown", "shrunk" or "same". Either row may be NULL. A change of size outranks one of
- * residency. */
+/*
+ * "new", "gone", "grown", "shrunk" or "same". Either row may be NULL. A change of size outranks one of
+ * residency.
+ */
 const char *region_row_status(const struct region_row *current, const struct region_row *baseline);

@@ -37,7 +37,8 @@ void access_set_tokens(struct access *access, const char *const tokens[TOKEN_KIN
 	pthread_mutex_unlock(&access->lock);
 }
 
-/* Copies the host of "host", "host:port" or "[v6]:port", which a slash may end. False if it is none of these.
+/*
+ * Copies the host of "host", "host:port" or "[v6]:port", which a slash may end. False if it is none of these.
  */
 static bool split_host(const char *authority, char host[HOST_SIZE])
 {

@@ -22,8 +22,10 @@ struct error *connections_create(struct connections **ret);
 /* Every connection must have closed. */
 void connections_destroy(struct connections *connections);
 
-/* For MHD_OPTION_NOTIFY_CONNECTION, with the connections as context. A new one has
- * CONNECTION_REQUEST_SECONDS. */
+/*
+ * For MHD_OPTION_NOTIFY_CONNECTION, with the connections as context. A new one has
+ * CONNECTION_REQUEST_SECONDS.
+ */
 void connections_notify(void *context, struct MHD_Connection *connection, void **slot,
 			enum MHD_ConnectionNotificationCode code);
 /* 0 takes the deadline away, for while the work is ours. */

@@ -24,7 +24,8 @@ json_t *problem_from_error(const struct error *error);
 /* Takes over `problem`, which may be NULL, and makes it the reply in place of any other. */
 void problem_send(struct request *request, json_t *problem);
 
-/* These two reply, and give false for the sake of callers that refuse a request. The second consumes `error`.
+/*
+ * These two reply, and give false for the sake of callers that refuse a request. The second consumes `error`.
  */
 PRINTF_LIKE(3, 4) bool problem_refuse(struct request *request, enum problem kind, const char *format, ...);
 bool problem_reply(struct request *request, struct error *error);

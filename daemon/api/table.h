@@ -63,7 +63,8 @@ struct row_pair {
 
 #define NO_ROW UINT32_MAX
 
-/* A column reads its cells in one way: CELL_AT(), `get`, `get_many` or `of_pair`; and on two threads at once.
+/*
+ * A column reads its cells in one way: CELL_AT(), `get`, `get_many` or `of_pair`; and on two threads at once.
  */
 struct column {
 	const char *name; /* "capture.method" nests in JSON. NULL ends the list */
@@ -79,7 +80,8 @@ struct column {
 	const char *prefix; /* for CELL_ID */
 };
 
-/* A member of the row's struct: an integer or bool of any width, a double, a string pointer or a char array.
+/*
+ * A member of the row's struct: an integer or bool of any width, a double, a string pointer or a char array.
  */
 #define CELL_AT(type, member)                                                                                \
 	.offset = offsetof(type, member), .size = sizeof(((type *)0)->member),                               \
@@ -98,8 +100,10 @@ struct table {
 	const char *name; /* for the name of a CSV file */
 	const struct column *columns;
 	const char *sort; /* the default; NULL keeps the rows' order */
-	/* Optional: adds to a row's JSON what fits no column. A row that is gone comes with the baseline's
-	 * source. */
+	/*
+	 * Optional: adds to a row's JSON what fits no column. A row that is gone comes with the baseline's
+	 * source.
+	 */
 	struct error *(*extend)(const void *source, size_t row, json_t *item);
 };
 
@@ -119,8 +123,10 @@ struct listing {
 
 	bool compared; /* there is a baseline, and these are its rows */
 	struct rows baseline;
-	/* Optional. By default rows pair up by their COLUMN_KEY cells; those with equal keys pair up in
-	 * order. */
+	/*
+	 * Optional. By default rows pair up by their COLUMN_KEY cells; those with equal keys pair up in
+	 * order.
+	 */
 	const struct row_pair *pairs;
 	size_t pair_count;
 

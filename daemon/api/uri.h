@@ -22,8 +22,10 @@ struct uri {
 	size_t argument_count;
 };
 
-/* Decodes `text` in place, and points into it. %2F stays within its segment; %00 and repeated names are
- * refused. */
+/*
+ * Decodes `text` in place, and points into it. %2F stays within its segment; %00 and repeated names are
+ * refused.
+ */
 struct error *uri_parse(char *text, struct uri *ret);
 
 /* NULL if there is none of that name. */

@@ -1,5 +1,7 @@
-/* A store that lasts for one command, so that `snapshot` and `diff` examine and report just as the daemon
- * does. */
+/*
+ * A store that lasts for one command, so that `snapshot` and `diff` examine and report just as the daemon
+ * does.
+ */
 #pragma once
 
 #include "cli/settings.h"

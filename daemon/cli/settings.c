@@ -122,7 +122,8 @@ static struct error *apply_config(struct settings *settings, const assignment_ve
 	TRY(io_read_file(AT_FDCWD, settings->config, CONFIG_MAX_BYTES, &text));
 	TRY(config_parse(buffer_text(&text), text.size, settings->config, &settings->arena, &lines));
 	vector_for_each(line, &lines) {
-		/* A line that a flag overrides is still checked, so that it does not surprise anyone later.
+		/*
+		 * A line that a flag overrides is still checked, so that it does not surprise anyone later.
 		 */
 		struct settings scratch = settings_default();
 

@@ -19,7 +19,8 @@ void csv_append_text(struct buffer *out, const char *text)
 		out->failed |= valid.failed;
 		text = buffer_text(&valid);
 	}
-	/* In some languages a spreadsheet splits at semicolons or tabs, and a formula could begin after one.
+	/*
+	 * In some languages a spreadsheet splits at semicolons or tabs, and a formula could begin after one.
 	 */
 	if (!is_formula(text) && !strpbrk(text, ",;\t\"\r\n")) {
 		buffer_puts(out, text);

@@ -5,6 +5,7 @@
 
 #define CSV_LINE_END "\r\n"
 
-/* Appends one field of any bytes. One that a spreadsheet would take for a formula gets an apostrophe first.
+/*
+ * Appends one field of any bytes. One that a spreadsheet would take for a formula gets an apostrophe first.
  */
 void csv_append_text(struct buffer *out, const char *text);

@@ -24,7 +24,8 @@ void profile_add_function(struct profile *profile, uint32_t function, const char
 void profile_add_location(struct profile *profile, uint32_t location, uint32_t function, uint64_t address,
 			  uint32_t line);
 
-/* A sample is its locations, innermost first, and then a value for each sample type. `type_name` may be NULL.
+/*
+ * A sample is its locations, innermost first, and then a value for each sample type. `type_name` may be NULL.
  */
 void profile_push_location(struct profile *profile, uint32_t location);
 void profile_add_sample(struct profile *profile, const uint64_t *values, size_t count, const char *type_name);

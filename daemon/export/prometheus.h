@@ -5,8 +5,10 @@
 
 #define PROMETHEUS_CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
-/* A metric is told by its address, so define each once, as a constant. A name that ends in _total is a
- * counter. */
+/*
+ * A metric is told by its address, so define each once, as a constant. A name that ends in _total is a
+ * counter.
+ */
 struct metric {
 	const char *name, *help;
 };

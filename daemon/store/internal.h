@@ -79,7 +79,8 @@ struct error *catalogue_remove_target(struct store *store, const char *id);
 /* timeline.c: writes what is buffered. The caller holds `mutex`. */
 struct error *timeline_flush(struct store *store);
 
-/* retention.c: makes room, sparing the snapshot `newest`, which may be NULL. The caller holds `files_mutex`.
+/*
+ * retention.c: makes room, sparing the snapshot `newest`, which may be NULL. The caller holds `files_mutex`.
  */
 void retention_apply(struct store *store, const char *newest);
 

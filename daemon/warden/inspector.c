@@ -8,8 +8,10 @@
 enum { ORDER_START = 1, ORDER_MALLOC, ORDER_MAP, ORDER_NOTE, ORDER_FINISH, ORDER_DONE };
 enum { ORDER_TIMEOUT_MS = 60000 };
 
-/* Serves as every order to the inspector and as its answer. ORDER_MALLOC and ORDER_MAP are followed by a
- * source. */
+/*
+ * Serves as every order to the inspector and as its answer. ORDER_MALLOC and ORDER_MAP are followed by a
+ * source.
+ */
 struct order {
 	uint32_t uid, gid;
 	uint64_t number;

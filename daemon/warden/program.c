@@ -42,7 +42,8 @@ static const struct record_type number_type = RECORD_TYPE(struct number, number_
 struct error *program_prepare(const struct warden_options *options)
 {
 	program.warden = getpid();
-	/* Ctrl-Z must not stop the guards. A group outside our pid namespace is one that we could not rejoin.
+	/*
+	 * Ctrl-Z must not stop the guards. A group outside our pid namespace is one that we could not rejoin.
 	 */
 	program.group = getpgrp();
 	if (program.group || !options->run_command)

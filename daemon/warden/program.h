@@ -1,4 +1,5 @@
-/* The program of `heapwatch run`. It is the warden's child, and has the rights of whoever started heapwatch.
+/*
+ * The program of `heapwatch run`. It is the warden's child, and has the rights of whoever started heapwatch.
  */
 #pragma once
 

@@ -36,10 +36,12 @@ struct warden_request {
 	/* Each may be NULL for none. */
 	const struct record_type *argument, *result, *progress;
 	bool needs_target;
-	/* Runs in the warden's loop, so it must never wait for a target. Otherwise it gets a forked worker.
+	/*
+	 * Runs in the warden's loop, so it must never wait for a target. Otherwise it gets a forked worker.
 	 */
 	bool quick;
-	/* After this long its worker is killed; 0 means 30 seconds. It is also killed when the warden ends.
+	/*
+	 * After this long its worker is killed; 0 means 30 seconds. It is also killed when the warden ends.
 	 */
 	unsigned timeout_seconds;
 	/* `result` starts zeroed, and may point into the context's arena. */
@@ -66,7 +68,8 @@ struct warden_guarded {
 	uint64_t state[4];	   /* the check's own, carried from call to call */
 };
 
-/* Called four times a second in the loop, so it must not block. Once it returns false, the descriptors close.
+/*
+ * Called four times a second in the loop, so it must not block. Once it returns false, the descriptors close.
  */
 typedef bool warden_guard_check(struct warden_guarded *guarded, bool warden_is_ending);
 

@@ -55,7 +55,8 @@ struct warden_call {
 	size_t reply_fd_count;
 };
 
-/* Blocks until the answer, the request's timeout or the warden's death. The handler's error arrives as it is.
+/*
+ * Blocks until the answer, the request's timeout or the warden's death. The handler's error arrives as it is.
  */
 struct error *warden_call(struct warden *warden, struct warden_call *call);
 

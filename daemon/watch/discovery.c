@@ -157,8 +157,10 @@ static void retire_ended(struct watch *watch)
 		bool requested = target->info.entry.requested,
 		     executed = target->info.entry.exit_kind == EXIT_EXEC;
 		pthread_mutex_unlock(&watch->mutex);
-		/* Whoever named the process meant it whatever it runs: often a script that becomes the
-		 * service. */
+		/*
+		 * Whoever named the process meant it whatever it runs: often a script that becomes the
+		 * service.
+		 */
 		if (executed && (requested || is_given_pid(&watch->options, target->process.pid)))
 			log_failure(begin(watch, target->process, requested),
 				    "following process %u after exec", target->process.pid);

@@ -195,7 +195,8 @@ static uint64_t after_ms(uint64_t ms)
 	return clock_monotonic_ns() + ms * 1000000;
 }
 
-/* With the lock held. Gives up on a failure, and after `timeout_ms` however much arrives: it may never end.
+/*
+ * With the lock held. Gives up on a failure, and after `timeout_ms` however much arrives: it may never end.
  */
 static bool await_close(struct event_stream *stream, uint64_t timeout_ms)
 {
@@ -297,8 +298,10 @@ struct error *event_stream_advance(struct event_stream *stream, uint64_t time_ns
 	for (uint64_t deadline_ns = after_ms(PROGRESS_TIMEOUT_MS); !reached;) {
 		if (clock_monotonic_ns() > deadline_ns)
 			return error_new(ERROR_TIMEOUT, "the runtime's events are more than a minute behind");
-		/* Only a later event proves that the earlier ones have all come, and an idle target sends
-		 * none. */
+		/*
+		 * Only a later event proves that the earlier ones have all come, and an idle target sends
+		 * none.
+		 */
 		_cleanup_error_ struct error *error = nudge(stream);
 		TRY(await_time(stream, time_ns, NUDGE_INTERVAL_MS, &reached));
 		if (error && !reached)

@@ -32,8 +32,10 @@ static struct error *read_figures(struct snapshot *snapshot, struct examined *re
 	return snapshot_optional_section(snapshot, &unmanaged_section, &ret->unmanaged);
 }
 
-/* The recent snapshots, and before them a few that are spread over the rest. One that is gone or damaged is
- * left out. */
+/*
+ * The recent snapshots, and before them a few that are spread over the rest. One that is gone or damaged is
+ * left out.
+ */
 static void gather_history(const struct step_input *step, struct gathered *gathered)
 {
 	size_t wanted = MIN(step->history_count, (size_t)FINDINGS_MAX_SNAPSHOTS - 1);

@@ -27,7 +27,8 @@ void gc_use_sample(struct gc_use *use, uint64_t private_bytes)
 	if (!is_known(use->measured_bytes))
 		return;
 	uint64_t estimate = subtract_or_zero(known_or(use->estimated_bytes, 0) + private_bytes, last);
-	/* The measure dates from somewhere in the last two intervals, and only what came since can add to it.
+	/*
+	 * The measure dates from somewhere in the last two intervals, and only what came since can add to it.
 	 */
 	if (TAKE(use->just_measured, false))
 		estimate = MIN(estimate, use->measured_bytes + subtract_or_zero(private_bytes, earlier));

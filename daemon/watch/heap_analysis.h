@@ -11,8 +11,10 @@
 
 struct warden;
 
-/* Names who tells how much memory is free, for this whole process. Call it before any analysis; NULL for
- * nobody. */
+/*
+ * Names who tells how much memory is free, for this whole process. Call it before any analysis; NULL for
+ * nobody.
+ */
 void heap_analysis_use_warden(struct warden *warden);
 
 /* A graph, and the types that it was checked against. */

@@ -107,7 +107,8 @@ static struct error *before_capture(void *recording)
 	return NULL;
 }
 
-/* Brings the follower to the moment of the snapshot, knowing of every loss until then. The stream stays held.
+/*
+ * Brings the follower to the moment of the snapshot, knowing of every loss until then. The stream stays held.
  */
 static struct error *catch_up(struct tracker *tracker, const struct capture *capture)
 {

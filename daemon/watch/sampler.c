@@ -85,7 +85,8 @@ static void consider_limit(struct target_info *info, const char *kind, uint64_t 
 	bytes[SAMPLE_LIMIT_USED] = used;
 }
 
-/* The trend begins with a point a second, and halves its detail whenever it is full, until it spans an hour.
+/*
+ * The trend begins with a point a second, and halves its detail whenever it is full, until it spans an hour.
  */
 static void extend_trend(struct target *target)
 {
@@ -204,8 +205,10 @@ static int64_t boot_time_ms(void)
 	return clock_wall_ms() - (since_boot.tv_sec * 1000 + since_boot.tv_nsec / 1000000);
 }
 
-/* History moves with the clock. Otherwise new samples would land among old ones, or after a gap that never
- * was. */
+/*
+ * History moves with the clock. Otherwise new samples would land among old ones, or after a gap that never
+ * was.
+ */
 static void follow_clock(struct watch *watch, struct target_list *targets, int64_t jump_ms)
 {
 	log_warning("the system clock was set %s by %s; the history of running targets moves with it",

@@ -3,7 +3,8 @@
 
 #include "watch/internal.h"
 
-/* However long the interval. The first snapshot is a baseline, and tells the GC's hard limit to the triggers.
+/*
+ * However long the interval. The first snapshot is a baseline, and tells the GC's hard limit to the triggers.
  */
 #define FIRST_WITHIN_MS 10000
 /* Replicas that start together drift apart, so that they are not all paused at one moment. */
@@ -88,7 +89,8 @@ static void run_triggers(struct target *target)
 	trigger_fired(&target->triggers, &watch->cooldowns, &input, trigger.kind);
 }
 
-/* Scheduled snapshots wait for an empty queue, so that one which somebody asks for never stands behind many.
+/*
+ * Scheduled snapshots wait for an empty queue, so that one which somebody asks for never stands behind many.
  */
 static struct target *take_most_overdue(struct watch *watch, struct target_list *targets)
 {

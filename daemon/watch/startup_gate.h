@@ -11,7 +11,8 @@ struct error *startup_gate_open(struct warden *warden);
 /* Does nothing if it was not opened. */
 void startup_gate_close(void);
 
-/* True at most once for a process, and only if the gate has not let it go. Then call startup_gate_release().
+/*
+ * True at most once for a process, and only if the gate has not let it go. Then call startup_gate_release().
  */
 bool startup_gate_claim(const struct process_description *process);
 /* Lets the process go, if it still waits. */

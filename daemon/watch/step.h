@@ -23,8 +23,10 @@ struct step_input {
 
 struct snapshot_step {
 	const char *name;
-	/* May call snapshot_add_section(). After an error, the steps run again when someone asks for their
-	 * result. */
+	/*
+	 * May call snapshot_add_section(). After an error, the steps run again when someone asks for their
+	 * result.
+	 */
 	struct error *(*run)(const struct step_input *input);
 };
 

@@ -6,8 +6,10 @@
 #include "base/unknown.h"
 #include "base/util.h"
 
-/* An image may come to duplicate all that is in use, so `fork` stops fitting somewhat below half of the
- * limit. */
+/*
+ * An image may come to duplicate all that is in use, so `fork` stops fitting somewhat below half of the
+ * limit.
+ */
 #define FORK_FITS_SHARE 0.35
 /* A spent trigger is armed again after use has stayed under this part of its threshold for this long. */
 #define REARM_SHARE 0.8

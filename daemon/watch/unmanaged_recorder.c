@@ -16,8 +16,10 @@
 
 struct unmanaged_recording {
 	const struct recording_target *target;
-	/* The names of managed return addresses, kept so that the runtime need not list its code at every
-	 * snapshot. */
+	/*
+	 * The names of managed return addresses, kept so that the runtime need not list its code at every
+	 * snapshot.
+	 */
 	struct map managed;
 	struct intern names;
 };

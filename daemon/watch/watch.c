@@ -89,8 +89,10 @@ static struct error *start(struct watch *watch)
 
 struct error *watch_create(const struct watch_options *options, struct watch **ret)
 {
-	/* With a thread for each target and job, glibc's defaults would keep freed memory in a great many
-	 * places. */
+	/*
+	 * With a thread for each target and job, glibc's defaults would keep freed memory in a great many
+	 * places.
+	 */
 	mallopt(M_ARENA_MAX, 2);
 	mallopt(M_MMAP_THRESHOLD, 256 * KIB);
 

@@ -55,7 +55,8 @@ struct watch_options {
 	bool from_run; /* the program of `heapwatch run` and its descendants, if they are .NET */
 
 	bool exact_allocations; /* `run` records every allocation of its targets, from their start */
-	/* No GCs in the timeline. A runtime's first event session makes objects, which would show as growth.
+	/*
+	 * No GCs in the timeline. A runtime's first event session makes objects, which would show as growth.
 	 */
 	bool without_gc_events;
 

@@ -26,7 +26,8 @@ static void write_file(const char *directory, const char *name, const struct buf
 	assert_ok(io_write_all(file, contents->data, contents->size));
 }
 
-/* Lays out a false runtime in a folder that anyone may read and write, and gives its DAC as a capture would.
+/*
+ * Lays out a false runtime in a folder that anyone may read and write, and gives its DAC as a capture would.
  */
 static int open_false_dac(const char *directory)
 {

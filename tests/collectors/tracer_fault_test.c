@@ -129,8 +129,10 @@ static int fail_at_every_step(struct rig *rig, int signal)
 	fault_signal = signal;
 	struct rain *rain = start_rain(rig->target.pid);
 	for (; !whole; steps += capture_with_fault(rig, steps, &whole)) {
-		/* Each step starts clean, so that the steps spent on an earlier zombie do not hide the later
-		 * ones. */
+		/*
+		 * Each step starts clean, so that the steps spent on an earlier zombie do not hide the later
+		 * ones.
+		 */
 		for (bool ignored; rig_count_children(rig, 0);)
 			capture_with_fault(rig, 0, &ignored);
 	}

@@ -1,5 +1,7 @@
-/* A list's URI, from the raw bytes to the page: decoding, times, filter, sort and CSV. Its rows are the URI's
- * own text. */
+/*
+ * A list's URI, from the raw bytes to the page: decoding, times, filter, sort and CSV. Its rows are the URI's
+ * own text.
+ */
 #include <stdlib.h>
 #include <string.h>
 

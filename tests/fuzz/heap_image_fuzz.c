@@ -1,4 +1,5 @@
-/* The input lists changes to a valid image, each a position and a byte, so the search starts from real types.
+/*
+ * The input lists changes to a valid image, each a position and a byte, so the search starts from real types.
  */
 #include "support/fake_heap.h"
 

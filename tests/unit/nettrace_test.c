@@ -151,7 +151,8 @@ static void losses_show_as_gaps_and_at_sequence_points(void **state)
 	nettrace_destroy(reader);
 }
 
-/* As the runtime writes: in each cycle, thread after thread, starting with the one that has the oldest event.
+/*
+ * As the runtime writes: in each cycle, thread after thread, starting with the one that has the oldest event.
  */
 static struct buffer random_stream(uint64_t *random, size_t *total)
 {

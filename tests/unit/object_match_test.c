@@ -26,8 +26,10 @@ static void matches_live_objects_of_one_label_and_type(void **state)
 	struct graph_segment young = { .start = 1000 }, old = { .start = 5000, .generation = GENERATION_2 };
 	struct graph before = graph_of(&young, (uint32_t[]){ 0, 0, 0, 0, 0 }, (uint8_t[]){ 1, 1, 1, 1, 1 });
 	struct graph now = graph_of(&old, (uint32_t[]){ 0, 0, 1, 0, 0 }, (uint8_t[]){ 1, 0, 1, 1, 1 });
-	/* Objects 2 to 4 moved ahead of object 0. Object 3 is now garbage, and another type lies in 4's
-	 * place. */
+	/*
+	 * Objects 2 to 4 moved ahead of object 0. Object 3 is now garbage, and another type lies in 4's
+	 * place.
+	 */
 	struct identity first = { .ranges = &(struct labelled_range){ 1000, 120, 8 },
 				  .range_count = 1,
 				  .number = 1 };

@@ -62,8 +62,10 @@ static void make_program(uint64_t *random, struct sock_filter program[PROGRAM_ST
 	program[length++] = STEP(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM);
 }
 
-/* In a child, since a filter stays for good. Exits with the number of calls allowed, or above that on a
- * fault. */
+/*
+ * In a child, since a filter stays for good. Exits with the number of calls allowed, or above that on a
+ * fault.
+ */
 static _Noreturn void compare_with_kernel(struct sock_filter *program, uint64_t random)
 {
 	struct sock_fprog filter = { PROGRAM_STEPS, program };

@@ -111,8 +111,10 @@ static struct error *add_run(struct builder *builder, const struct run *run)
 	return NULL;
 }
 
-/* The statics are listed apart from the walk. Those of collectible types are no roots, and are not in a
- * pinned array. */
+/*
+ * The statics are listed apart from the walk. Those of collectible types are no roots, and are not in a
+ * pinned array.
+ */
 static struct error *add_roots(struct heap_dump *dump)
 {
 	struct walk *walk = &dump->walk;

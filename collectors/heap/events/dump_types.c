@@ -1,5 +1,7 @@
-/* Events give a nested type only its own name, in type arguments too. The rest comes from its assembly's
- * file. */
+/*
+ * Events give a nested type only its own name, in type arguments too. The rest comes from its assembly's
+ * file.
+ */
 #include "allocations/assembly_file.h"
 #include "base/io.h"
 #include "base/log.h"

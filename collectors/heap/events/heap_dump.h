@@ -27,8 +27,10 @@ struct heap_dump_estimate heap_dump_estimate(uint64_t heap_bytes);
 
 struct heap_dump_host {
 	void *context;
-	/* Optional. Opens an assembly's file for reading, by its path in the target: events omit the outer
-	 * types of nested ones. */
+	/*
+	 * Optional. Opens an assembly's file for reading, by its path in the target: events omit the outer
+	 * types of nested ones.
+	 */
 	struct error *(*open_assembly)(void *context, const char *path, int *ret_fd);
 	/* Only its environment is used. Optional. */
 	const struct heap_reader_host *settings;

@@ -46,7 +46,8 @@ struct error *image_isolate(struct image *image, const struct injector *injector
 	_cleanup_process_ struct process process = PROCESS_INIT;
 	_cleanup_close_ int memory = -1;
 	TRY(process_open(child->tid, 0, &process));
-	/* Without CAP_DAC_OVERRIDE this is denied for another user's process, and the headroom check must do.
+	/*
+	 * Without CAP_DAC_OVERRIDE this is denied for another user's process, and the headroom check must do.
 	 */
 	error_destroy(offer_to_oom_killer(&process));
 	TRY(process_open_entry(&process, "mem", O_RDONLY, &memory));
@@ -77,8 +78,10 @@ void image_kill(struct image *image)
 {
 	if (!image->child.tid)
 		return;
-	/* A tracee's id cannot have been reused. The second way needs no CAP_KILL, but before Linux 5.19 is
-	 * less sure. */
+	/*
+	 * A tracee's id cannot have been reused. The second way needs no CAP_KILL, but before Linux 5.19 is
+	 * less sure.
+	 */
 	if (kill(image->child.tid, SIGKILL) < 0 && ptrace(PTRACE_KILL, image->child.tid, NULL, NULL) < 0)
 		return;
 	while (!take_news(image, 0))

@@ -18,8 +18,10 @@ struct tracer_orders {
 	struct process_identity identity; /* checked after every stop */
 	bool may_fork;			  /* otherwise it may copy */
 	uint64_t budget_ns;		  /* for each pause */
-	/* The room for a copy, and how much of it will be used: of the heap or, for a fork, of any loader
-	 * heaps. */
+	/*
+	 * The room for a copy, and how much of it will be used: of the heap or, for a fork, of any loader
+	 * heaps.
+	 */
 	uint64_t copy_capacity, copy_expected;
 };
 

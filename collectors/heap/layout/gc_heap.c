@@ -61,7 +61,8 @@ static bool read_heap(struct dac *dac, uint64_t address, struct dac_heap *ret)
 		       : COM_OK(dac->sos, SOS_WORKSTATION_HEAP, ret);
 }
 
-/* A GC without background collection gives -1. .NET 10 gives "marking" even when idle, with no range to mark.
+/*
+ * A GC without background collection gives -1. .NET 10 gives "marking" even when idle, with no range to mark.
  */
 static bool runs_background_gc(const struct dac_heap *heap)
 {

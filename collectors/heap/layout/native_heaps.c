@@ -85,7 +85,8 @@ static struct error *add_loader_allocators(struct dac *dac)
 	return NULL;
 }
 
-/* Newest first, as the likeliest to be unloaded soon. Only the core library's allocator is not collectible.
+/*
+ * Newest first, as the likeliest to be unloaded soon. Only the core library's allocator is not collectible.
  */
 struct error *answer_collectible(struct dac *dac, struct arena *arena, struct runtime_memory *ret)
 {

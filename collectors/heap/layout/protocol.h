@@ -73,7 +73,8 @@ struct layout_heap {
 	size_t segment_count;
 	struct layout_span *allocation_contexts;
 	size_t allocation_context_count;
-	/* Arrays of object addresses in the target: waiting for the finalizer thread, and not yet found dead.
+	/*
+	 * Arrays of object addresses in the target: waiting for the finalizer thread, and not yet found dead.
 	 */
 	struct layout_span *ready_to_finalize, *finalizable;
 	size_t finalizer_queue_count;

@@ -10,8 +10,10 @@
 
 enum { ARRAY_DATA = 16 };
 
-/* Up to .NET 8, a module has a block of statics, and one for each thread. Generic instances have an entry in
- * it. */
+/*
+ * Up to .NET 8, a module has a block of statics, and one for each thread. Generic instances have an entry in
+ * it.
+ */
 enum { BLOCK_CLASS_COUNT = 16, THREAD_BLOCK_CLASS_COUNT = 8, THREAD_BLOCK_HANDLE = 16, CLASS_SIZE = 16 };
 enum { TABLE_LENGTH = 8 };
 #define NO_CLASS UINT64_MAX

@@ -39,8 +39,10 @@ static struct error *count_copies(struct grouping *grouping)
 	size_t size = 2;
 	while (size < grouping->count + grouping->count / 2)
 		size *= 2;
-	/* An entry is 1 + a string. Its spare high bits repeat the hash's, which saves looking most strings
-	 * up. */
+	/*
+	 * An entry is 1 + a string. Its spare high bits repeat the hash's, which saves looking most strings
+	 * up.
+	 */
 	uint32_t tag_mask = (uint32_t) ~(2 * size - 1);
 	_cleanup_arena_ struct arena scratch = { 0 };
 	uint32_t *table = arena_new(&scratch, uint32_t, size);

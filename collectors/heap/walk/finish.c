@@ -106,8 +106,10 @@ struct error *walk_resolve_roots(struct walk *walk)
 	return NULL;
 }
 
-/* An object wants its finalizer if it is registered and has not been suppressed. The GC frees weak references
- * itself. */
+/*
+ * An object wants its finalizer if it is registered and has not been suppressed. The GC frees weak references
+ * itself.
+ */
 static void flag_finalizable(struct walk *walk)
 {
 	enum { REGISTERED = 0x80 };
@@ -124,7 +126,8 @@ static void flag_finalizable(struct walk *walk)
 		states[i] = states[i] == (REGISTERED | OBJECT_WANTS_FINALIZER) ? OBJECT_WANTS_FINALIZER : 0;
 }
 
-/* A type that was unloaded between the freeze and the question has lost its name, and its link to its loader.
+/*
+ * A type that was unloaded between the freeze and the question has lost its name, and its link to its loader.
  */
 static struct error *check_unloaded(const struct heap_model *model, const bool *unloaded)
 {

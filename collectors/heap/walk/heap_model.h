@@ -9,8 +9,10 @@
 
 struct snapshot_writer;
 
-/* Until marking, an edge may also be NO_OBJECT, where it points at no object, or this, where it does not
- * count. */
+/*
+ * Until marking, an edge may also be NO_OBJECT, where it points at no object, or this, where it does not
+ * count.
+ */
 #define EDGE_DROPPED (NO_OBJECT - 1)
 /* Until marking, a flag of `states`: the object has a finalizer that is still to run. */
 #define OBJECT_WANTS_FINALIZER 0x10
@@ -42,8 +44,10 @@ struct error *heap_model_mark(struct heap_model *model);
 /* After marking: sums up by type, segment and generation, and lists the LOH's fragments. */
 struct error *heap_model_total(struct heap_model *model);
 
-/* After marking. `hashes` has one for each string of the graph, in order. The results come from `arena`, so
- * that this can run beside the totals. */
+/*
+ * After marking. `hashes` has one for each string of the graph, in order. The results come from `arena`, so
+ * that this can run beside the totals.
+ */
 struct error *heap_model_find_duplicates(struct heap_model *model, const uint64_t *hashes, size_t count,
 					 struct arena *arena);
 

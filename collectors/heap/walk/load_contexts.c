@@ -32,8 +32,10 @@ static struct error *find_contexts(struct walk *walk, const struct memory_reader
 	TRY_ALLOC(is_context);
 	for (uint32_t type = 0; type < model->graph.type_count; type++)
 		is_context[type] = type_derives_from(&model->types, type, LOAD_CONTEXT_TYPE);
-	/* A binder holds a handle to its context until it is freed, after which its address may be used
-	 * again. */
+	/*
+	 * A binder holds a handle to its context until it is freed, after which its address may be used
+	 * again.
+	 */
 	for (size_t i = 0; i < walk->layout.handle_count; i++) {
 		uint32_t object = walk_object_at(walk, walk->layout.handle_objects[i]);
 		if (object == NO_OBJECT || !is_context[model->graph.types[object]])

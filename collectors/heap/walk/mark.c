@@ -1,5 +1,7 @@
-/* Liveness. Kinds of root are taken from the surest to the least sure, and the first to reach an object names
- * its state. */
+/*
+ * Liveness. Kinds of root are taken from the surest to the least sure, and the first to reach an object names
+ * its state.
+ */
 #include "heap/walk/heap_model.h"
 
 #include <inttypes.h>

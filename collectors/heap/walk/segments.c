@@ -118,7 +118,8 @@ uint32_t walk_object_at(const struct walk *walk, uint64_t address)
 	return answer_query(query_in(walk, walk_segment_at(walk, address), address));
 }
 
-/* References point all over the heap, so a batch of them is looked up at once, to overlap the cache misses.
+/*
+ * References point all over the heap, so a batch of them is looked up at once, to overlap the cache misses.
  */
 static void resolve_half(void *context, struct half half)
 {

@@ -134,8 +134,10 @@ uint32_t walk_field_offset(const struct walk *walk, uint32_t object, const char 
 /* The word in an object's field, or 0 if it has none of that name. */
 uint64_t walk_read_field(const struct walk *walk, const struct memory_reader *heap, uint32_t object,
 			 const char *name);
-/* The start of a string object as UTF-8, in `arena`; NULL if it is no string. For the runtime's own facts
- * only. */
+/*
+ * The start of a string object as UTF-8, in `arena`; NULL if it is no string. For the runtime's own facts
+ * only.
+ */
 const char *walk_read_string(const struct walk *walk, const struct memory_reader *heap, uint64_t address,
 			     struct arena *arena);
 

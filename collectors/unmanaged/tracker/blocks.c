@@ -30,8 +30,10 @@ static size_t capacity_of(const struct ledger_shard *shard)
 	return shard->table_bytes / sizeof(struct block);
 }
 
-/* A small table is kept sparse, since each collision costs a mispredicted branch. A large one must save
- * memory. */
+/*
+ * A small table is kept sparse, since each collision costs a mispredicted branch. A large one must save
+ * memory.
+ */
 static size_t limit_of(const struct ledger_shard *shard)
 {
 	return shard->table_bytes < SPARSE_BELOW_BYTES ? capacity_of(shard) / 8 : capacity_of(shard) / 4 * 3;
@@ -100,8 +102,10 @@ static COLD bool grow(struct ledger_shard *shard)
 	return true;
 }
 
-/* An address has come back while on record: it was freed through a pointer to free() older than the
- * recording. */
+/*
+ * An address has come back while on record: it was freed through a pointer to free() older than the
+ * recording.
+ */
 static void note_missed_free(void)
 {
 	if (!__atomic_load_n(&ledger.missed_frees, __ATOMIC_RELAXED))

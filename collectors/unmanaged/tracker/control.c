@@ -34,8 +34,10 @@ static void stop(const void *unused)
 		return;
 	__atomic_store_n(&ledger.state, LEDGER_STOPPED, __ATOMIC_SEQ_CST);
 	imports_sync(false);
-	/* Each waits for its locks. A thread that takes one later finds the recording over, and writes
-	 * nothing. */
+	/*
+	 * Each waits for its locks. A thread that takes one later finds the recording over, and writes
+	 * nothing.
+	 */
 	blocks_drop();
 	shadows_drop();
 	mappings_drop();

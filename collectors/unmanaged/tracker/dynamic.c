@@ -1,5 +1,7 @@
-/* Reads modules' dynamic sections directly: dlsym takes the loader's locks in the wrong order for our
- * callers. */
+/*
+ * Reads modules' dynamic sections directly: dlsym takes the loader's locks in the wrong order for our
+ * callers.
+ */
 #include <string.h>
 
 #include "unmanaged/tracker/tracker.h"

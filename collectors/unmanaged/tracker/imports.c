@@ -182,8 +182,10 @@ static void hook_import(const struct import *import)
 		return;
 	if (kind == KIND_CXX && new_is_replaced)
 		return;
-	/* jemalloc's aligned new calls its own import, but its delete does not, so such a block would seem to
-	 * leak. */
+	/*
+	 * jemalloc's aligned new calls its own import, but its delete does not, so such a block would seem to
+	 * leak.
+	 */
 	if (import->function != FUNCTION_free && dynamic_segment(import->info, PT_LOAD, real) &&
 	    !(ledger_modules[import->row].flags & LEDGER_MODULE_HELPER))
 		return;

@@ -1,5 +1,7 @@
-/* Live anonymous mappings, as disjoint ranges. They are kept highest first, the order in which Linux places
- * them. */
+/*
+ * Live anonymous mappings, as disjoint ranges. They are kept highest first, the order in which Linux places
+ * them.
+ */
 #include <string.h>
 
 #include "unmanaged/tracker/tracker.h"

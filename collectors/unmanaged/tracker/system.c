@@ -37,8 +37,10 @@ void system_clear(void *start, size_t size)
 	memset((char *)start + whole, 0, size - whole);
 }
 
-/* The kernel copies the signal set in before it finds `how` invalid, so this tests the word and changes
- * nothing. */
+/*
+ * The kernel copies the signal set in before it finds `how` invalid, so this tests the word and changes
+ * nothing.
+ */
 bool system_readable(uintptr_t word)
 {
 	return word && system_call(SYS_rt_sigprocmask, -1, (long)word, 0, sizeof(uint64_t)) == -EINVAL;

@@ -96,7 +96,8 @@ uint32_t *shadows_slot(uintptr_t address);  /* NULL where there is no shadow */
 void shadows_note_block(uintptr_t address); /* for each that goes to a shard instead */
 void shadows_drop(void);
 
-/* mappings.c: the live anonymous mappings. Hold the lock across a call that unmaps, lest the range be reused.
+/*
+ * mappings.c: the live anonymous mappings. Hold the lock across a call that unmaps, lest the range be reused.
  */
 enum mapping_state {
 	MAPPING_ALLOCATED, /* accessible from the start; counts whatever its protection becomes */

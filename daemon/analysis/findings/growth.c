@@ -198,8 +198,10 @@ static void add_growth(const struct search *search, const struct growth *growth)
 	exam->growth_count += exam->growth_count < MAX_GROWTHS;
 }
 
-/* Whether most of what a group reaches lies behind a few objects, as when many connections lead to one
- * service. */
+/*
+ * Whether most of what a group reaches lies behind a few objects, as when many connections lead to one
+ * service.
+ */
 static bool only_leads_on(const struct examination *exam, const struct path_group *group)
 {
 	for (const struct path_group *at = largest_child(exam, group);

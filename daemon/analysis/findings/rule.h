@@ -76,8 +76,10 @@ const char *link_to_object(struct examination *exam, uint32_t object);
 
 /* --- trend.c */
 
-/* Whether a figure, one for each snapshot and UNKNOWN where it lacks one, keeps rising and has gained this
- * much. */
+/*
+ * Whether a figure, one for each snapshot and UNKNOWN where it lacks one, keeps rising and has gained this
+ * much.
+ */
 bool trend_find(const struct findings_input *input, const uint64_t *figures, uint64_t least_gain,
 		struct trend *ret);
 /* Adds the gain and its rate. */
@@ -105,7 +107,8 @@ const struct path_group *step_of_type(const struct examination *exam, const stru
 				      const char *pattern);
 /* The child that reaches most, or NULL. */
 const struct path_group *largest_child(const struct examination *exam, const struct path_group *group);
-/* The group beneath that reaches most and is of the application's own type; else the largest child, or NULL.
+/*
+ * The group beneath that reaches most and is of the application's own type; else the largest child, or NULL.
  */
 const struct path_group *own_descendant(const struct examination *exam, const struct path_group *group);
 

@@ -26,6 +26,7 @@ struct error *reply_types_by_method(struct request *request);
 /* Whether the route's {type} is the id of a row of that list. */
 bool request_names_method(const struct request *request);
 
-/* For each object in the graph of `snapshot`, the request's or its baseline, whether it belongs to that row.
+/*
+ * For each object in the graph of `snapshot`, the request's or its baseline, whether it belongs to that row.
  */
 struct error *method_members(struct request *request, struct snapshot *snapshot, const bool **ret);

@@ -50,7 +50,8 @@ static const struct column columns[] = {
 };
 static const struct table table = { .name = "allocations", .columns = columns, .sort = "-inclusive_bytes" };
 
-/* Sets the listing's notes and `extra`, which the caller releases. Without a recording the view stays empty.
+/*
+ * Sets the listing's notes and `extra`, which the caller releases. Without a recording the view stays empty.
  */
 static struct error *load_view(struct request *request, struct allocation_view *view, struct listing *listing)
 {

@@ -24,7 +24,8 @@ static struct error *describe_result(struct watch *watch, struct job *job, const
 	return NULL;
 }
 
-/* A result can be lost after the job has succeeded, as when its snapshot is deleted. That shows as its error.
+/*
+ * A result can be lost after the job has succeeded, as when its snapshot is deleted. That shows as its error.
  */
 static json_t *describe_job(struct watch *watch, struct job *job)
 {

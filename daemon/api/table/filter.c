@@ -12,7 +12,8 @@
 #define MEMO_BITS 12
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 
-/* A filter of hex digits, as a number: writing out millions of addresses to search them would take seconds.
+/*
+ * A filter of hex digits, as a number: writing out millions of addresses to search them would take seconds.
  */
 struct hex_filter {
 	uint64_t value, mask; /* the mask is 0 for any other filter */
@@ -20,7 +21,8 @@ struct hex_filter {
 	bool at_start; /* it began with 0x */
 };
 
-/* A long list repeats a few strings, such as type names, so verdicts are remembered by the string's address.
+/*
+ * A long list repeats a few strings, such as type names, so verdicts are remembered by the string's address.
  */
 struct matcher {
 	const struct view *view;

@@ -149,8 +149,10 @@ static unsigned __int128 place_of(uint64_t key, uint32_t row)
 	return (unsigned __int128)key << 64 | row;
 }
 
-/* Around the median a branch on which side a row lies would be mispredicted half of the time, so there is
- * none. */
+/*
+ * Around the median a branch on which side a row lies would be mispredicted half of the time, so there is
+ * none.
+ */
 static void sift_numbers(struct window *window, const union sort_key *keys, uint32_t first, uint32_t count)
 {
 	const unsigned __int128 low = window->has_low ? place_of(window->low.key.number, window->low.row) : 0;

@@ -23,6 +23,8 @@ struct selection {
 	bool is_text, text_descends;
 };
 
-/* Writes the rows that would stand at offset to offset + limit, which is at most `count`. Ties keep their
- * order. */
+/*
+ * Writes the rows that would stand at offset to offset + limit, which is at most `count`. Ties keep their
+ * order.
+ */
 struct error *select_page(const struct selection *selection, size_t offset, size_t limit, uint32_t *ret);

@@ -1,4 +1,5 @@
-/* Which capture methods would work on a process. Nothing is stopped. NULL means yes; an error says why not.
+/*
+ * Which capture methods would work on a process. Nothing is stopped. NULL means yes; an error says why not.
  */
 #pragma once
 

@@ -20,8 +20,10 @@ struct capture_progress {
 
 struct capture_options {
 	struct process_id target;
-	/* An empty regular file, open for writing. It stays the caller's, who syncs it, or discards it on
-	 * failure. */
+	/*
+	 * An empty regular file, open for writing. It stays the caller's, who syncs it, or discards it on
+	 * failure.
+	 */
 	int output_fd;
 	enum capture_method
 		method;	       /* CAPTURE_AUTO picks the first that is safe and fits; no other falls back */

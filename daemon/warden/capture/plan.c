@@ -9,7 +9,8 @@
 #include "heap/events/heap_dump.h"
 #include "heap/freeze/deadline.h"
 
-/* Somewhat above what `make bench` measures on two modest cores. The tracer enforces the budget regardless.
+/*
+ * Somewhat above what `make bench` measures on two modest cores. The tracer enforces the budget regardless.
  */
 #define FIXED_PAUSE_NS NS_PER_MS
 #define PAUSE_NS_PER_THREAD 40000
@@ -76,8 +77,10 @@ static struct candidate events_candidate(const struct plan_facts *facts)
 	const struct room *room = &facts->room;
 	struct heap_dump_estimate estimate =
 		heap_dump_estimate(facts->needs.heap_bytes ?: facts->private_bytes);
-	/* The runtime drops events rather than outgrow its buffer, so a wrong estimate costs only the
-	 * snapshot. */
+	/*
+	 * The runtime drops events rather than outgrow its buffer, so a wrong estimate costs only the
+	 * snapshot.
+	 */
 	uint64_t spare =
 		MIN(room->target, subtract_or_zero(MIN(room->shared, room->commit), estimate.walker_bytes));
 	return (struct candidate){

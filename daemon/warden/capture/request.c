@@ -102,8 +102,10 @@ static struct error *study_mappings(struct supervisor *supervisor, const struct 
 	return note_refusal(supervisor, open_library(supervisor, maps), &supervisor->orders.heap_refusal);
 }
 
-/* Under Yama, a process of our own user may hide its memory from us, and still answer on its diagnostics
- * socket. */
+/*
+ * Under Yama, a process of our own user may hide its memory from us, and still answer on its diagnostics
+ * socket.
+ */
 static struct error *study_memory(struct supervisor *supervisor, struct regions_source **ret)
 {
 	struct walker_orders *orders = &supervisor->orders;
@@ -151,8 +153,10 @@ static struct error *capture(struct supervisor *supervisor, struct capture_outco
 	return supervisor_serve(supervisor, ret);
 }
 
-/* A process that is being killed first loses its memory, which fails a capture in many ways, and only then
- * ends. */
+/*
+ * A process that is being killed first loses its memory, which fails a capture in many ways, and only then
+ * ends.
+ */
 static bool has_died(const struct supervisor *supervisor, bool wait_if_dying)
 {
 	struct stat executable;

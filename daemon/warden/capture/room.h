@@ -3,8 +3,10 @@
 
 #include "process/cgroup.h"
 
-/* The bytes that may be spent at each place, a reserve set aside; UNKNOWN, the largest number, where no limit
- * is. */
+/*
+ * The bytes that may be spent at each place, a reserve set aside; UNKNOWN, the largest number, where no limit
+ * is.
+ */
 struct room {
 	uint64_t target;	     /* the target's cgroups, which an image is charged to */
 	uint64_t own;		     /* our cgroups */

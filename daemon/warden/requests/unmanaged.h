@@ -1,4 +1,5 @@
-/* The tracker of unmanaged allocations, through the warden, which chooses both the library and its commands.
+/*
+ * The tracker of unmanaged allocations, through the warden, which chooses both the library and its commands.
  */
 #pragma once
 

@@ -1,5 +1,7 @@
-/* Preloaded into any program, it counts signal 50, a real-time one, in the first 8 bytes of
- * $SIGNAL_COUNT_FILE. */
+/*
+ * Preloaded into any program, it counts signal 50, a real-time one, in the first 8 bytes of
+ * $SIGNAL_COUNT_FILE.
+ */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>

@@ -1,4 +1,5 @@
-/* Stands in for systemd: prints "ready", then each datagram sent to the socket PATH, with its sender's pid.
+/*
+ * Stands in for systemd: prints "ready", then each datagram sent to the socket PATH, with its sender's pid.
  */
 #include <err.h>
 #include <stdio.h>

@@ -14,8 +14,10 @@ static int larger_first(const void *a, const void *b)
 	return COMPARE(((const struct tally *)b)->bytes, ((const struct tally *)a)->bytes);
 }
 
-/* Shares each value's waste out among the groups of its samples. Gives the groups that have some, largest
- * first. */
+/*
+ * Shares each value's waste out among the groups of its samples. Gives the groups that have some, largest
+ * first.
+ */
 static size_t tally_holders(const struct examination *exam, struct tally *tallies)
 {
 	const struct graph *graph = exam->input->graph;

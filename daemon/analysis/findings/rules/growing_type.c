@@ -2,8 +2,10 @@
 #include "analysis/findings/rule.h"
 #include "base/map.h"
 
-/* The frame that allocated most of a group's recorded objects, among those of one function that have a line,
- * or among all. */
+/*
+ * The frame that allocated most of a group's recorded objects, among those of one function that have a line,
+ * or among all.
+ */
 static const struct allocation_frame *heaviest_frame(struct examination *exam, const struct path_group *group,
 						     const struct allocation_frame *with_line_in)
 {

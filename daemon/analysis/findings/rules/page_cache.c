@@ -6,8 +6,10 @@
 void page_cache(struct examination *exam)
 {
 	const struct container_memory *container = exam->now->memory ? &exam->now->memory->container : NULL;
-	/* With no limit, the cgroup is most likely a login's or the whole host's, and its cache is nobody's
-	 * worry. */
+	/*
+	 * With no limit, the cgroup is most likely a login's or the whole host's, and its cache is nobody's
+	 * worry.
+	 */
 	if (!container || !is_known(container->limit_bytes) || !is_known(container->page_cache_bytes))
 		return;
 	uint64_t bytes = subtract_or_zero(container->page_cache_bytes, known_or(container->shared_bytes, 0));

@@ -3,8 +3,10 @@
 
 void timer_leak(struct examination *exam)
 {
-	/* The runtime has two lists of timers for each processor. They make one finding, in the largest one's
-	 * name. */
+	/*
+	 * The runtime has two lists of timers for each processor. They make one finding, in the largest one's
+	 * name.
+	 */
 	const struct path_group *largest = NULL;
 	uint64_t timers = 0;
 	struct growth all = { 0 };
