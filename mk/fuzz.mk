@@ -3,7 +3,8 @@
 
 FUZZ_SECONDS ?= 20
 FUZZ_NAMES := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/$(or $(ONLY),*)_fuzz.c))
-FUZZ_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g1
+# Warnings are for make lint to judge.
+FUZZ_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g1 -w
 
 $(BUILD)/fuzz/%.o: %.c | check-libraries
 	@mkdir -p $(@D)
