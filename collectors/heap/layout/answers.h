@@ -22,6 +22,9 @@ struct error *list_threads(struct dac *dac, address_list *out);
 struct error *answer_stacks(struct dac *dac, const struct layout_request *request, struct arena *arena,
 			    struct layout_stacks *ret);
 
+/* handles.c: that part of the heap's answer. */
+struct error *answer_handles(struct dac *dac, struct arena *arena, struct layout_heap *ret);
+
 /* statics.c */
 struct error *answer_statics(struct dac *dac, struct arena *arena, struct layout_statics *ret);
 

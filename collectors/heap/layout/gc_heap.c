@@ -1,9 +1,7 @@
 /* The GC's segments, and the roots that the runtime keeps outside the heap. */
 #include "heap/layout/answers.h"
 
-#include <sched.h>
-
-enum { MAX_HEAPS = 1024, MAX_HANDLES = 1 << 27, HANDLE_BATCH = 1024 };
+enum { MAX_HEAPS = 1024 };
 /* The finalizer queue is one array: a part for each generation, then two that are ready to finalize. */
 enum { QUEUE_FIRST = 0, QUEUE_READY = DAC_GENERATIONS - 1, QUEUE_END = DAC_GENERATIONS + 1 };
 
@@ -13,8 +11,6 @@ struct survey {
 	VECTOR(struct runtime_range) segments;
 	VECTOR(struct layout_span) contexts, ready, finalizable;
 	VECTOR(struct layout_thread) threads;
-	address_list handle_addresses, handle_objects, handle_dependents;
-	VECTOR(uint8_t) handle_kinds;
 };
 
 static void survey_deinit(struct survey *survey)
@@ -24,10 +20,6 @@ static void survey_deinit(struct survey *survey)
 	vector_deinit(&survey->ready);
 	vector_deinit(&survey->finalizable);
 	vector_deinit(&survey->threads);
-	vector_deinit(&survey->handle_addresses);
-	vector_deinit(&survey->handle_objects);
-	vector_deinit(&survey->handle_dependents);
-	vector_deinit(&survey->handle_kinds);
 }
 
 /* A list that changes under us reads as nonsense, and reads well a moment later. */
@@ -214,77 +206,6 @@ static struct error *add_threads(struct survey *survey)
 	return NULL;
 }
 
-static uint8_t handle_kind(const struct dac_handle *handle)
-{
-	switch (handle->type) {
-	case DAC_HANDLE_PINNED:
-	case DAC_HANDLE_ASYNC_PINNED:
-		return LAYOUT_HANDLE_PINNED;
-	case DAC_HANDLE_DEPENDENT:
-		return LAYOUT_HANDLE_DEPENDENT;
-	case DAC_HANDLE_STRONG:
-	case DAC_HANDLE_SIZED:
-		return LAYOUT_HANDLE_STRONG;
-	case DAC_HANDLE_COUNTED:
-		return handle->strong ? LAYOUT_HANDLE_STRONG : LAYOUT_HANDLE_WEAK;
-	default:
-		return LAYOUT_HANDLE_WEAK;
-	}
-}
-
-static bool add_handle(struct survey *survey, const struct dac_handle *handle)
-{
-	uint64_t object = memory_word(survey->dac->memory, handle->address);
-	uint8_t kind = handle_kind(handle);
-	return !object ||
-	       (vector_push(&survey->handle_addresses, handle->address) &&
-		vector_push(&survey->handle_objects, object) && vector_push(&survey->handle_kinds, kind) &&
-		vector_push(&survey->handle_dependents,
-			    kind == LAYOUT_HANDLE_DEPENDENT ? handle->secondary : 0));
-}
-
-static struct error *drain_handles(struct survey *survey, void *enumerator)
-{
-	static struct dac_handle batch[HANDLE_BATCH];
-	for (size_t total = 0; total < MAX_HANDLES; total += HANDLE_BATCH) {
-		uint32_t count = 0;
-		if (!COM_OK(enumerator, ENUMERATOR_NEXT, HANDLE_BATCH, batch, &count) || count > HANDLE_BATCH)
-			break;
-		if (!count)
-			return NULL;
-		for (uint32_t i = 0; i < count; i++)
-			TRY_ALLOC(add_handle(survey, &batch[i]));
-	}
-	return unreadable("handle table");
-}
-
-static struct error *enumerate_handles(struct survey *survey)
-{
-	void *enumerator = NULL;
-	if (!COM_OK(survey->dac->sos, SOS_HANDLES, &enumerator))
-		return unreadable("handle table");
-	struct error *err = drain_handles(survey, enumerator);
-	COM_CALL(enumerator, COM_RELEASE);
-	return err;
-}
-
-/*
- * A server GC has a handle table for each processor, but some versions of the library list only one for each
- * heap in use, and miss handles once the GC has shed heaps. So it is told of more heaps for this one call.
- */
-static struct error *add_handles(struct survey *survey)
-{
-	uint32_t *heap_count = survey->dac->heap_count;
-	cpu_set_t processors;
-	if (!heap_count || sched_getaffinity(0, sizeof(processors), &processors) < 0)
-		return enumerate_handles(survey);
-	uint32_t real = *heap_count;
-	*heap_count = MAX(real, (uint32_t)CPU_COUNT(&processors));
-	struct error *err = enumerate_handles(survey);
-	*heap_count = real;
-	return err;
-}
-
 struct error *answer_heap(struct dac *dac, struct arena *arena, struct layout_heap *ret)
 {
 	__attribute__((cleanup(survey_deinit))) struct survey survey = { .dac = dac, .answer = ret };
@@ -297,7 +218,7 @@ struct error *answer_heap(struct dac *dac, struct arena *arena, struct layout_he
 	for (uint32_t i = 0; i < gc.heap_count; i++)
 		TRY(add_heap(&survey, heaps[i], i));
 	TRY(add_threads(&survey));
-	TRY(add_handles(&survey));
+	TRY(answer_handles(dac, arena, ret));
 
 	TRY_ALLOC(answer_list(&survey.segments, arena, ret->segments, ret->segment_count));
 	TRY_ALLOC(answer_list(&survey.contexts, arena, ret->allocation_contexts,
@@ -305,9 +226,5 @@ struct error *answer_heap(struct dac *dac, struct arena *arena, struct layout_he
 	TRY_ALLOC(answer_list(&survey.ready, arena, ret->ready_to_finalize, ret->finalizer_queue_count));
 	TRY_ALLOC(answer_list(&survey.finalizable, arena, ret->finalizable, ret->finalizer_queue_count));
 	TRY_ALLOC(answer_list(&survey.threads, arena, ret->threads, ret->thread_count));
-	TRY_ALLOC(answer_list(&survey.handle_addresses, arena, ret->handle_addresses, ret->handle_count));
-	TRY_ALLOC(answer_list(&survey.handle_objects, arena, ret->handle_objects, ret->handle_count));
-	TRY_ALLOC(answer_list(&survey.handle_dependents, arena, ret->handle_dependents, ret->handle_count));
-	TRY_ALLOC(answer_list(&survey.handle_kinds, arena, ret->handle_kinds, ret->handle_count));
 	return NULL;
 }
