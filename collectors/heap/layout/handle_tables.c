@@ -36,16 +36,6 @@ static bool links_to_unlisted(struct dac *dac, uint64_t segment, const struct ma
 	return false;
 }
 
-static bool add_block(struct dac *dac, struct handle_block block, struct handle_tables *out)
-{
-	uint64_t objects[HANDLES_A_BLOCK];
-	if (!memory_peek(dac->memory, block.address, objects, sizeof(objects)))
-		return false;
-	for (size_t i = 0; i < HANDLES_A_BLOCK; i++)
-		out->counts[block.type] += objects[i] != 0;
-	return vector_push(&out->blocks, block);
-}
-
 static bool add_segment(struct dac *dac, uint64_t segment, struct handle_tables *out)
 {
 	uint8_t types[BLOCKS], secondaries[BLOCKS];
@@ -64,7 +54,8 @@ static bool add_segment(struct dac *dac, uint64_t segment, struct handle_tables 
 				return false;
 			block.secondaries = first + (uint64_t)secondaries[i] * BLOCK_SIZE;
 		}
-		if (!add_block(dac, block, out))
+		out->counts[block.type] += HANDLES_A_BLOCK;
+		if (!vector_push(&out->blocks, block) || !map_put(&out->types, block.address, block.type))
 			return false;
 	}
 	return true;
@@ -82,7 +73,14 @@ bool handle_tables_read(struct dac *dac, struct handle_tables *out)
 	return true;
 }
 
+bool handle_tables_hold(const struct handle_tables *tables, const struct dac_handle *handle)
+{
+	const uint64_t *type = map_find(&tables->types, handle->address - handle->address % BLOCK_SIZE);
+	return type ? *type == handle->type : handle->type >= HANDLE_TYPES;
+}
+
 void handle_tables_deinit(struct handle_tables *tables)
 {
 	vector_deinit(&tables->blocks);
+	map_deinit(&tables->types);
 }

@@ -19,9 +19,12 @@ struct handle_block {
 
 struct handle_tables {
 	VECTOR(struct handle_block) blocks;
-	size_t counts[HANDLE_TYPES]; /* of handles that have an object */
+	struct map types;	     /* by the address of a block */
+	size_t counts[HANDLE_TYPES]; /* with the empty ones, which cost the library as much */
 };
 
 /* False if the tables are not laid out as expected. */
 bool handle_tables_read(struct dac *dac, struct handle_tables *out);
+/* Whether a handle that the library lists lies in a block of its type. */
+bool handle_tables_hold(const struct handle_tables *tables, const struct dac_handle *handle);
 void handle_tables_deinit(struct handle_tables *tables);

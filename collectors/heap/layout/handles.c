@@ -1,6 +1,6 @@
 /*
  * The runtime's handles. The library lists them, except for types that have very many. Those are read
- * directly, provided that doing so counts the same as the library does for the other types.
+ * directly, provided that each handle which the library lists is in a block of its type.
  */
 #include "heap/layout/handle_tables.h"
 
@@ -14,7 +14,8 @@ struct listing {
 	struct dac *dac;
 	address_list addresses, objects, dependents;
 	VECTOR(uint8_t) kinds;
-	size_t counts[HANDLE_TYPES];
+	const struct handle_tables *tables; /* while they are being proved */
+	bool disproved;
 };
 
 static void listing_deinit(struct listing *listing)
@@ -44,17 +45,19 @@ static uint8_t handle_kind(const struct dac_handle *handle)
 	}
 }
 
-static bool add_handle(struct listing *listing, const struct dac_handle *handle)
+static bool add_handle(struct listing *listing, const struct dac_handle *handle, uint64_t object)
 {
-	uint64_t object = memory_word(listing->dac->memory, handle->address);
 	uint8_t kind = handle_kind(handle);
 	if (!object)
 		return true;
-	if (handle->type < HANDLE_TYPES)
-		listing->counts[handle->type]++;
 	return vector_push(&listing->addresses, handle->address) && vector_push(&listing->objects, object) &&
 	       vector_push(&listing->kinds, kind) &&
 	       vector_push(&listing->dependents, kind == LAYOUT_HANDLE_DEPENDENT ? handle->secondary : 0);
+}
+
+static struct error *unreadable(void)
+{
+	return error_new(ERROR_INCONSISTENT, "the runtime's handle table could not be read");
 }
 
 /* Releases the enumerator, which may be NULL. */
@@ -69,13 +72,17 @@ static struct error *drain(struct listing *listing, void *enumerator)
 			count = HANDLE_BATCH;
 			break;
 		}
-		for (uint32_t i = 0; stored && i < count; i++)
-			stored = add_handle(listing, &batch[i]);
+		for (uint32_t i = 0; stored && i < count; i++) {
+			listing->disproved |=
+				listing->tables && !handle_tables_hold(listing->tables, &batch[i]);
+			stored = add_handle(listing, &batch[i],
+					    memory_word(listing->dac->memory, batch[i].address));
+		}
 	}
 	if (enumerator)
 		COM_CALL(enumerator, COM_RELEASE);
 	TRY_ALLOC(stored);
-	return count ? error_new(ERROR_INCONSISTENT, "the runtime's handle table could not be read") : NULL;
+	return count ? unreadable() : NULL;
 }
 
 /* Only the library can tell whether a counted handle is strong. */
@@ -84,24 +91,21 @@ static bool has_many(const struct handle_tables *tables, uint32_t type)
 	return type < HANDLE_TYPES && type != DAC_HANDLE_COUNTED && tables->counts[type] >= MANY_HANDLES;
 }
 
-static bool library_agrees(const struct listing *listing, const struct handle_tables *tables)
+static struct error *add_block(struct listing *listing, const struct handle_block *block)
 {
-	for (uint32_t type = 0; type < HANDLE_TYPES; type++)
-		if (!has_many(tables, type) && listing->counts[type] != tables->counts[type])
-			return false;
-	return listing->addresses.count > 0;
-}
-
-static bool add_block(struct listing *listing, const struct handle_block *block)
-{
+	const struct memory_reader *memory = listing->dac->memory;
+	uint64_t objects[HANDLES_A_BLOCK], secondaries[HANDLES_A_BLOCK] = { 0 };
+	if (!memory_peek(memory, block->address, objects, sizeof(objects)) ||
+	    (block->secondaries &&
+	     !memory_peek(memory, block->secondaries, secondaries, sizeof(secondaries))))
+		return unreadable();
 	for (uint64_t i = 0; i < HANDLES_A_BLOCK; i++) {
-		struct dac_handle handle = { .address = block->address + 8 * i, .type = block->type };
-		if (block->secondaries)
-			handle.secondary = memory_word(listing->dac->memory, block->secondaries + 8 * i);
-		if (!add_handle(listing, &handle))
-			return false;
+		struct dac_handle handle = { .address = block->address + 8 * i,
+					     .secondary = secondaries[i],
+					     .type = block->type };
+		TRY_ALLOC(add_handle(listing, &handle, objects[i]));
 	}
-	return true;
+	return NULL;
 }
 
 /* Lists all handles, or none if that is better left to the library alone. */
@@ -118,13 +122,16 @@ static struct error *list_if_many(struct listing *listing)
 	if (few_count == ARRAY_SIZE(few) ||
 	    !COM_OK(listing->dac->sos, SOS_HANDLES_OF_TYPES, few, few_count, &enumerator))
 		return NULL;
-	TRY(drain(listing, enumerator));
-	if (!library_agrees(listing, &tables)) {
+	listing->tables = &tables;
+	struct error *err = drain(listing, enumerator);
+	listing->tables = NULL;
+	TRY(err);
+	if (listing->disproved || !listing->addresses.count) {
 		listing_deinit(listing);
 		return NULL;
 	}
 	vector_for_each(block, &tables.blocks)
-		TRY_ALLOC(!has_many(&tables, block->type) || add_block(listing, block));
+		TRY(has_many(&tables, block->type) ? add_block(listing, block) : NULL);
 	return NULL;
 }
 
