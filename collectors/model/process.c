@@ -70,14 +70,7 @@ static const struct field sample_fields[] = {
 	FIELD(struct process_sample, program_id),
 	FIELD(struct process_sample, resident_bytes),
 	FIELD(struct process_sample, anonymous_bytes),
-	FIELD(struct process_sample, file_bytes),
-	FIELD(struct process_sample, shared_bytes),
 	FIELD(struct process_sample, swap_bytes),
-	FIELD(struct process_sample, virtual_bytes),
-	FIELD(struct process_sample, threads),
-	FIELD(struct process_sample, cpu_ms),
-	FIELD(struct process_sample, host_total_bytes),
-	FIELD(struct process_sample, host_available_bytes),
 	FIELD_RECORD(struct process_sample, container, &container_memory_type),
 };
 const struct record_type process_sample_type = RECORD_TYPE(struct process_sample, sample_fields);

@@ -87,14 +87,7 @@ struct process_sample {
 	uint64_t program_id;
 	uint64_t resident_bytes;
 	uint64_t anonymous_bytes;
-	uint64_t file_bytes;
-	uint64_t shared_bytes;
 	uint64_t swap_bytes;
-	uint64_t virtual_bytes;
-	uint64_t threads;
-	uint64_t cpu_ms; /* user and system, since it started */
-	uint64_t host_total_bytes;
-	uint64_t host_available_bytes;
 	struct container_memory container;
 };
 

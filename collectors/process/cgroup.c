@@ -103,26 +103,47 @@ void cgroup_resolve(const char *memberships, const char *mounts, struct cgroup *
 	resolve_under("", memberships, mounts, ret);
 }
 
-struct error *cgroup_locate(const struct process *process, struct cgroup *ret)
+struct error *cgroup_read_mounts(struct buffer *ret)
+{
+	_cleanup_buffer_ struct buffer all = { 0 };
+
+	TRY(io_read_file(AT_FDCWD, "/proc/self/mountinfo", (size_t)64 << 20, &all));
+	buffer_deinit(ret);
+	for (const char *line = buffer_text(&all), *next; *line; line = next) {
+		next = scan_next_line(line);
+		if (memmem(line, (size_t)(next - line), " - cgroup", strlen(" - cgroup")))
+			buffer_append(ret, line, (size_t)(next - line));
+	}
+	return buffer_check(ret);
+}
+
+struct error *cgroup_locate_among(const struct process *process, const char *our_mounts, struct cgroup *ret)
 {
 	_cleanup_buffer_ struct buffer memberships = { 0 };
-	_cleanup_buffer_ struct buffer mounts = { 0 };
+	_cleanup_error_ struct error *error = process_read_entry(process, "cgroup", &memberships);
 
 	*ret = (struct cgroup){ 0 };
-	if (faccessat(process->proc_fd, "cgroup", F_OK, 0) < 0 && process_is_alive(process))
-		return NULL; /* a kernel without cgroups */
-	TRY(process_read_entry(process, "cgroup", &memberships));
-	TRY(io_read_file(AT_FDCWD, "/proc/self/mountinfo", (size_t)64 << 20, &mounts));
-	cgroup_resolve(buffer_text(&memberships), buffer_text(&mounts), ret);
+	if (error) /* ENOENT of a live process: a kernel without cgroups */
+		return error->errnum == ENOENT ? NULL : TAKE_PTR(error);
+	cgroup_resolve(buffer_text(&memberships), our_mounts, ret);
 	if (!ret->hidden)
 		return NULL;
 
 	/* From one container, another's cgroup can be seen only where that one has mounted it. */
+	_cleanup_buffer_ struct buffer mounts = { 0 };
 	char prefix[48];
 	snprintf(prefix, sizeof(prefix), "/proc/%d/root", process->pid);
 	TRY(process_read_entry(process, "mountinfo", &mounts));
 	resolve_under(prefix, buffer_text(&memberships), buffer_text(&mounts), ret);
 	return NULL;
+}
+
+struct error *cgroup_locate(const struct process *process, struct cgroup *ret)
+{
+	_cleanup_buffer_ struct buffer mounts = { 0 };
+
+	TRY(cgroup_read_mounts(&mounts));
+	return cgroup_locate_among(process, buffer_text(&mounts), ret);
 }
 
 static int open_level(const struct cgroup *cgroup, size_t length)

@@ -12,6 +12,9 @@ struct cgroup {
 };
 
 struct error *cgroup_locate(const struct process *process, struct cgroup *ret);
+/* The same in two steps, for those who repeat it: a container host has thousands of mounts to read. */
+struct error *cgroup_read_mounts(struct buffer *ret);
+struct error *cgroup_locate_among(const struct process *process, const char *our_mounts, struct cgroup *ret);
 /* The same from the text of /proc/PID/cgroup and of our own /proc/self/mountinfo. */
 void cgroup_resolve(const char *memberships, const char *mounts, struct cgroup *ret);
 

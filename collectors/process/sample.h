@@ -2,9 +2,6 @@
 
 #include "process/cgroup.h"
 
-/*
- * Stops nothing and takes none of the target's memory locks. Gives its cgroup too, unless `ret_cgroup` is
- * NULL.
- */
-struct error *process_take_sample(const struct process *process, struct process_sample *ret,
-				  struct cgroup *ret_cgroup);
+/* Stops nothing and takes none of the target's memory locks. `cgroup` is the process's own. */
+struct error *process_take_sample(const struct process *process, const struct cgroup *cgroup,
+				  struct process_sample *ret);

@@ -13,7 +13,6 @@ struct process_stat {
 	bool forked_without_exec;
 	bool exiting;
 	int exit_signal;
-	uint64_t cpu_ms;
 	uint64_t threads;
 	uint64_t start_ticks;
 	uint64_t program_id; /* changes on exec; 0 without ptrace access */
@@ -35,8 +34,7 @@ struct process_status {
 	int seccomp_mode;      /* 0 none, 1 strict, 2 filter */
 	bool shadow_stack;
 	/* UNKNOWN for a kernel thread or a zombie. */
-	uint64_t virtual_bytes, resident_bytes, anonymous_bytes, file_bytes, shared_bytes, swap_bytes;
-	uint64_t page_table_bytes;
+	uint64_t resident_bytes, anonymous_bytes, swap_bytes, page_table_bytes;
 };
 
 struct error *process_read_stat(const struct process *process, struct process_stat *ret);

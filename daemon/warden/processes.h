@@ -28,9 +28,10 @@ struct error *warden_describe(struct warden *warden, struct process_id target, s
 /* Quick enough to call every second for every target. */
 struct error *warden_sample(struct warden *warden, struct process_id target, struct process_sample *ret);
 
-/*
- * How a process that was sampled ended. Ask within a minute of its end.
- */
+/* How much more memory a process can take, by its cgroup's limit and by what the host has free. */
+struct error *warden_headroom(struct warden *warden, struct process_id target, uint64_t *ret_bytes);
+
+/* How a process that was sampled ended. Ask within a minute of its end. */
 struct error *warden_process_end(struct warden *warden, struct process_id target, struct process_end *ret);
 
 /*

@@ -37,17 +37,12 @@ void heap_analysis_use_warden(struct warden *warden)
 /* What is free on the host and in our own cgroup, or UNKNOWN. The server cannot see /proc itself. */
 static uint64_t free_bytes(void)
 {
-	struct process_sample self;
+	uint64_t bytes;
 	if (!room_keeper)
 		return UNKNOWN;
 	_cleanup_error_ struct error *err =
-		warden_sample(room_keeper, (struct process_id){ .pid = getpid() }, &self);
-	if (err)
-		return UNKNOWN;
-	if (!is_known(self.container.limit_bytes) || !is_known(self.container.working_set_bytes))
-		return self.host_available_bytes;
-	return MIN(self.host_available_bytes,
-		   subtract_or_zero(self.container.limit_bytes, self.container.working_set_bytes));
+		warden_headroom(room_keeper, (struct process_id){ .pid = getpid() }, &bytes);
+	return err ? UNKNOWN : bytes;
 }
 
 static struct error *check_room(struct snapshot *snapshot, uint64_t bytes_an_object)

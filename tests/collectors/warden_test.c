@@ -149,8 +149,8 @@ static void describes_every_runtime(void **state)
 
 		assert_ok(warden_sample(warden, process.id, &sample));
 		assert_in_range(sample.resident_bytes, 10 * MIB, GIB);
-		assert_true(sample.program_id == process.program_id && is_known(sample.program_id) &&
-			    sample.threads > 3);
+		assert_true(sample.program_id == process.program_id && is_known(sample.program_id));
+		assert_in_range(sample.anonymous_bytes, MIB, sample.resident_bytes);
 		process.id.start_ticks++;
 		assert_error(warden_sample(warden, process.id, &sample), ERROR_NOT_FOUND, "has ended");
 		test_target_stop(&target);

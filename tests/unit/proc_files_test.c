@@ -100,7 +100,7 @@ static void a_name_cannot_pass_for_stat_fields(void **state)
 		&stat));
 	assert_string_equal(stat.name, "a) Z 1\n(b");
 	assert_true(stat.state == 'S' && stat.parent_pid == 7 && stat.forked_without_exec && !stat.exiting);
-	assert_true(stat.cpu_ms == 2000 && stat.threads == 9 && stat.start_ticks == 12345);
+	assert_true(stat.threads == 9 && stat.start_ticks == 12345);
 	assert_true(stat.exit_signal == 17 && stat.exit_status == 9 && !stat.program_id);
 	assert_error(process_parse_stat("42 (a) S 7", &stat), ERROR_CORRUPT, "field 5");
 }

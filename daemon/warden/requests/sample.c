@@ -1,8 +1,24 @@
 #include "process/sample.h"
 
+#include "base/clock.h"
 #include "warden/endings.h"
 #include "warden/processes.h"
 #include "warden/request.h"
+
+#define MOUNTS_KEPT_MS 10000
+
+/* A process may move to another cgroup at any time, but where cgroups are mounted hardly ever changes. */
+static struct error *locate(const struct process *process, struct cgroup *ret)
+{
+	static struct buffer mounts;
+	static double stale_at;
+
+	if (clock_monotonic_ms() >= stale_at) {
+		TRY(cgroup_read_mounts(&mounts));
+		stale_at = clock_monotonic_ms() + MOUNTS_KEPT_MS;
+	}
+	return cgroup_locate_among(process, buffer_text(&mounts), ret);
+}
 
 static struct error *handle_sample(struct warden_context *context, const void *argument, void *result)
 {
@@ -10,7 +26,8 @@ static struct error *handle_sample(struct warden_context *context, const void *a
 	struct cgroup cgroup;
 
 	(void)argument;
-	TRY(process_take_sample(&context->target, sample, &cgroup));
+	TRY(locate(&context->target, &cgroup));
+	TRY(process_take_sample(&context->target, &cgroup, sample));
 	endings_note_sample(&context->target, &cgroup, sample->container.oom_kills);
 	return NULL;
 }
