@@ -67,7 +67,7 @@ async function measure(name, objects, load) {
     const gcAfterMs = await timeGc(target);
     return { ...Object.fromEntries(medians), ...memory, missed, worstStallMs, quietMs, gcBeforeMs, gcAfterMs };
   } catch (error) {
-    return { failure: error.message.split('\n')[0].slice(0, 160) };
+    return { failure: error.message.split('\n')[0].slice(0, 300) };
   } finally {
     await tool?.close();
     await target.stop();

@@ -23,7 +23,8 @@ export async function startKnownHeap(options = {}, timeout = undefined) {
 export const heapPart = (snapshot) => snapshot.capture.parts.find(({ name }) => name === 'heap');
 
 export function assertWhole(snapshot) {
-  assert.ok(snapshot.capture.complete, JSON.stringify(snapshot.capture));
+  const lacking = snapshot.capture.parts.filter(({ state }) => state !== 'complete');
+  assert.ok(snapshot.capture.complete, lacking.map(({ name, reason }) => `${name}: ${reason}`).join(' '));
 }
 
 /** Each type that the target keeps alive has its exact count. */

@@ -40,8 +40,6 @@ static void fork_comes_first(void **state)
 	(void)state;
 	struct plan_facts facts = roomy(GIB);
 	assert_int_equal(expect(&facts, CAPTURE_FORK, NULL).buffer_bytes, 0);
-	facts.wanted = CAPTURE_COPY;
-	assert_true(expect(&facts, CAPTURE_COPY, NULL).buffer_bytes > GIB);
 }
 
 static void copy_stands_in_when_fork_is_unsafe(void **state)
@@ -61,6 +59,16 @@ static void copy_stands_in_when_fork_is_unsafe(void **state)
 	expect(&facts, CAPTURE_COPY, "near its limit");
 	facts.wanted = CAPTURE_FORK;
 	expect(&facts, CAPTURE_NONE, "near its limit");
+}
+
+static void a_copy_leaves_a_heap_room_to_grow_if_there_is_any(void **state)
+{
+	(void)state;
+	struct plan_facts facts = roomy(GIB);
+	facts.wanted = CAPTURE_COPY;
+	assert_true(expect(&facts, CAPTURE_COPY, NULL).buffer_bytes > 2 * GIB);
+	facts.room.own = GIB + 100 * MIB + facts.needs.walker_bytes;
+	assert_in_range(expect(&facts, CAPTURE_COPY, NULL).buffer_bytes, GIB + 64 * MIB, GIB + 100 * MIB);
 }
 
 static void events_are_the_last_resort(void **state)
@@ -153,6 +161,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(fork_comes_first),
 		cmocka_unit_test(copy_stands_in_when_fork_is_unsafe),
+		cmocka_unit_test(a_copy_leaves_a_heap_room_to_grow_if_there_is_any),
 		cmocka_unit_test(events_are_the_last_resort),
 		cmocka_unit_test(a_shared_limit_counts_our_memory_too),
 		cmocka_unit_test(a_refusal_says_how_to_retry),

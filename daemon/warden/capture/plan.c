@@ -61,7 +61,14 @@ static struct candidate fork_candidate(const struct plan_facts *facts)
 static struct candidate copy_candidate(const struct plan_facts *facts)
 {
 	const struct heap_needs *needs = &facts->needs;
+	const struct room *room = &facts->room;
 	uint64_t bytes = with_slack(MAX(needs->heap_bytes, needs->committed_bytes));
+	/*
+	 * Readying a large buffer takes seconds, in which a busy heap outgrows any fixed slack. Room that
+	 * goes unused costs nothing, so the buffer gets up to as much again, out of half of what is to spare.
+	 */
+	uint64_t spare = MIN(room->own, MIN(room->shared, room->commit));
+	bytes += MIN(bytes, subtract_or_zero(spare, bytes + needs->walker_bytes) / 2);
 	return (struct candidate){
 		.method = CAPTURE_COPY,
 		.pause_ns = stop_ns(facts) + needs->layout_ns + needs->heap_bytes / MIB * COPY_NS_PER_MIB,
