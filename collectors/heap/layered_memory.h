@@ -18,9 +18,7 @@ struct layered_memory {
 struct layered_memory layered_memory_empty(void);
 void layered_memory_close(struct layered_memory *memory);
 
-/*
- * Copies the target's pages of a range to the saved layer, up to the first blank one. Returns their bytes.
- */
+/* Copies the target's pages of a range to the saved layer, up to the first blank one. Returns their bytes. */
 uint64_t layered_memory_save(struct layered_memory *memory, uint64_t start, uint64_t end);
 /* Makes the saved layer read-only for good, before others get it. */
 void layered_memory_seal(struct layered_memory *memory);

@@ -17,6 +17,9 @@ static const struct field id_fields[] = {
 };
 const struct record_type process_id_type = RECORD_TYPE(struct process_id, id_fields);
 
+static const struct field ids_fields[] = { FIELD_LIST(struct process_ids, ids, count, &process_id_type) };
+const struct record_type process_ids_type = RECORD_TYPE(struct process_ids, ids_fields);
+
 static const struct field container_fields[] = {
 	FIELD_NULLABLE(struct container_identity, id),
 	FIELD_NULLABLE(struct container_identity, name),

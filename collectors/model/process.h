@@ -12,8 +12,12 @@ struct record_type;
 /* One run of a process within one boot. A reused pid has another start time. */
 struct process_id {
 	uint32_t pid;
-	uint64_t start_ticks; /* clock ticks after boot; as an argument, 0 means whichever run has the pid now
-			       */
+	uint64_t start_ticks; /* clock ticks after boot; as an argument, 0 for whoever has the pid now */
+};
+
+struct process_ids {
+	struct process_id *ids;
+	size_t count;
 };
 
 enum process_kind {
@@ -108,6 +112,7 @@ struct process_end {
 struct process_end process_end_from_status(int status);
 
 extern const struct record_type process_id_type;
+extern const struct record_type process_ids_type;
 extern const struct record_type container_identity_type;
 extern const struct record_type capability_type;
 extern const struct record_type process_description_type;

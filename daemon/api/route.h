@@ -8,9 +8,8 @@
  *	ROUTE(modules_route);
  *
  * Before the handler runs, the token has been checked, unknown parameters and body fields have been refused,
- * and {target}, {snapshot} and `baseline=` have been resolved. A path that begins
- * /api/v1/snapshots/{snapshot} is also served under /api/v1/targets/{target}/snapshots/latest, previous and
- *first.
+ * and {target}, {snapshot} and `baseline=` have been resolved. A path below /api/v1/snapshots/{snapshot} is
+ * also served under /api/v1/targets/{target}/snapshots/latest, previous and first.
  */
 #pragma once
 

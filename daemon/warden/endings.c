@@ -83,6 +83,13 @@ void endings_note_sample(const struct process *process, const struct cgroup *cgr
 	entry->seen_at = clock_monotonic_ms();
 }
 
+const struct process *endings_process(struct process_id id)
+{
+	struct watched *entry = id.start_ticks ? find((pid_t)id.pid, id.start_ticks) : NULL;
+
+	return entry && entry->process.proc_fd >= 0 ? &entry->process : NULL;
+}
+
 static int read_status(const struct process *process)
 {
 	struct pidfd_exit_info info = { .mask = INFO_EXIT };

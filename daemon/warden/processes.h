@@ -25,8 +25,15 @@ struct error *warden_list_processes(struct warden *warden, const struct process_
 struct error *warden_describe(struct warden *warden, struct process_id target, struct arena *arena,
 			      struct process_description *ret);
 
-/* Quick enough to call every second for every target. */
-struct error *warden_sample(struct warden *warden, struct process_id target, struct process_sample *ret);
+/* More would hold up the warden's loop. */
+enum { WARDEN_MAX_SAMPLES = 32 };
+
+/*
+ * Quick enough to call every second for every target. Samples them in order, and stops before one that fails,
+ * whose error it gives only if that is the first.
+ */
+struct error *warden_sample(struct warden *warden, const struct process_ids *targets,
+			    struct process_sample *ret, size_t *ret_count);
 
 /* How much more memory a process can take, by its cgroup's limit and by what the host has free. */
 struct error *warden_headroom(struct warden *warden, struct process_id target, uint64_t *ret_bytes);

@@ -1,11 +1,9 @@
 /*
  * The warden's side of a request. Each request lives in a file of its own, and registers itself:
  *
- *	static struct error *handle(struct warden_context *context, const void *argument, void *result) { ...
- *} WARDEN_REQUEST(force_gc_request, .name = "force_gc", .needs_target = true, .handle = handle, .result =
- *&force_gc_result_type);
+ *	WARDEN_REQUEST(maps_request, .name = "maps", .needs_target = true, .handle = handle);
  *
- * Its header declares `extern const struct warden_request force_gc_request`, or wraps warden_call().
+ * Its header declares `extern const struct warden_request maps_request`, or wraps warden_call().
  * The server may be compromised, so a handler trusts neither its argument nor its descriptors.
  */
 #pragma once

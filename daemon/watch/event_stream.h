@@ -5,8 +5,7 @@
  * To learn a consumer's state as of a snapshot's moment:
  *
  *	event_stream_hold(stream);                before the capture stops the target
- *	event_stream_advance(stream, frozen_ns);  afterwards; the handler has now seen all up to then, and no
- *more
+ *	event_stream_advance(stream, frozen_ns);  afterwards; the handler has seen just what came before
  *	... read the state: the handler does not run while the stream is held ...
  *	event_stream_release(stream);
  */

@@ -181,20 +181,39 @@ static bool record_sample(struct target *target, const struct process_sample *pr
 	return true;
 }
 
+static void note_failure(struct target *target, const struct error *error)
+{
+	if (!warden_is_alive(target->watch->warden))
+		return;
+	if (error->code == ERROR_NOT_FOUND || error->code == ERROR_GONE)
+		record_end(target);
+	else
+		log_debug("sampling %s: %s", target_title(target).text, error->message);
+}
+
+/* Deals with the first target and perhaps more, in one call to the warden. Gives their number. */
+static size_t sample_some(struct target *const *targets, size_t count)
+{
+	struct process_id ids[WARDEN_MAX_SAMPLES];
+	struct process_sample samples[WARDEN_MAX_SAMPLES];
+	struct process_ids asked = { ids, MIN(count, ARRAY_SIZE(ids)) };
+	for (size_t i = 0; i < asked.count; i++)
+		ids[i] = targets[i]->process;
+
+	size_t taken = 0;
+	_cleanup_error_ struct error *error =
+		warden_sample(targets[0]->watch->warden, &asked, samples, &taken);
+	if (error)
+		note_failure(targets[0], error);
+	for (size_t i = 0; i < taken; i++)
+		if (!record_sample(targets[i], &samples[i]))
+			target_end(targets[i], EXIT_EXEC, 0);
+	return taken ?: 1;
+}
+
 void sampler_sample(struct target *target)
 {
-	struct process_sample process;
-	_cleanup_error_ struct error *error = warden_sample(target->watch->warden, target->process, &process);
-	if (!error) {
-		if (!record_sample(target, &process))
-			target_end(target, EXIT_EXEC, 0);
-	} else if (!warden_is_alive(target->watch->warden)) {
-		return;
-	} else if (error->code == ERROR_NOT_FOUND || error->code == ERROR_GONE) {
-		record_end(target);
-	} else {
-		log_debug("sampling %s: %s", target_title(target).text, error->message);
-	}
+	sample_some(&target, 1);
 }
 
 /* When the machine booted by the wall clock, which changes only when that clock is set. */
@@ -233,8 +252,8 @@ static struct error *tick(struct watch *watch, int64_t *boot_time)
 	int64_t previous = TAKE(*boot_time, boot_time_ms());
 	if (llabs(*boot_time - previous) >= CLOCK_JUMP_MS)
 		follow_clock(watch, &targets, *boot_time - previous);
-	vector_for_each(target, &targets)
-		sampler_sample(*target);
+	for (size_t done = 0; done < targets.count;)
+		done += sample_some(targets.items + done, targets.count - done);
 	schedule_run(watch, &targets);
 
 	pthread_mutex_lock(&watch->mutex);

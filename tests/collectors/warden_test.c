@@ -18,6 +18,11 @@
 static struct warden *warden;
 static struct test_target target;
 
+static struct error *sample_one(struct process_id id, struct process_sample *ret)
+{
+	return warden_sample(warden, &(struct process_ids){ &id, 1 }, ret, &(size_t){ 0 });
+}
+
 static struct error *handle_count(struct warden_context *context, const void *argument, void *result)
 {
 	struct process_id *count = result;
@@ -147,12 +152,12 @@ static void describes_every_runtime(void **state)
 			    !process.from_run);
 		assert_true(process.uid == geteuid() && process.parent_pid == (uint32_t)getpid());
 
-		assert_ok(warden_sample(warden, process.id, &sample));
+		assert_ok(sample_one(process.id, &sample));
 		assert_in_range(sample.resident_bytes, 10 * MIB, GIB);
 		assert_true(sample.program_id == process.program_id && is_known(sample.program_id));
 		assert_in_range(sample.anonymous_bytes, MIB, sample.resident_bytes);
 		process.id.start_ticks++;
-		assert_error(warden_sample(warden, process.id, &sample), ERROR_NOT_FOUND, "has ended");
+		assert_error(sample_one(process.id, &sample), ERROR_NOT_FOUND, "has ended");
 		test_target_stop(&target);
 	}
 }
@@ -238,7 +243,7 @@ static void tells_how_a_process_ended(void **state)
 		struct process_sample sample;
 		struct process_end end;
 
-		assert_ok(warden_sample(warden, id, &sample));
+		assert_ok(sample_one(id, &sample));
 		assert_ok(warden_process_end(warden, id, &end));
 		assert_false(end.ended);
 		assert_int_equal(killed ? kill((pid_t)id.pid, SIGKILL) : close(TAKE_FD(input)), 0);
@@ -247,6 +252,35 @@ static void tells_how_a_process_ended(void **state)
 		assert_true(end.ended && end.reason == (killed ? PROCESS_END_SIGNALED : PROCESS_END_EXITED));
 		assert_int_equal(end.code, killed ? SIGKILL : 7);
 		waitpid((pid_t)id.pid, NULL, 0);
+	}
+}
+
+static void samples_many_up_to_one_that_has_ended(void **state)
+{
+	_cleanup_arena_ struct arena arena = { 0 };
+	_cleanup_close_ int input = -1;
+	struct process_description child;
+	struct process_id ids[WARDEN_MAX_SAMPLES + 1];
+	struct process_sample samples[ARRAY_SIZE(ids)];
+	struct process_ids all = { ids, ARRAY_SIZE(ids) };
+	pid_t pid = start_idle_child(&input);
+	size_t count;
+
+	(void)state;
+	assert_ok(warden_describe(warden, (struct process_id){ (uint32_t)pid, 0 }, &arena, &child));
+	for (size_t i = 0; i < all.count; i++)
+		ids[i] = i == 2 ? child.id : (struct process_id){ (uint32_t)getpid(), 0 };
+	assert_ok(warden_sample(warden, &all, samples, &count));
+	assert_int_equal(count, WARDEN_MAX_SAMPLES);
+	assert_true(samples[2].program_id == child.program_id);
+
+	/* As a zombie, and then once it has been reaped. */
+	kill(pid, SIGKILL);
+	for (int reaped = 0; reaped < 2; reaped++) {
+		waitid(P_PID, (id_t)pid, &(siginfo_t){ 0 }, WEXITED | (reaped ? 0 : WNOWAIT));
+		assert_ok(warden_sample(warden, &all, samples, &count));
+		assert_int_equal(count, 2);
+		assert_error(sample_one(child.id, samples), ERROR_NOT_FOUND, "has ended");
 	}
 }
 
@@ -274,6 +308,7 @@ int main(void)
 		cmocka_unit_test(opens_only_the_code_that_a_target_has_loaded),
 		cmocka_unit_test(opens_files_only_as_the_target_could),
 		cmocka_unit_test(tells_how_a_process_ended),
+		cmocka_unit_test(samples_many_up_to_one_that_has_ended),
 	};
 
 	return cmocka_run_group_tests(tests, start, stop);

@@ -15,14 +15,6 @@
 
 #define NATIVE_MIN_AGE_MS 1000
 
-struct id_list {
-	struct process_id *ids;
-	size_t count;
-};
-
-static const struct field id_list_fields[] = { FIELD_LIST(struct id_list, ids, count, &process_id_type) };
-static const struct record_type id_list_type = RECORD_TYPE(struct id_list, id_list_fields);
-
 static const struct field query_fields[] = {
 	FIELD(struct process_query, from_run_only),
 	FIELD(struct process_query, with_capabilities),
@@ -70,7 +62,7 @@ static bool is_wanted(const struct process *process, const struct process_query 
 static struct error *handle_list(struct warden_context *context, const void *argument, void *result)
 {
 	_cleanup_free_ pid_t *pids = NULL;
-	struct id_list *list = result;
+	struct process_ids *list = result;
 	size_t count = 0;
 
 	TRY(process_list_pids(&pids, &count));
@@ -99,7 +91,7 @@ static struct error *handle_describe(struct warden_context *context, const void 
 				  description);
 }
 
-WARDEN_REQUEST(list_request, .name = "list", .argument = &query_type, .result = &id_list_type,
+WARDEN_REQUEST(list_request, .name = "list", .argument = &query_type, .result = &process_ids_type,
 	       .handle = handle_list);
 WARDEN_REQUEST(describe_request, .name = "describe", .needs_target = true, .timeout_seconds = 15,
 	       .argument = &query_type, .result = &process_description_type, .handle = handle_describe);
@@ -126,7 +118,7 @@ struct error *warden_describe(struct warden *warden, struct process_id target, s
 struct error *warden_list_processes(struct warden *warden, const struct process_query *query,
 				    struct arena *arena, struct process_list *ret)
 {
-	struct id_list list;
+	struct process_ids list;
 	struct warden_call call = {
 		.request = &list_request, .argument = query, .arena = arena, .result = &list
 	};
