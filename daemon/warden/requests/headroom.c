@@ -2,12 +2,12 @@
 #include "warden/processes.h"
 #include "warden/request.h"
 
-struct room {
+struct spare {
 	uint64_t bytes;
 };
 
-static const struct field room_fields[] = { FIELD(struct room, bytes) };
-static const struct record_type room_type = RECORD_TYPE(struct room, room_fields);
+static const struct field spare_fields[] = { FIELD(struct spare, bytes) };
+static const struct record_type spare_type = RECORD_TYPE(struct spare, spare_fields);
 
 static struct error *handle_headroom(struct warden_context *context, const void *argument, void *result)
 {
@@ -17,19 +17,19 @@ static struct error *handle_headroom(struct warden_context *context, const void 
 	(void)argument;
 	TRY(cgroup_locate(&context->target, &cgroup));
 	TRY(cgroup_headroom(&cgroup, &headroom));
-	*(struct room *)result = (struct room){ headroom.bytes };
+	*(struct spare *)result = (struct spare){ headroom.bytes };
 	return NULL;
 }
 
 WARDEN_REQUEST(headroom_request, .name = "headroom", .needs_target = true, .quick = true,
-	       .timeout_seconds = 5, .result = &room_type, .handle = handle_headroom);
+	       .timeout_seconds = 5, .result = &spare_type, .handle = handle_headroom);
 
 struct error *warden_headroom(struct warden *warden, struct process_id target, uint64_t *ret_bytes)
 {
-	struct room room;
+	struct spare spare;
 
 	TRY(warden_call(warden, &(struct warden_call){
-					.request = &headroom_request, .target = target, .result = &room }));
-	*ret_bytes = room.bytes;
+					.request = &headroom_request, .target = target, .result = &spare }));
+	*ret_bytes = spare.bytes;
 	return NULL;
 }
