@@ -24,6 +24,7 @@ tags:
   - { name: Targets, description: The watched processes. }
   - { name: Snapshots, description: A target's memory at one moment. }
   - { name: Heap, description: The managed objects of a snapshot. }
+  - { name: Runtime, description: 'Async calls, threads, GCs and waste.' }
   - { name: Memory, description: The address space and unmanaged memory. }
   - { name: Recordings, description: Costlier tracking that is switched on for a while. }
   - { name: Daemon, description: heapwatch itself. }
@@ -58,6 +59,10 @@ paths:
   /api/v1/snapshots/{snapshot}/types/{type}/allocations: { $ref: 'api-spec/paths/allocations.yaml#/of_type' }
   /api/v1/snapshots/{snapshot}/loh-fragments: { $ref: 'api-spec/paths/heap.yaml#/loh_fragments' }
   /api/v1/snapshots/{snapshot}/assemblies: { $ref: 'api-spec/paths/heap.yaml#/assemblies' }
+  /api/v1/snapshots/{snapshot}/async: { $ref: 'api-spec/paths/runtime.yaml#/async' }
+  /api/v1/snapshots/{snapshot}/threads: { $ref: 'api-spec/paths/runtime.yaml#/threads' }
+  /api/v1/snapshots/{snapshot}/gc: { $ref: 'api-spec/paths/runtime.yaml#/gc' }
+  /api/v1/snapshots/{snapshot}/waste: { $ref: 'api-spec/paths/runtime.yaml#/waste' }
   /api/v1/snapshots/{snapshot}/regions: { $ref: 'api-spec/paths/memory.yaml#/regions' }
   /api/v1/snapshots/{snapshot}/modules: { $ref: 'api-spec/paths/memory.yaml#/modules' }
   /api/v1/snapshots/{snapshot}/account: { $ref: 'api-spec/paths/memory.yaml#/account' }

@@ -5,6 +5,7 @@ Type:
   properties:
     id: { $ref: 'common.yaml#/OptionalId', description: Null for a type that only the baseline has. }
     name: { type: string }
+    label: { type: string, description: 'The type''s name, or for a state machine or a closure, its method''s.' }
     module: { $ref: 'common.yaml#/Text' }
     count: { $ref: 'common.yaml#/Count' }
     bytes: { $ref: 'common.yaml#/Bytes' }

@@ -28,8 +28,21 @@ Instance:
     change: { $ref: '#/Sizes' }
 Path:
   type: object
-  required: [root, uncertain, steps]
+  required: [root, uncertain, steps, folded]
   properties:
+    folded:
+      type: object
+      description: The path as a developer reads it. It starts at its last DI singleton, and a run of framework objects is one step.
+      properties:
+        root: { type: string }
+        steps:
+          type: array
+          items:
+            type: object
+            properties:
+              step: { type: integer, description: The index in `steps` of its first object. }
+              field: { $ref: 'common.yaml#/Text' }
+              meaning: { $ref: 'common.yaml#/Text', examples: [a running timer] }
     root:
       type: object
       required: [kind, name, thread, label]
@@ -49,6 +62,7 @@ Path:
         required: [type, type_id, field, link, cycle]
         properties:
           type: { type: string }
+          label: { type: string, description: 'The type''s name, or for a state machine or a closure, its method''s.' }
           type_id: { $ref: 'common.yaml#/Id' }
           field: { $ref: 'common.yaml#/Text', description: Of the step before. Null for a plain array's element. }
           link: { $ref: 'common.yaml#/Text', description: 'A field that leads on to the same type, as in a linked list.' }
@@ -71,6 +85,7 @@ BriefObject:
   properties:
     id: { $ref: 'common.yaml#/Id' }
     type: { type: string }
+    label: { type: string, description: 'The type''s name, or for a state machine or a closure, its method''s.' }
     type_id: { $ref: 'common.yaml#/Id' }
     bytes: { $ref: 'common.yaml#/Bytes' }
     retained_bytes: { $ref: 'common.yaml#/Bytes', description: Null for garbage. }
@@ -93,6 +108,8 @@ HeapObject:
     generation: { type: string }
     live: { type: boolean }
     pinned: { type: boolean }
+    count: { $ref: 'common.yaml#/Count', description: 'Of a collection, or the non-null elements of an array of references.' }
+    capacity: { $ref: 'common.yaml#/Count' }
     dominator:
       description: The nearest object that every path to this one leads through.
       oneOf: [{ $ref: '#/BriefObject' }, { type: 'null' }]
@@ -116,6 +133,7 @@ Dominator:
   properties:
     id: { $ref: 'common.yaml#/OptionalId' }
     name: { type: string }
+    label: { type: string, description: 'The type''s name, or for a state machine or a closure, its method''s.' }
     kind: { type: string, examples: [root, type, rest] }
     type_id: { $ref: 'common.yaml#/OptionalId' }
     example: { $ref: 'common.yaml#/OptionalId', description: The object that retains most. }

@@ -58,6 +58,7 @@ Figures:
           properties:
             count: { $ref: 'common.yaml#/Count' }
             dynamic_count: { $ref: 'common.yaml#/Count' }
+            from_bytes_count: { $ref: 'common.yaml#/Count' }
             loader_bytes: { $ref: 'common.yaml#/Bytes' }
             warning: { $ref: 'common.yaml#/Text', description: 'Set when they are many, or growing since the baseline.' }
         malloc:
@@ -81,6 +82,16 @@ Figures:
             committed_bytes: { $ref: 'common.yaml#/Bytes' }
             heap_count: { $ref: 'common.yaml#/Count' }
             hard_limit_bytes: { $ref: 'common.yaml#/Bytes' }
+        gc_activity: { $ref: 'runtime.yaml#/GcActivity' }
+        resources: { $ref: 'runtime.yaml#/Resources' }
+        account:
+          type: array
+          description: Each part of the account, with null for one that does not apply.
+          items:
+            type: object
+            properties:
+              name: { type: string }
+              bytes: { type: [integer, 'null'] }
         breakdown: { $ref: '#/Breakdown' }
 Summary:
   allOf:

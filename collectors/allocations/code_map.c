@@ -1,9 +1,9 @@
 #include "allocations/code_map.h"
 
-#include "allocations/method_name.h"
 #include "base/text.h"
 #include "base/util.h"
 #include "diagnostics/runtime_events.h"
+#include "model/method_name.h"
 
 #define PAGE_SHIFT 12
 #define MAX_CODE_BYTES (64u << 20)

@@ -17,6 +17,7 @@
 
 #include "allocations/doubts.h"
 #include "allocations/range_map.h"
+#include "allocations/roll_call.h"
 #include "base/cleanup.h"
 #include "base/cursor.h"
 #include "base/util.h"
@@ -47,6 +48,7 @@ struct movement {
 	struct range_list listing; /* the latest; each label is a generation */
 	bool listing_open, listing_doubted;
 	struct doubts doubts;
+	struct roll_call roll_call;
 };
 
 struct error *movement_create(size_t max_ranges, struct movement **ret)
@@ -79,6 +81,7 @@ void movement_reset(struct movement *movement)
 		drop_reports(&movement->running[--movement->running_count]);
 	range_list_deinit(&movement->listing);
 	doubts_deinit(&movement->doubts);
+	roll_call_deinit(&movement->roll_call);
 	*movement = (struct movement){ .max_ranges = movement->max_ranges };
 }
 
@@ -286,6 +289,7 @@ struct error *movement_event(struct movement *movement, const struct nettrace_ev
 		return NULL;
 	struct cursor payload = cursor_over(event->payload, event->payload_size, "a GC event");
 	struct collection *gc = innermost(movement);
+	TRY(roll_call_event(&movement->roll_call, event, gc && gc->sweeping));
 	switch (event->id) {
 	case EVENT_GC_START:
 		end_listing(movement);
@@ -342,6 +346,7 @@ struct error *movement_mark(struct movement *movement, struct identity *identity
 	TRY(range_map_copy(&movement->map, 0, RANGE_MAP_END, 0, &followed));
 	TRY(doubts_locate(&movement->doubts, &followed, &doubted));
 	identity->number = ++movement->doubts.snapshots;
+	movement->roll_call.payload_bytes = 0; /* another session carries on */
 	/*
 	 * A capture waits out a background GC. Should one be under way even so, no listing places these
 	 * labels.

@@ -262,6 +262,7 @@ static struct error *follow_scan(struct scan_follower *follower, struct scanned_
 {
 	struct trail *trail = CONTAINER_OF(follower, struct trail, follower);
 	TRY(keep_scanned_objects(&trail->kept, &trail->reader->client, scanned));
+	TRY(walk_read_counts(&trail->reader->walk, &trail->reader->client.source->memory.reader, scanned));
 	release_walked(&trail->reader->release, scanned.segment->start);
 	return NULL;
 }
@@ -271,7 +272,8 @@ static struct error *read_details(struct heap_reader *reader, const struct memor
 {
 	walk_check_statics(&reader->walk);
 	TRY(walk_describe(&reader->walk, &reader->client, heap));
-	walk_read_gc_facts(&reader->walk, heap, &reader->client.host, &reader->runtime_memory);
+	walk_read_gc_facts(&reader->walk, heap, &reader->client, &reader->runtime_memory);
+	TRY(walk_list_frames(&reader->walk, &reader->client));
 	return check_source(&reader->client);
 }
 
@@ -339,4 +341,9 @@ struct error *heap_reader_write(struct heap_reader *reader, struct snapshot_writ
 const struct runtime_memory *heap_reader_runtime_memory(const struct heap_reader *reader)
 {
 	return reader->runtime_memory.ranges ? &reader->runtime_memory : NULL;
+}
+
+uint32_t heap_reader_tuning(const struct heap_reader *reader)
+{
+	return reader->walk.tuning;
 }

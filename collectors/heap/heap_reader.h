@@ -36,6 +36,7 @@ struct heap_reader_host {
 	size_t environment_size;
 	uint64_t container_limit_bytes; /* UNKNOWN or 0 if there is none */
 	uint64_t host_total_bytes;
+	uint32_t runtime_major; /* some defaults depend on it */
 };
 
 struct heap_estimate {
@@ -102,3 +103,6 @@ struct error *heap_reader_write(struct heap_reader *reader, struct snapshot_writ
  * frozen instant once the walk has run. NULL before prepare. The reader owns it.
  */
 const struct runtime_memory *heap_reader_runtime_memory(const struct heap_reader *reader);
+
+/* After the walk: which of enum tuning are on. */
+uint32_t heap_reader_tuning(const struct heap_reader *reader);

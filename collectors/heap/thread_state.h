@@ -11,7 +11,7 @@ struct thread_state {
 	char name[16]; /* raw bytes, ending in NUL */
 	bool is_server_gc;
 	bool asleep; /* waiting in futex */
-	uint64_t sp, ip, tls;
+	uint64_t sp, fp, ip, tls;
 	/* The general registers and, of a thread that was running, the halves of its vector registers. */
 	uint32_t word_count;
 	uint64_t words[THREAD_STATE_MAX_WORDS];

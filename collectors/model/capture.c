@@ -27,6 +27,7 @@ static const struct field capture_fields[] = {
 	FIELD(struct capture, observed_only),
 	FIELD(struct capture, estimated_pause_ns),
 	FIELD(struct capture, duration_ns),
+	FIELD(struct capture, tuning),
 	FIELD_LIST(struct capture, parts, part_count, &part_record),
 };
 static const struct record_type capture_record = RECORD_TYPE(struct capture, capture_fields);

@@ -25,6 +25,15 @@ enum capture_part_state {
 	PART_NOT_APPLICABLE, /* such as the heap of a process that is not .NET */
 };
 
+/* Settings that make a process keep less memory. These numbers are stored. */
+enum tuning {
+	TUNED_CONSERVE_MEMORY = 1,
+	TUNED_GEN0_SIZE = 2,
+	TUNED_DYNAMIC_ADAPTATION = 4,
+	TUNED_MALLOC_ARENAS = 8,
+	TUNED_MALLOC_TRIM = 16,
+};
+
 struct capture_part {
 	const char *name;   /* "regions" or "heap" */
 	uint32_t state;	    /* enum capture_part_state */
@@ -44,6 +53,7 @@ struct capture {
 	bool observed_only;	     /* the settings forbade reading the heap */
 	uint64_t estimated_pause_ns; /* or UNKNOWN */
 	uint64_t duration_ns;
+	uint32_t tuning; /* those of enum tuning that are known to be on */
 	struct capture_part *parts;
 	size_t part_count;
 };

@@ -9,6 +9,9 @@ enum severity { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_CRITICAL, SEVERITY_COU
 /* "info", "warning", "critical" */
 extern const char *const severity_names[SEVERITY_COUNT];
 
+/* The label of the evidence that gives the holder's path from a root. */
+#define PATH_LABEL "Path"
+
 struct evidence {
 	const char *label;
 	/* "text", or the unit of `number`: "bytes", "count", "percent", "seconds" or "bytes_per_second" */

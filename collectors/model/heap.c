@@ -2,6 +2,8 @@
 
 const char *const generation_names[GENERATION_COUNT] = { "gen0", "gen1", "gen2", "loh", "poh", "frozen" };
 
+const char *const handle_kind_names[HANDLE_KIND_COUNT] = { "weak", "strong", "pinned", "dependent", "empty" };
+
 static const struct field generation_fields[] = {
 	FIELD(struct generation_totals, size_bytes),	FIELD(struct generation_totals, live_bytes),
 	FIELD(struct generation_totals, garbage_bytes), FIELD(struct generation_totals, free_bytes),
@@ -17,9 +19,13 @@ static const struct field loh_fields[] = {
 static const struct record_type loh_record = RECORD_TYPE(struct loh_totals, loh_fields);
 
 static const struct field gc_fields[] = {
-	FIELD(struct gc_facts, server),		  FIELD(struct gc_facts, regions),
-	FIELD(struct gc_facts, background_gc),	  FIELD(struct gc_facts, heap_count),
-	FIELD(struct gc_facts, committed_bytes),  FIELD(struct gc_facts, free_region_bytes),
+	FIELD(struct gc_facts, server),
+	FIELD(struct gc_facts, regions),
+	FIELD(struct gc_facts, conserves_memory),
+	FIELD(struct gc_facts, background_gc),
+	FIELD(struct gc_facts, heap_count),
+	FIELD(struct gc_facts, committed_bytes),
+	FIELD(struct gc_facts, free_region_bytes),
 	FIELD(struct gc_facts, hard_limit_bytes),
 };
 static const struct record_type gc_record = RECORD_TYPE(struct gc_facts, gc_fields);
@@ -42,6 +48,8 @@ static const struct field heap_fields[] = {
 	FIELD_ARRAY(struct heap, generations, &generation_record),
 	FIELD_RECORD(struct heap, loh, &loh_record),
 	FIELD_RECORD(struct heap, gc, &gc_record),
+	FIELD_ARRAY(struct heap, handles, &kind_count_record),
+	FIELD(struct heap, waiting_async_methods),
 };
 static const struct record_type heap_record = RECORD_TYPE(struct heap, heap_fields);
 

@@ -31,8 +31,23 @@ struct loh_totals {
 	uint64_t threshold_bytes;
 };
 
+/* These numbers are stored. */
+enum handle_kind {
+	HANDLE_WEAK,
+	HANDLE_STRONG,
+	HANDLE_PINNED,
+	HANDLE_DEPENDENT,
+	HANDLE_EMPTY, /* has no object: mostly a weak one whose object has gone. The runtime keeps a few to
+			 hand out */
+	HANDLE_KIND_COUNT
+};
+
+/* "weak", "strong", "pinned", "dependent", "empty" */
+extern const char *const handle_kind_names[HANDLE_KIND_COUNT];
+
 struct gc_facts {
 	bool server, regions;
+	bool conserves_memory;
 	bool background_gc;	  /* one was running */
 	uint32_t heap_count;	  /* 0 if unknown */
 	uint64_t committed_bytes; /* regions in use, empty ones and bookkeeping */
@@ -58,6 +73,8 @@ struct heap {
 	struct generation_totals generations[GENERATION_COUNT];
 	struct loh_totals loh;
 	struct gc_facts gc;
+	struct kind_count handles[HANDLE_KIND_COUNT];
+	uint64_t waiting_async_methods;
 };
 
 extern const struct section_type heap_section;

@@ -22,6 +22,8 @@ static const struct field type_fields[] = {
 	FIELD(struct type, assembly),
 	FIELD(struct type, base),
 	FIELD(struct type, method_table),
+	FIELD_NULLABLE(struct type, method_label),
+	FIELD(struct type, is_reference_array),
 	FIELD(struct type, is_array),
 	FIELD(struct type, is_string),
 	FIELD(struct type, collectible),

@@ -22,6 +22,9 @@ struct type {
 	uint32_t assembly;  /* index into the assemblies section, which checks nothing here; or NO_ASSEMBLY */
 	uint32_t base;	    /* or NO_TYPE. Following these always ends */
 	uint64_t method_table;
+	const char *method_label; /* of what the compiler made for a method: "Shop.Cart.AddAsync (async)";
+				     else NULL */
+	bool is_reference_array;  /* a plain array whose elements are references */
 	bool is_array, is_string, collectible, finalizable;
 	/* `live.count` is 0 for a type that is only garbage or only a base: lists of classes skip those. */
 	struct type_totals live, generations[GENERATION_COUNT];
@@ -37,6 +40,12 @@ struct types {
 };
 
 extern const struct section_type types_section;
+
+/* The name to show to people. */
+static inline const char *type_label(const struct type *type)
+{
+	return type->method_label ?: type->name;
+}
 
 /* The field that an edge's slot lies in. NULL for an element of a plain array, or when it is not known. */
 const char *type_field_name(const struct type *type, uint32_t slot);

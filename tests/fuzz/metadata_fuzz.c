@@ -1,9 +1,9 @@
 /* An assembly: its PE headers, metadata, method bodies and embedded PDB. And the same bytes as names. */
 #include "allocations/assembly_file.h"
-#include "allocations/method_name.h"
 #include "allocations/pdb.h"
 #include "base/cleanup.h"
 #include "diagnostics/type_name.h"
+#include "model/method_name.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

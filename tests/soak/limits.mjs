@@ -18,7 +18,8 @@ const tally = (list) => JSON.stringify(list.reduce((sums, key) => ({ ...sums, [k
 
 /** Takes default snapshots of a loaded target that fills three quarters of its limit. */
 async function assertShortStalls(t, heapBytes, settings) {
-  const watched = await watchInContainer(t, [records(heapBytes), 'busy=1', 'survive_every=1000'], {
+  // Not a divisor of the large arrays' period, or all of those survive and outgrow the hard limit.
+  const watched = await watchInContainer(t, [records(heapBytes), 'busy=1', 'survive_every=999'], {
     ...settings,
     env: hardLimit(heapBytes * 1.2),
   });

@@ -85,7 +85,7 @@ struct error *fake_heap_walk(const uint64_t image[FAKE_HEAP_WORDS], struct walk 
 		.handle_addresses = (uint64_t[]){ 8, 16 },
 		.handle_objects = (uint64_t[]){ image[HANDLE], image[DEPENDENT_KEY] },
 		.handle_dependents = (uint64_t[]){ 0, image[DEPENDENT_VALUE] },
-		.handle_kinds = (uint8_t[]){ LAYOUT_HANDLE_STRONG, LAYOUT_HANDLE_DEPENDENT },
+		.handle_kinds = (uint8_t[]){ HANDLE_STRONG, HANDLE_DEPENDENT },
 		.handle_count = 2,
 	};
 	TRY(walk_plan(walk));

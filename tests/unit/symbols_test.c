@@ -4,11 +4,11 @@
 #include <fcntl.h>
 
 #include "allocations/assembly_file.h"
-#include "allocations/method_name.h"
 #include "allocations/source_line.h"
 #include "base/io.h"
 #include "base/util.h"
 #include "diagnostics/type_name.h"
+#include "model/method_name.h"
 
 static void methods_read_as_they_were_written(void **state)
 {

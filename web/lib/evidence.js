@@ -26,6 +26,10 @@ const VIEWS = {
   unmanaged: 'unmanaged',
   assemblies: 'assemblies',
   allocations: 'allocations',
+  async: 'async',
+  threads: 'threads',
+  gc: 'gc',
+  waste: 'waste',
 };
 
 /** The view that shows what an API path gives, or null. @param {string} link @returns {{view: string, params: Params} | null} */

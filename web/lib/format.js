@@ -109,6 +109,11 @@ export function shortType(name) {
   return name.replace(NAMESPACE, '');
 }
 
+/** What the compiler made for a method goes by that method's name. @param {string} name @param {string} [label] */
+export function shortLabel(name, label = name) {
+  return label === name ? shortType(name) : shortFunction(label);
+}
+
 /** A function's name with its type, but not the namespace. @param {string} name */
 export function shortFunction(name) {
   return name.replace(/^(?:\w+\.)+(?=\w+(?:<.*>)?\.\.?[\w<])/, '');

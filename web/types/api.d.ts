@@ -117,6 +117,22 @@ declare namespace Api {
     assemblies: { count: Figure; dynamic_count: Figure; warning: Text };
     malloc: { arenas: Figure; in_use_bytes: Figure; free_resident_bytes: Figure; reason: Text };
     breakdown: { total_bytes: number; basis: string; slices: { name: string; bytes: Figure }[] } | null;
+    resources: {
+      thread_count: Figure;
+      file_mapping_count: Figure;
+      waiting_async_count: Figure;
+      descriptors: { name: string; count: Figure }[];
+      handles: { name: string; count: Figure }[];
+    };
+    gc_activity: {
+      window_seconds: number;
+      count: number;
+      full_count: number;
+      paused_percent: Figure;
+      longest_pause_ms: number;
+      allocated_bytes_per_second: Figure;
+      pauses: { up_to_ms: Figure; count: number }[];
+    } | null;
     baseline?: Summary;
   }
 
@@ -127,6 +143,7 @@ declare namespace Api {
   }
 
   interface Type extends Sized {
+    label?: string;
     id: Text;
     name: string;
     module: Text;
@@ -202,6 +219,7 @@ declare namespace Api {
   interface Step {
     id?: string;
     type: string;
+    label: string;
     type_id: Text;
     field: Text;
     repeats?: number;
@@ -213,6 +231,7 @@ declare namespace Api {
     root: { kind: string; label: string };
     uncertain: boolean;
     steps: Step[];
+    folded: { root: string; steps: { step: number; field: Text; meaning: Text }[] };
   }
 
   interface PathGroup extends Path {
@@ -232,6 +251,7 @@ declare namespace Api {
   }
 
   interface Reference {
+    label: string;
     id: string;
     type: string;
     field: Text;
@@ -240,6 +260,8 @@ declare namespace Api {
   }
 
   interface HeapObject {
+    count: Figure;
+    capacity: Figure;
     id: string;
     address: string;
     type: string;
@@ -262,6 +284,7 @@ declare namespace Api {
   }
 
   interface Dominator extends Sized {
+    label?: string;
     id: Text;
     name: string;
     kind: string;

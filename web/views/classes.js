@@ -9,8 +9,12 @@ import { explain } from '../lib/glossary.js';
 import { HEAPS, labelOf } from '../lib/palette.js';
 import { setParams } from '../state/router.js';
 
-/** A class that is gone has no page. @param {Scope} scope @param {Pick<Api.Type, 'id' | 'name'>} type */
-export function typeLink({ href }, { id, name }, shown = /** @type {unknown} */ (typeName(name))) {
+/** A class that is gone has no page. @param {Scope} scope @param {Pick<Api.Type, 'id' | 'name' | 'label'>} type */
+export function typeLink(
+  { href },
+  { id, name, label = name },
+  shown = /** @type {unknown} */ (label === name ? typeName(name) : label),
+) {
   return id ? html`<a href=${href('classes/class', { type: id })} data-tip=${name}>${shown}</a>` : clipped(name, shown);
 }
 

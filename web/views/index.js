@@ -11,6 +11,10 @@ import { classView } from './retention/class.js';
 import { compareView } from './retention/compare.js';
 import { dominatorsView } from './retention/dominators.js';
 import { objectView } from './retention/object.js';
+import { asyncView } from './runtime/async.js';
+import { gcView } from './runtime/gc.js';
+import { threadsView } from './runtime/threads.js';
+import { wasteView } from './runtime/waste.js';
 import { snapshotsView } from './snapshots.js';
 import { summaryView } from './summary/summary.js';
 import { targetsPage } from './targets.js';
@@ -41,12 +45,18 @@ export const TAB_GROUPS = [
       { name: 'classes/object', needs: 'graph', draw: objectView },
       { name: 'compare', label: 'Compare', needs: 'heap', draw: compareView },
       { name: 'retention', label: 'Retention', needs: 'graph', draw: dominatorsView },
+      { name: 'waste', label: 'Waste', needs: 'heap', draw: wasteView },
       { name: 'allocations', label: 'Allocations', needs: 'heap', draw: allocationsView },
     ],
   },
   {
     label: 'Runtime',
-    views: [{ name: 'assemblies', label: 'Assemblies', needs: 'heap', draw: assembliesView }],
+    views: [
+      { name: 'async', label: 'Async', needs: 'graph', draw: asyncView },
+      { name: 'threads', label: 'Threads', needs: 'heap', draw: threadsView },
+      { name: 'gc', label: 'GC', needs: 'snapshot', draw: gcView },
+      { name: 'assemblies', label: 'Assemblies', needs: 'heap', draw: assembliesView },
+    ],
   },
   {
     label: 'Native memory',

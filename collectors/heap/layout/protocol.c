@@ -1,4 +1,6 @@
 #include "heap/layout/protocol.h"
+#include "base/text.h"
+#include <string.h>
 
 static const struct field extent_fields[] = {
 	FIELD(struct memory_extent, address),
@@ -61,6 +63,7 @@ static const struct field heap_fields[] = {
 	FIELD_DELTA_COLUMN(struct layout_heap, handle_objects, handle_count),
 	FIELD_COLUMN(struct layout_heap, handle_dependents, handle_count),
 	FIELD_COLUMN(struct layout_heap, handle_kinds, handle_count),
+	FIELD(struct layout_heap, empty_handle_count),
 };
 static const struct record_type heap_record = RECORD_TYPE(struct layout_heap, heap_fields);
 
@@ -91,11 +94,13 @@ static const struct record_type statics_record = RECORD_TYPE(struct layout_stati
 static const struct field field_fields[] = {
 	FIELD(struct layout_field, offset),
 	FIELD(struct layout_field, name),
+	FIELD_ENUM(struct layout_field, scalar_size, 9),
 };
 static const struct record_type field_record = RECORD_TYPE(struct layout_field, field_fields);
 
 static const struct field type_fields[] = {
 	FIELD_NULLABLE(struct layout_type, name),
+	FIELD_NULLABLE(struct layout_type, closure_method),
 	FIELD(struct layout_type, module),
 	FIELD(struct layout_type, parent),
 	FIELD(struct layout_type, loader_allocator_handle),
@@ -135,8 +140,20 @@ const struct record_type *const layout_answer_records[LAYOUT_QUESTION_COUNT] = {
 	[LAYOUT_COLLECTIBLE] = &runtime_memory_record,
 	[LAYOUT_HEAP] = &heap_record,
 	[LAYOUT_STACKS] = &stacks_record,
+	[LAYOUT_FRAMES] = &managed_threads_record,
 	[LAYOUT_STATICS] = &statics_record,
 	[LAYOUT_TYPES] = &types_record,
 	[LAYOUT_ASSEMBLIES] = &assemblies_record,
 	[LAYOUT_MEMORY] = &runtime_memory_record,
 };
+
+bool layout_lists_scalars(const char *type_name)
+{
+	static const char *const prefixes[] = { LOAD_CONTEXT_TYPE, "System.Collections.",
+						"System.IO.MemoryStream", "System.Threading.Channels.",
+						"Microsoft.Extensions.Caching.Memory." };
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (text_starts_with(type_name, prefixes[i]))
+			return true;
+	return strstr(type_name, ">d"); /* a state machine */
+}

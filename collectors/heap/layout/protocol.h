@@ -9,6 +9,8 @@
 
 #include "base/record.h"
 #include "heap/layered_memory.h"
+#include "model/heap.h"
+#include "model/managed_threads.h"
 #include "model/runtime_memory.h"
 
 enum layout_question {
@@ -19,10 +21,11 @@ enum layout_question {
 	LAYOUT_COLLECTIBLE, /* -> runtime_memory: where types are that may be unloaded, newest first */
 	LAYOUT_HEAP,	    /* -> layout_heap */
 	LAYOUT_STACKS,	    /* of threads -> layout_stacks */
-	LAYOUT_STATICS,	    /* -> layout_statics */
-	LAYOUT_TYPES,	    /* of method tables -> layout_types */
-	LAYOUT_ASSEMBLIES,  /* -> layout_assemblies */
-	LAYOUT_MEMORY,	    /* -> runtime_memory, less the generations */
+	LAYOUT_FRAMES,	   /* of threads, each as the words of enum layout_frame_subject -> managed_threads */
+	LAYOUT_STATICS,	   /* -> layout_statics */
+	LAYOUT_TYPES,	   /* of method tables -> layout_types */
+	LAYOUT_ASSEMBLIES, /* -> layout_assemblies */
+	LAYOUT_MEMORY,	   /* -> runtime_memory, less the generations */
 	LAYOUT_QUESTION_COUNT,
 };
 
@@ -64,12 +67,8 @@ struct layout_thread {
 	uint64_t statics; /* from .NET 9 on, the array that holds its thread statics, or 0 */
 };
 
-enum layout_handle_kind {
-	LAYOUT_HANDLE_WEAK,
-	LAYOUT_HANDLE_STRONG,
-	LAYOUT_HANDLE_PINNED,
-	LAYOUT_HANDLE_DEPENDENT,
-};
+/* The registers count only for a thread that was in managed code, and are otherwise 0. */
+enum layout_frame_subject { SUBJECT_TID, SUBJECT_IP, SUBJECT_SP, SUBJECT_FP, SUBJECT_WORDS };
 
 struct layout_heap {
 	bool server, regions, background_gc;
@@ -87,8 +86,9 @@ struct layout_heap {
 	size_t thread_count;
 	/* Handles that are in use, as columns. */
 	uint64_t *handle_addresses, *handle_objects, *handle_dependents;
-	uint8_t *handle_kinds; /* enum layout_handle_kind */
+	uint8_t *handle_kinds; /* enum handle_kind */
 	size_t handle_count;
+	uint64_t empty_handle_count; /* those that have no object, and are not listed; or UNKNOWN */
 };
 
 struct layout_stack {
@@ -127,8 +127,9 @@ struct layout_statics {
 };
 
 struct layout_field {
-	uint32_t offset;  /* from the object's start; in an array, from its element's */
-	const char *name; /* "entry.key" inside a struct */
+	uint32_t offset;      /* from the object's start; in an array, from its element's */
+	const char *name;     /* "entry.key" inside a struct */
+	uint32_t scalar_size; /* of a number or a flag; 0 for a reference */
 };
 
 struct layout_type {
@@ -137,7 +138,9 @@ struct layout_type {
 	uint64_t parent;
 	uint64_t loader_allocator_handle; /* 0 unless it is collectible */
 	uint32_t base_size, component_size;
-	/* Those that hold references, by offset; of a load context, all. */
+	const char *closure_method; /* of a closure, one of the lambdas that it is for; else NULL */
+	/* Those that hold references, by offset, and the numbers of the types that layout_lists_scalars()
+	 * picks. */
 	struct layout_field *fields;
 	size_t field_count;
 };
@@ -165,6 +168,9 @@ struct layout_assemblies {
 };
 
 #define LOAD_CONTEXT_TYPE "System.Runtime.Loader.AssemblyLoadContext"
+
+/* Whether the walk reads numbers that the type with this name declares. */
+bool layout_lists_scalars(const char *type_name);
 
 extern const struct record_type layout_request_record;
 /* The type of each question's answer. */

@@ -29,6 +29,7 @@ static void release_scratch(struct walk *walk)
 void walk_deinit(struct walk *walk)
 {
 	release_scratch(walk);
+	count_reader_deinit(&walk->counts);
 	arena_deinit(&walk->string_arena);
 	heap_model_deinit(&walk->model);
 }
@@ -198,6 +199,7 @@ struct error *walk_finish(struct walk *walk)
 	walk_resolve_edges(walk);
 	TRY(link_loader_allocators(walk));
 	TRY(walk_resolve_roots(walk));
+	walk_find_capacities(walk);
 	flag_finalizable(walk);
 
 	bool *unloaded = arena_new(&model->arena, bool, model->graph.type_count), any_unloaded = false;
@@ -217,5 +219,6 @@ struct error *walk_finish(struct walk *walk)
 	if (any_unloaded)
 		TRY(check_unloaded(model, unloaded));
 	forget_dead_contexts(model);
+	TRY(walk_keep_live_counts(walk));
 	return sum_up(walk);
 }

@@ -3,7 +3,9 @@
 
 #include "base/vector.h"
 #include "model/assemblies.h"
+#include "model/counts.h"
 #include "model/graph.h"
+#include "model/managed_threads.h"
 
 #include <inttypes.h>
 
@@ -28,7 +30,9 @@ struct heap_model {
 	struct types types;
 	struct assemblies assemblies;
 	struct graph graph;
-	VECTOR(struct root) roots; /* in any order; marking picks the graph's from them */
+	struct counts counts;
+	struct managed_threads threads; /* these two stay zero where the source has no memory */
+	VECTOR(struct root) roots;	/* in any order; marking picks the graph's from them */
 };
 
 /* Empty, with every figure unknown. */

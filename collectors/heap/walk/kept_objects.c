@@ -148,7 +148,7 @@ struct error *keep_rooted_objects(struct kept_objects *kept, struct layout_clien
 	const struct layout_heap *layout = &kept->walk->layout;
 	_cleanup_vector_ held_list held = { 0 };
 	for (size_t i = 0; i < layout->handle_count; i++)
-		TRY_ALLOC(layout->handle_kinds[i] > LAYOUT_HANDLE_STRONG ||
+		TRY_ALLOC(layout->handle_kinds[i] > HANDLE_STRONG ||
 			  note_held(kept, layout->handle_objects[i], &held));
 	vector_for_each(root, &kept->walk->roots) {
 		const struct kept_kind *kind = find_kind(root->name, true);

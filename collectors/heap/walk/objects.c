@@ -164,7 +164,9 @@ static inline bool add_object(struct scanner *scanner, size_t segment, const str
 	walk_note_start(scanner->walk, segment, offset, (uint32_t)scanner->objects.count);
 
 	struct scanned_object object = { shape->id, (uint32_t)(size_of(shape, length) / 8), offset,
-					 (uint32_t)scanner->edges.count, 0 };
+					 (uint32_t)scanner->edges.count,
+					 -(shape->component_size * length + shape->base_size) &
+						 OBJECT_PADDING_MASK };
 	if (shape->finalizable && !(window_word(&scanner->window, address - 8) >> 32 & FINALIZER_SUPPRESSED))
 		object.state = OBJECT_WANTS_FINALIZER;
 	return has_memory(scanner) && vector_push(&scanner->objects, object) &&
@@ -276,8 +278,10 @@ static struct error *check_memory(struct scan *scan)
 {
 	struct walk *walk = scan->walk;
 	const struct graph *graph = &walk->model.graph;
-	uint64_t bytes =
-		walk_peak_bytes(scan->done_bytes, graph->object_count, graph->edge_count, walk->string_count);
+	/* The follower's three columns, and the copy of one. */
+	uint64_t count_bytes = 16 * __atomic_load_n(&walk->counts.published_count, __ATOMIC_RELAXED);
+	uint64_t bytes = count_bytes + walk_peak_bytes(scan->done_bytes, graph->object_count,
+						       graph->edge_count, walk->string_count);
 	__atomic_store_n(&scan->graph_bytes, bytes, __ATOMIC_RELAXED);
 	if (!walk->max_bytes || bytes <= walk->max_bytes)
 		return NULL;

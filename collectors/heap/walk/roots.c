@@ -59,11 +59,11 @@ struct error *walk_read_roots(struct walk *walk, const struct memory_reader *mem
 		uint64_t object = layout->handle_objects[i], dependent = layout->handle_dependents[i];
 		uint8_t kind = layout->handle_kinds[i];
 		struct root_address root = { .address = object,
-					     .kind = kind == LAYOUT_HANDLE_PINNED ? ROOT_PINNED_HANDLE
-										  : ROOT_STRONG_HANDLE };
-		if (kind == LAYOUT_HANDLE_STRONG || kind == LAYOUT_HANDLE_PINNED)
+					     .kind = kind == HANDLE_PINNED ? ROOT_PINNED_HANDLE
+									   : ROOT_STRONG_HANDLE };
+		if (kind == HANDLE_STRONG || kind == HANDLE_PINNED)
 			TRY(add_root(walk, root));
-		else if (kind == LAYOUT_HANDLE_DEPENDENT && dependent)
+		else if (kind == HANDLE_DEPENDENT && dependent)
 			TRY_ALLOC(vector_push(&walk->dependents, (struct address_pair){ object, dependent }));
 	}
 	vector_sort(&walk->dependents, compare_pairs);

@@ -66,7 +66,12 @@ static struct error *add_stack(struct walk *walk, const struct memory_reader *me
 {
 	_cleanup_buffer_ struct buffer name = { 0 };
 	text_append_utf8(&name, thread->name);
-	struct stack stack = { .tid = thread->tid, .span = span, .first_word = walk->stack_words.count };
+	struct stack stack = { .tid = thread->tid,
+			       .ip = thread->ip,
+			       .sp = thread->sp,
+			       .fp = thread->fp,
+			       .span = span,
+			       .first_word = walk->stack_words.count };
 	TRY_ALLOC(stack.name = arena_strdup(&walk->model.arena, buffer_text(&name)));
 	for (uint32_t i = 0; i < MIN(thread->word_count, THREAD_STATE_MAX_WORDS); i++)
 		TRY_ALLOC(vector_push(&walk->stack_words, thread->words[i]));
@@ -110,7 +115,8 @@ struct error *walk_read_stacks(struct walk *walk, const struct heap_source *sour
 				   "none of the stopped threads is one that the runtime lists");
 }
 
-static bool is_unchanged(struct walk *walk, const struct memory_reader *memory, const struct stack *stack)
+bool walk_stack_is_unchanged(const struct walk *walk, const struct memory_reader *memory,
+			     const struct stack *stack)
 {
 	_cleanup_vector_ address_list words = { 0 };
 	uint64_t hash = 0;
@@ -129,7 +135,8 @@ static struct error *refine_batch(struct walk *walk, struct layout_client *clien
 	TRY(layout_ask(client, LAYOUT_STACKS, &request, &walk->arena, &answer));
 	for (size_t i = 0; i < MIN(count, answer.stack_count); i++) {
 		const struct layout_stack *exact = &answer.stacks[i];
-		if (!exact->complete || !is_unchanged(walk, &client->source->memory.reader, stacks[i]))
+		if (!exact->complete ||
+		    !walk_stack_is_unchanged(walk, &client->source->memory.reader, stacks[i]))
 			continue;
 		stacks[i]->first_word = walk->stack_words.count;
 		stacks[i]->word_count = exact->reference_count;
@@ -144,7 +151,7 @@ struct error *walk_refine_stacks(struct walk *walk, struct layout_client *client
 	const struct memory_reader *memory = &client->source->memory.reader;
 	_cleanup_vector_ VECTOR(struct stack *) parked = { 0 };
 	vector_for_each(stack, &walk->stacks)
-		TRY_ALLOC(!stack->parked || !is_unchanged(walk, memory, stack) ||
+		TRY_ALLOC(!stack->parked || !walk_stack_is_unchanged(walk, memory, stack) ||
 			  vector_push(&parked, stack));
 	for (size_t done = 0; done < parked.count; done += LAYOUT_MAX_SUBJECTS) {
 		struct error *err = refine_batch(walk, client, parked.items + done,

@@ -1,4 +1,8 @@
+#include "base/buffer.h"
+#include "base/cleanup.h"
 #include "heap/walk/heap_model.h"
+#include "model/async_method.h"
+#include "model/method_name.h"
 
 /* The GC puts a free object of this size before each large object. */
 enum { LOH_PADDING = 32 };
@@ -96,6 +100,30 @@ static struct error *total_fragments(struct heap_model *model)
 	return NULL;
 }
 
+static struct error *total_async_methods(struct heap_model *model)
+{
+	const struct graph *graph = &model->graph;
+	_cleanup_free_ bool *is_box = calloc(model->types.type_count + 1, sizeof(*is_box));
+	TRY_ALLOC(is_box);
+	for (size_t i = 0; i < model->types.type_count; i++) {
+		struct type *type = &model->types.types[i];
+		_cleanup_buffer_ struct buffer method = { 0 };
+		is_box[i] = is_state_machine_box(type->name);
+		if (method_name_of_state_machine(&method, type->name))
+			TRY_ALLOC(type->method_label =
+					  arena_printf(&model->arena, "%s (%s)", buffer_text(&method),
+						       is_box[i] ? "async" : "state machine"));
+	}
+	if (!model->counts.objects)
+		return NULL;
+	uint64_t waiting = 0;
+	for (uint32_t object = 0; object < graph->object_count; object++)
+		waiting += is_box[graph_type(graph, object)] &&
+			   async_wait_of(graph, &model->types, &model->counts, object).await;
+	model->heap.waiting_async_methods = waiting;
+	return NULL;
+}
+
 struct error *heap_model_total(struct heap_model *model)
 {
 	struct heap *heap = &model->heap;
@@ -117,5 +145,6 @@ struct error *heap_model_total(struct heap_model *model)
 		heap->bytes_assembly_count += !assembly->dynamic && !assembly->path;
 		heap->collectible_assembly_count += assembly->collectible;
 	}
+	TRY(total_async_methods(model));
 	return total_fragments(model);
 }

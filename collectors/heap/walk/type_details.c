@@ -2,6 +2,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "heap/walk/walk.h"
+#include "model/method_name.h"
 
 #include <inttypes.h>
 
@@ -76,6 +77,8 @@ static struct error *copy_shape(const struct shape *shape, const struct layout_t
 				struct type *type)
 {
 	type->is_array = shape->is_array;
+	type->is_reference_array = shape->is_array && shape->reference_count &&
+				   shape->base_size == MIN_OBJECT && !described->field_count;
 	type->is_string = shape->is_string;
 	type->finalizable = shape->finalizable;
 	/* The library counts a string's terminator apart. */
@@ -85,6 +88,18 @@ static struct error *copy_shape(const struct shape *shape, const struct layout_t
 	if (!agrees || (type->collectible && !shape->may_be_collectible))
 		return error_new(ERROR_INCONSISTENT, "the runtime's library and its memory disagree on %s",
 				 type->name);
+	return NULL;
+}
+
+static struct error *label_closure(struct type *type, const char *lambda, struct arena *arena)
+{
+	_cleanup_buffer_ struct buffer name = { 0 };
+	if (!lambda)
+		return NULL;
+	method_name_append_csharp(&name, type->name, lambda);
+	if (text_ends_with(buffer_text(&name), " (lambda)"))
+		buffer_truncate(&name, name.size - strlen(" (lambda)"));
+	TRY_ALLOC(type->method_label = arena_printf(arena, "%s (closure)", buffer_text(&name)));
 	return NULL;
 }
 
@@ -104,14 +119,17 @@ static struct error *build_type(const struct description *description, size_t id
 		.method_table = description->method_tables.items[id],
 		.collectible = described->loader_allocator_handle != 0,
 		.fields = arena_new(&model->arena, struct type_field, described->field_count),
-		.field_count = described->field_count,
+
 	};
 	if (!type->name)
 		type->name = arena_printf(&model->arena, UNNAMED_TYPE, type->method_table);
 	TRY_ALLOC(type->name && type->fields);
-	for (size_t i = 0; i < type->field_count; i++)
-		type->fields[i] =
-			(struct type_field){ described->fields[i].offset / 8, described->fields[i].name };
+	for (const struct layout_field *field = described->fields;
+	     field < described->fields + described->field_count; field++)
+		if (!field->scalar_size)
+			type->fields[type->field_count++] =
+				(struct type_field){ field->offset / 8, field->name };
+	TRY(label_closure(type, described->closure_method, &model->arena));
 	const struct shapes *shapes = &description->walk->shapes;
 	return id < shapes->all.count ? copy_shape(shapes->all.items[id], described, type) : NULL;
 }
@@ -157,14 +175,20 @@ struct error *walk_describe(struct walk *walk, struct layout_client *client, con
 	return walk_list_load_contexts(walk, heap, &found);
 }
 
-uint32_t walk_field_offset(const struct walk *walk, uint32_t object, const char *name)
+const struct layout_field *layout_find_field(const struct layout_type *type, const char *name)
 {
-	const struct layout_type *type = &walk->described.items[walk->model.graph.types[object]];
 	for (size_t i = 0; i < type->field_count; i++) {
 		if (!strcmp(type->fields[i].name, name))
-			return type->fields[i].offset;
+			return &type->fields[i];
 	}
-	return UINT32_MAX;
+	return NULL;
+}
+
+uint32_t walk_field_offset(const struct walk *walk, uint32_t object, const char *name)
+{
+	const struct layout_field *field =
+		layout_find_field(&walk->described.items[walk->model.graph.types[object]], name);
+	return field ? field->offset : UINT32_MAX;
 }
 
 uint64_t walk_read_field(const struct walk *walk, const struct memory_reader *heap, uint32_t object,

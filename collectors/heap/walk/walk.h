@@ -5,6 +5,7 @@
 #pragma once
 
 #include "heap/layout/client.h"
+#include "heap/walk/count_reader.h"
 #include "heap/walk/heap_model.h"
 #include "heap/walk/shapes.h"
 
@@ -36,6 +37,7 @@ struct stack {
 	const char *name;
 	uint32_t tid;
 	bool parked; /* outside managed code */
+	uint64_t ip, sp, fp;
 	struct layout_span span;
 	uint64_t hash;
 	size_t first_word, word_count;
@@ -53,6 +55,8 @@ struct walk {
 	struct arena string_arena;  /* outlives `arena` */
 	uint64_t *string_hashes;
 	size_t string_count;
+	struct count_reader counts;
+	uint32_t tuning;
 	uint64_t max_bytes; /* the most memory that the walk may come to need; 0 for no limit */
 
 	VECTOR(struct root_address) roots;
@@ -146,6 +150,14 @@ void walk_check_statics(struct walk *walk);
 struct error *walk_read_stacks(struct walk *walk, const struct heap_source *source);
 /* As soon after it as may be. */
 struct error *walk_refine_stacks(struct walk *walk, struct layout_client *client);
+/* Whether a stack is still as it was at the frozen instant. */
+bool walk_stack_is_unchanged(const struct walk *walk, const struct memory_reader *memory,
+			     const struct stack *stack);
+
+/* thread_frames.c */
+
+/* Gives the model its threads. */
+struct error *walk_list_frames(struct walk *walk, struct layout_client *client);
 
 /* type_details.c */
 
@@ -157,6 +169,8 @@ const struct layout_type *walk_type_details(const struct walk *walk, uint64_t me
 /* Once the objects are scanned: names their types, and lists assemblies and load contexts. */
 struct error *walk_describe(struct walk *walk, struct layout_client *client,
 			    const struct memory_reader *heap);
+/* NULL if the type has none of that name. */
+const struct layout_field *layout_find_field(const struct layout_type *type, const char *name);
 /* Where a field is in an object, or in each element of an array; else UINT32_MAX. */
 uint32_t walk_field_offset(const struct walk *walk, uint32_t object, const char *name);
 /* The word in an object's field, or 0 if it has none of that name. */
@@ -178,7 +192,7 @@ struct error *walk_list_load_contexts(struct walk *walk, const struct memory_rea
 
 /* After walk_describe. */
 void walk_read_gc_facts(struct walk *walk, const struct memory_reader *heap,
-			const struct heap_reader_host *host, const struct runtime_memory *memory);
+			const struct layout_client *client, const struct runtime_memory *memory);
 
 /* finish.c */
 

@@ -18,7 +18,10 @@ struct error *answer_heap(struct dac *dac, struct arena *arena, struct layout_he
 /* The runtime's own Thread objects, of threads that have not ended. */
 struct error *list_threads(struct dac *dac, address_list *out);
 
-/* stacks.c */
+/* stack_frames.c */
+struct error *answer_frames(struct dac *dac, const struct layout_request *request, struct arena *arena,
+			    struct managed_threads *ret);
+/* stack_references.c */
 struct error *answer_stacks(struct dac *dac, const struct layout_request *request, struct arena *arena,
 			    struct layout_stacks *ret);
 

@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "base/util.h"
+#include "heap/layout/protocol.h"
 #include "layout_reader/musl.h"
 
 #include <dlfcn.h>
@@ -65,13 +66,17 @@ static int32_t target_read(struct dac *dac, uint64_t address, void *out, uint32_
 	return done || !size ? 0 : COM_FAILED;
 }
 
-/* Registers that point at no managed code, so that a stack walk starts from the thread's first frame. */
-static int32_t target_registers(struct dac *dac, uint32_t tid, uint32_t flags, uint32_t size, void *out)
+/* By default they point at no managed code, so that a stack walk starts from the thread's first frame. */
+static int32_t target_registers(struct dac *dac, uint32_t tid, uint32_t flags, uint32_t size, char *out)
 {
-	(void)dac;
-	(void)tid;
-	(void)flags;
+	const uint64_t *thread = dac->walked_thread;
 	memset(out, 0, size);
+	if (!thread || thread[SUBJECT_TID] != tid || !thread[SUBJECT_IP] || size < CONTEXT_SIZE)
+		return 0;
+	memcpy(out + CONTEXT_FLAGS_AT, &flags, sizeof(flags));
+	memcpy(out + CONTEXT_IP, &thread[SUBJECT_IP], sizeof(*thread));
+	memcpy(out + CONTEXT_SP, &thread[SUBJECT_SP], sizeof(*thread));
+	memcpy(out + CONTEXT_FP, &thread[SUBJECT_FP], sizeof(*thread));
 	return 0;
 }
 

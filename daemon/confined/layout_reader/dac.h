@@ -19,6 +19,7 @@ struct dac {
 	bool has_collectible;		   /* see struct layout_gc_state */
 	bool fields_checked, fields_known; /* see declared_fields.c */
 	uint32_t handle_table_count;	   /* 0 until known: see handle_tables.c */
+	const uint64_t *walked_thread;	   /* while its frames are listed: see enum layout_frame_subject */
 	/* While set, it is told of each pointer that the library reads. */
 	void (*on_pointer)(struct dac *dac, uint64_t address, uint64_t pointer);
 

@@ -35,11 +35,19 @@ enum com_slot {
 	COM_QUERY = 0,
 	COM_RELEASE = 2,
 	PROCESS_FLUSH = 3,
+	PROCESS_TASK = 7,
+	TASK_STACK_WALK = 11,
+	WALK_CONTEXT = 3,
+	WALK_NEXT = 5,
+	WALK_REQUEST = 9,
 	ENUMERATOR_COUNT = 5,
 	ENUMERATOR_NEXT = 6,
 	STACK_ERRORS = 7,
 	MODULE_NAME = 29,
+	METADATA_CLOSE_LIST = 3,
 	METADATA_TYPE = 12,
+	METADATA_METHODS = 18,
+	METADATA_METHOD = 30,
 	METADATA_FIELD = 57,
 	METADATA_ENCLOSING_TYPE = 62,
 
@@ -52,6 +60,9 @@ enum com_slot {
 	SOS_MODULE_TYPES = 14,
 	SOS_ASSEMBLY_MODULES = 15,
 	SOS_THREAD = 17,
+	SOS_METHOD = 20,
+	SOS_METHOD_AT = 21,
+	SOS_METHOD_OF_FRAME = 23,
 	SOS_JIT_MANAGERS = 27,
 	SOS_TYPE = 37,
 	SOS_TYPE_FIELDS = 39,
@@ -92,6 +103,18 @@ enum dac_handle_type {
 
 /* ECMA-335, II.23.1.16 */
 enum element_type {
+	ELEMENT_BOOLEAN = 0x02,
+	ELEMENT_CHAR,
+	ELEMENT_I1,
+	ELEMENT_U1,
+	ELEMENT_I2,
+	ELEMENT_U2,
+	ELEMENT_I4,
+	ELEMENT_U4,
+	ELEMENT_I8,
+	ELEMENT_U8,
+	ELEMENT_R4,
+	ELEMENT_R8,
 	ELEMENT_POINTER = 0x0f,
 	ELEMENT_VALUE_TYPE = 0x11,
 	ELEMENT_CLASS = 0x12,
@@ -171,6 +194,34 @@ struct dac_field {
 	uint32_t offset, is_thread_static, is_context_static, is_static;
 	uint64_t next;
 };
+
+struct dac_method {
+	uint32_t has_code, is_dynamic, slot;
+	uint64_t code, code_slot, address, type, module;
+	uint32_t token;
+	uint64_t other[16];
+};
+
+/* A thread's registers, as Windows' CONTEXT. */
+#ifdef __aarch64__
+enum {
+	CONTEXT_SIZE = 0x390,
+	CONTEXT_FLAGS_AT = 0,
+	CONTEXT_FP = 0xf0,
+	CONTEXT_SP = 0x100,
+	CONTEXT_IP = 0x108
+};
+#define CONTEXT_CONTROL_AND_INTEGER 0x400003u
+#else
+enum {
+	CONTEXT_SIZE = 0x4d0,
+	CONTEXT_FLAGS_AT = 0x30,
+	CONTEXT_FP = 0xa0,
+	CONTEXT_SP = 0x98,
+	CONTEXT_IP = 0xf8
+};
+#define CONTEXT_CONTROL_AND_INTEGER 0x100003u
+#endif
 
 struct dac_collectible {
 	uint64_t loader_allocator_handle;

@@ -4,7 +4,7 @@
 
 /* A segment is a header and then blocks, each of one type. The header has a byte for each block, twice. */
 enum { SEGMENT_SIZE = 0x10000, HEADER_SIZE = 0x1000, BLOCK_SIZE = 8 * HANDLES_A_BLOCK, BLOCKS = 120 };
-enum { BLOCK_TYPES = 1560, BLOCK_SECONDARIES = 1680, LAST_TYPE = 15, UNUSED_BLOCK = 0xff };
+enum { FREE_MASKS = 600, BLOCK_TYPES = 1560, BLOCK_SECONDARIES = 1680, LAST_TYPE = 15, UNUSED_BLOCK = 0xff };
 enum { MAX_SEGMENTS = 1 << 15, MAX_TABLES = 1 << 13, TABLE_HEAD_SIZE = 256 };
 /* Where, by version, the link to the next segment can be. The header is packed, so it may be unaligned. */
 enum { FIRST_LINK = 1984, LAST_LINK = 2048 };
@@ -84,7 +84,9 @@ static bool links_to_unlisted(struct dac *dac, uint64_t segment, const struct ma
 static bool add_segment(struct dac *dac, uint64_t segment, struct handle_tables *out)
 {
 	uint8_t types[BLOCKS], secondaries[BLOCKS];
-	if (!memory_peek(dac->memory, segment + BLOCK_TYPES, types, sizeof(types)) ||
+	uint64_t free_masks[BLOCKS];
+	if (!memory_peek(dac->memory, segment + FREE_MASKS, free_masks, sizeof(free_masks)) ||
+	    !memory_peek(dac->memory, segment + BLOCK_TYPES, types, sizeof(types)) ||
 	    !memory_peek(dac->memory, segment + BLOCK_SECONDARIES, secondaries, sizeof(secondaries)))
 		return false;
 	uint64_t first = segment + HEADER_SIZE;
@@ -100,6 +102,7 @@ static bool add_segment(struct dac *dac, uint64_t segment, struct handle_tables 
 			block.secondaries = first + (uint64_t)secondaries[i] * BLOCK_SIZE;
 		}
 		out->counts[block.type] += HANDLES_A_BLOCK;
+		out->taken += (size_t)__builtin_popcountll(~free_masks[i]);
 		if (!vector_push(&out->blocks, block) || !map_put(&out->types, block.address, block.type))
 			return false;
 	}

@@ -20,6 +20,7 @@ struct handle_block {
 struct handle_tables {
 	VECTOR(struct handle_block) blocks;
 	struct map types;	     /* by the address of a block */
+	size_t taken;		     /* handles of those types that are not free */
 	size_t counts[HANDLE_TYPES]; /* with the empty ones, which cost the library as much */
 };
 

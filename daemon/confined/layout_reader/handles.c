@@ -5,6 +5,7 @@
 #include "layout_reader/handle_tables.h"
 
 #include "base/cleanup.h"
+#include "base/unknown.h"
 
 enum { MAX_HANDLES = 1 << 27, HANDLE_BATCH = 1024, MANY_HANDLES = 10000 };
 
@@ -14,6 +15,7 @@ struct listing {
 	VECTOR(uint8_t) kinds;
 	const struct handle_tables *tables; /* while they are being proved */
 	bool disproved;
+	uint64_t taken; /* handles with an object or without; 0 if unknown */
 };
 
 static void listing_deinit(struct listing *listing)
@@ -30,16 +32,16 @@ static uint8_t handle_kind(const struct dac_handle *handle)
 	switch (handle->type) {
 	case DAC_HANDLE_PINNED:
 	case DAC_HANDLE_ASYNC_PINNED:
-		return LAYOUT_HANDLE_PINNED;
+		return HANDLE_PINNED;
 	case DAC_HANDLE_DEPENDENT:
-		return LAYOUT_HANDLE_DEPENDENT;
+		return HANDLE_DEPENDENT;
 	case DAC_HANDLE_STRONG:
 	case DAC_HANDLE_SIZED:
-		return LAYOUT_HANDLE_STRONG;
+		return HANDLE_STRONG;
 	case DAC_HANDLE_COUNTED:
-		return handle->strong ? LAYOUT_HANDLE_STRONG : LAYOUT_HANDLE_WEAK;
+		return handle->strong ? HANDLE_STRONG : HANDLE_WEAK;
 	default:
-		return LAYOUT_HANDLE_WEAK;
+		return HANDLE_WEAK;
 	}
 }
 
@@ -50,7 +52,7 @@ static bool add_handle(struct listing *listing, const struct dac_handle *handle,
 		return true;
 	return vector_push(&listing->addresses, handle->address) && vector_push(&listing->objects, object) &&
 	       vector_push(&listing->kinds, kind) &&
-	       vector_push(&listing->dependents, kind == LAYOUT_HANDLE_DEPENDENT ? handle->secondary : 0);
+	       vector_push(&listing->dependents, kind == HANDLE_DEPENDENT ? handle->secondary : 0);
 }
 
 static struct error *unreadable(void)
@@ -113,6 +115,7 @@ static struct error *list_if_many(struct listing *listing)
 	uint32_t few[DAC_HANDLE_SIZED + 1], few_count = 0;
 	if (!handle_tables_read(listing->dac, &tables))
 		return NULL;
+	listing->taken = tables.taken;
 	for (uint32_t type = 0; type < ARRAY_SIZE(few); type++)
 		if (!has_many(&tables, type))
 			few[few_count++] = type;
@@ -164,6 +167,8 @@ struct error *answer_handles(struct dac *dac, struct arena *arena, struct layout
 {
 	_cleanup_(listing_deinit) struct listing listing = { .dac = dac };
 	TRY(list_for_every_table(&listing, ret->server));
+	ret->empty_handle_count =
+		listing.taken ? subtract_or_zero(listing.taken, listing.addresses.count) : UNKNOWN;
 	TRY_ALLOC(answer_list(&listing.addresses, arena, ret->handle_addresses, ret->handle_count));
 	TRY_ALLOC(answer_list(&listing.objects, arena, ret->handle_objects, ret->handle_count));
 	TRY_ALLOC(answer_list(&listing.dependents, arena, ret->handle_dependents, ret->handle_count));

@@ -9,7 +9,7 @@
 
 /* Generic code can nest types without end, and each level can double a name. */
 enum { MAX_DEPTH = 48, MAX_NAME_BYTES = 4000, MAX_ARGUMENTS = 256 };
-enum { TYPE_VISIBILITY = 7, TYPE_NESTED_PUBLIC = 2 };
+enum { TYPE_VISIBILITY = 7, TYPE_NESTED_PUBLIC = 2, ROW_MASK = 0xffffff };
 #define ELLIPSIS "\u2026"
 
 struct speller {
@@ -210,4 +210,31 @@ const char *name_of_field(struct dac *dac, uint64_t module, uint32_t token)
 		return NULL;
 	char *name = dac_text_copy(&text, &dac->arena);
 	return name ? field_plain_name(name) : NULL;
+}
+
+const char *name_of_method(struct dac *dac, uint64_t module, uint32_t token)
+{
+	static struct dac_text text;
+	void *metadata = token & ROW_MASK ? metadata_of(dac, module) : NULL;
+	uint32_t length = 0;
+	if (!metadata || !COM_OK(metadata, METADATA_METHOD, token, NULL, text.characters, DAC_TEXT_LENGTH,
+				 &length, NULL, NULL, NULL, NULL, NULL))
+		return NULL;
+	return dac_text_copy(&text, &dac->arena);
+}
+
+const char *name_of_first_lambda(struct dac *dac, uint64_t module, uint32_t type_token)
+{
+	void *metadata = metadata_of(dac, module), *list = NULL;
+	uint32_t methods[4], count = 0;
+	if (!metadata ||
+	    !COM_OK(metadata, METADATA_METHODS, &list, type_token, methods, ARRAY_SIZE(methods), &count))
+		return NULL;
+	COM_CALL(metadata, METADATA_CLOSE_LIST, list);
+	for (uint32_t i = 0; i < MIN(count, ARRAY_SIZE(methods)); i++) {
+		const char *name = name_of_method(dac, module, methods[i]);
+		if (name && name[0] == '<')
+			return name;
+	}
+	return NULL;
 }

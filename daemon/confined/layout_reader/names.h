@@ -15,3 +15,9 @@ void names_keep_module(struct dac *dac, uint64_t module);
 
 /* A property's hidden field has the property's name. */
 const char *name_of_field(struct dac *dac, uint64_t module, uint32_t token);
+
+/* As the compiler wrote it, without its type. */
+const char *name_of_method(struct dac *dac, uint64_t module, uint32_t token);
+
+/* The first lambda or local function of a closure's class. */
+const char *name_of_first_lambda(struct dac *dac, uint64_t module, uint32_t type_token);

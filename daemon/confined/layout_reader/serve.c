@@ -11,6 +11,7 @@ union answer {
 	struct layout_gc_state gc_state;
 	struct layout_heap heap;
 	struct layout_stacks stacks;
+	struct managed_threads frames;
 	struct layout_statics statics;
 	struct layout_types types;
 	struct layout_assemblies assemblies;
@@ -56,6 +57,8 @@ static struct error *find_answer(struct dac *dac, struct message *message, struc
 		return answer_heap(dac, arena, &ret->heap);
 	case LAYOUT_STACKS:
 		return answer_stacks(dac, &request, arena, &ret->stacks);
+	case LAYOUT_FRAMES:
+		return answer_frames(dac, &request, arena, &ret->frames);
 	case LAYOUT_STATICS:
 		return answer_statics(dac, arena, &ret->statics);
 	case LAYOUT_TYPES:

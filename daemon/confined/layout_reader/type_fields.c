@@ -4,6 +4,7 @@
 #include "layout_reader/answers.h"
 #include "layout_reader/declared_fields.h"
 #include "layout_reader/names.h"
+#include <string.h>
 
 enum { MAX_STRUCT_DEPTH = 16, MAX_ANCESTORS = 256, MAX_FIELDS = 1 << 16, OBJECT_HEADER = 8 };
 
@@ -21,6 +22,14 @@ struct placement {
 	const char *path; /* of the struct field that holds them, or NULL */
 	unsigned depth;
 };
+
+static uint32_t scalar_size(uint32_t element_type)
+{
+	static const uint8_t sizes[] = { [ELEMENT_BOOLEAN] = 1, 2, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8 };
+	if (element_type == ELEMENT_CLASS || element_type == ELEMENT_VALUE_TYPE)
+		return 0;
+	return element_type < ARRAY_SIZE(sizes) ? sizes[element_type] : sizeof(uint64_t);
+}
 
 /* NOLINTBEGIN(misc-no-recursion): structs nest, and MAX_STRUCT_DEPTH bounds that */
 static struct error *add_fields(struct field_search *search, uint64_t type, struct placement placement);
@@ -48,7 +57,9 @@ static struct error *add_field(struct field_search *search, uint64_t module,
 	if (is_known_struct && inside.depth < MAX_STRUCT_DEPTH)
 		TRY(add_fields(search, type, inside));
 	if (search->found.count == count)
-		TRY_ALLOC(vector_push(&search->found, (struct layout_field){ inside.offset, name }));
+		TRY_ALLOC(vector_push(
+			&search->found,
+			(struct layout_field){ inside.offset, name, scalar_size(field->element_type) }));
 	return NULL;
 }
 
@@ -56,7 +67,7 @@ static struct error *add_fields(struct field_search *search, uint64_t type, stru
 {
 	struct declared_fields fields;
 	for (int i = 0; i < MAX_ANCESTORS && type && declared_fields_start(search->dac, type, &fields); i++) {
-		bool want_all = text_equal(name_of_type(search->dac, type), LOAD_CONTEXT_TYPE);
+		bool want_all = layout_lists_scalars(name_of_type(search->dac, type) ?: "");
 		struct declared_field field;
 		while (search->visited++ < MAX_FIELDS && declared_fields_next(&fields, &field) &&
 		       !field.is_static)
@@ -106,6 +117,8 @@ static struct error *describe_type(struct field_search *search, uint64_t type, s
 		.base_size = described.base_size,
 		.component_size = described.component_size,
 	};
+	if (ret->name && !method_table_is_array(&table) && strstr(ret->name, ".<>c__DisplayClass"))
+		ret->closure_method = name_of_first_lambda(dac, described.module, described.token);
 	return describe_fields(search, type, &table, ret);
 }
 

@@ -235,13 +235,6 @@ struct error *heap_pass_run(struct heap_pass *pass)
 	pass->outcome = ATTEMPT_REFUSED;
 	pass->needs.stop_refusal = pass->orders->heap_refusal;
 	pass->frozen_at_ns = pass->plan.estimated_pause_ns = UNKNOWN;
-	if (pass->orders->process.kind == PROCESS_NATIVE) {
-		pass->part = (struct capture_part){
-			"heap", PART_NOT_APPLICABLE,
-			"This is not a .NET process, or its runtime has not loaded yet."
-		};
-		return NULL;
-	}
 	pass->host = (struct heap_reader_host){
 		.context = pass,
 		.start_layout_reader = start_layout_reader,
@@ -250,7 +243,16 @@ struct error *heap_pass_run(struct heap_pass *pass)
 		.environment_size = pass->orders->settings_size,
 		.container_limit_bytes = pass->orders->container_limit_bytes,
 		.host_total_bytes = pass->orders->host_total_bytes,
+		.runtime_major = (uint32_t)strtoul(pass->orders->process.runtime_version ?: "", NULL, 10),
 	};
+	if (pass->orders->process.kind == PROCESS_NATIVE) {
+		pass->part = (struct capture_part){
+			"heap", PART_NOT_APPLICABLE,
+			"This is not a .NET process, or its runtime has not loaded yet."
+		};
+		return NULL;
+	}
+
 	heap_pass_report(pass, PHASE_PREPARING, 0);
 	const struct capture_argument *argument = &pass->orders->argument;
 	_cleanup_error_ struct error *error =

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/unknown.h"
+#include "heap/walk/gc_settings.h"
 #include "model/snapshot_file.h"
 #include "process/helper.h"
 #include "regions/regions.h"
@@ -37,6 +38,8 @@ static struct error *write_snapshot(struct heap_pass *heap, struct regions_scan 
 		.observed_only = heap->orders->argument.observe_only,
 		.estimated_pause_ns = heap->plan.estimated_pause_ns,
 		.duration_ns = now - heap->orders->started_at_ns,
+		.tuning = (heap->reader ? heap_reader_tuning(heap->reader) : 0)
+				  ?: gc_settings_derive(&heap->host, NULL).tuning,
 		.parts = parts,
 		.part_count = ARRAY_SIZE(parts),
 	};

@@ -30,6 +30,7 @@ bool registers_mend_interrupted_call(struct user_regs_struct *registers)
 void registers_describe(pid_t tid, const struct user_regs_struct *registers, struct thread_state *state)
 {
 	state->sp = registers->sp;
+	state->fp = registers->regs[29];
 	state->ip = registers->pc;
 	struct iovec tls = { &state->tls, sizeof(state->tls) };
 	if (ptrace(PTRACE_GETREGSET, tid, NT_ARM_TLS, &tls) < 0)

@@ -64,6 +64,7 @@ void registers_describe(pid_t tid, const struct user_regs_struct *r, struct thre
 	const uint64_t general[] = { r->rax, r->rbx, r->rcx, r->rdx, r->rsi, r->rdi, r->rbp, r->r8,
 				     r->r9,  r->r10, r->r11, r->r12, r->r13, r->r14, r->r15 };
 	state->sp = r->rsp;
+	state->fp = r->rbp;
 	state->ip = r->rip;
 	state->tls = r->fs_base;
 	memcpy(state->words, general, sizeof(general));

@@ -72,8 +72,10 @@ struct error *classes_list(const struct types *types, enum generation generation
 			continue;
 		}
 		ret->of_type[i] = (uint32_t)ret->count;
-		ret->items[ret->count++] = (struct class){ types->types[i].name, types->types[i].module, i,
-							   sum.count, sum.bytes };
+		ret->items[ret->count++] = (struct class){
+			types->types[i].name,	     types->types[i].module, i, sum.count, sum.bytes,
+			type_label(&types->types[i])
+		};
 	}
 	return NULL;
 }

@@ -14,6 +14,7 @@ struct class
 	const char *name, *module; /* these point into the types */
 	uint32_t type;		   /* the first of its types, which stands for them all */
 	uint64_t count, bytes;	   /* live */
+	const char *label;
 };
 
 struct classes {

@@ -24,6 +24,7 @@ struct path_group {
 	uint8_t depth;		 /* the steps before this one */
 	uint8_t cycle;		 /* how many steps, ending with this one, repeat; else 0 */
 	bool cut_short;		 /* it stands for all of its type whose paths pass a limit above */
+	bool singleton;		 /* its one object is a DI singleton: see owners_mark_singletons() */
 	uint32_t example;	 /* the object that is nearest to its root */
 	uint64_t count, bytes;
 	uint64_t reached_bytes; /* `bytes`, and those of all groups beneath */

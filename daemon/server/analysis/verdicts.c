@@ -22,11 +22,10 @@ static const struct loh_threshold {
 	{ LOH_VERDICT_POSSIBLE, "possibly fragmented", 4 * MIB, 0.2, 0.5 },
 };
 
-static const char loh_remedy[] =
-	"Rent large buffers from ArrayPool or RecyclableMemoryStream, or keep them under the LOH threshold. "
-	"To "
-	"compact once, set GCSettings.LargeObjectHeapCompactionMode to CompactOnce before a full GC; "
-	"DOTNET_GCConserveMemory=5 compacts as needed. Force GC does not compact the LOH.";
+#define LOH_REMEDY                                                                                           \
+	"Rent large buffers from ArrayPool or RecyclableMemoryStream, or keep them under the LOH "           \
+	"threshold. To compact once, set GCSettings.LargeObjectHeapCompactionMode to CompactOnce before a "  \
+	"full GC. Force GC does not compact the LOH."
 
 const char *loh_verdict_name(enum loh_verdict verdict)
 {
@@ -56,7 +55,9 @@ void loh_assess(const struct heap *heap, struct loh_assessment *ret)
 		if (loh->fragment_bytes >= threshold->min_free_bytes &&
 		    free_share >= threshold->min_free_share && largest_share < threshold->max_largest_share) {
 			ret->verdict = threshold->verdict;
-			ret->remedy = loh_remedy;
+			ret->remedy = heap->gc.conserves_memory ? LOH_REMEDY
+								: LOH_REMEDY
+					      " DOTNET_GCConserveMemory=5 compacts as needed.";
 		}
 	}
 	snprintf(ret->reason, sizeof(ret->reason),

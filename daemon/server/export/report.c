@@ -182,7 +182,7 @@ static void write_largest(struct buffer *out, const struct classes *classes)
 	for (size_t i = 0; i < count; i++)
 		terminal_named_row(
 			out, CELLS(units_size(largest[i].bytes).text, units_count(largest[i].count).text),
-			largest[i].name);
+			largest[i].label);
 }
 
 static uint64_t distance(const struct class_change *change)
@@ -216,7 +216,7 @@ static struct error *write_changes(struct buffer *out, const struct classes *now
 				   CELLS(terminal_change(row->now.bytes, row->then.bytes, units_size).text,
 					 terminal_change(row->now.count, row->then.count, units_count).text,
 					 units_size(row->now.bytes).text),
-				   row->now.name ?: row->then.name);
+				   row->now.label ?: row->then.label);
 	return NULL;
 }
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "model/counts.h"
 #include "model/graph.h"
 #include "store/cache.h"
 #include "store/internal.h"
@@ -115,7 +116,8 @@ struct error *files_drop_graph(struct store *store, const char *id)
 {
 	_cleanup_(snapshot_file_destroyp) struct snapshot_file *file = NULL;
 	TRY(files_parse(store, id, SNAPSHOT_SUFFIX, &file));
-	TRY(files_write(store, id, SNAPSHOT_SUFFIX, file, &(struct new_section){ &graph_section, NULL }, 1));
+	TRY(files_write(store, id, SNAPSHOT_SUFFIX, file,
+			(struct new_section[]){ { &graph_section, NULL }, { &counts_section, NULL } }, 2));
 	cache_forget(store->cache, id);
 	return store_change(
 		store,

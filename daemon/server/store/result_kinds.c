@@ -12,8 +12,8 @@ static const struct result_kind {
 	uint32_t version;
 } kinds[] = {
 	{ &retention_section, 1 },
-	{ &holdings_section, 2 },
-	{ &findings_section, 2 },
+	{ &holdings_section, 3 },
+	{ &findings_section, 3 },
 };
 
 uint32_t result_version(const struct section_type *type)

@@ -122,6 +122,7 @@ static struct error *analyse_graph(struct snapshot *snapshot, struct gathered *g
 	TRY(heap_analysis_paths(snapshot, &input->paths));
 	TRY(holdings_compute(heap.graph, heap.types, input->paths, &gathered->arena, &gathered->holdings));
 	TRY(snapshot_put_result(snapshot, &holdings_section, &gathered->holdings, RESULT_COMPLETE));
+	TRY(snapshot_optional_section(snapshot, &counts_section, &input->counts));
 	now->holdings = &gathered->holdings;
 	input->graph = heap.graph;
 	return NULL;
@@ -182,6 +183,8 @@ static struct error *gather(const struct subject *subject, struct gathered *gath
 	struct examined *now = &input->snapshots[input->snapshot_count++];
 	TRY(read_figures(subject->snapshot, now));
 	TRY(snapshot_optional_section(subject->snapshot, &assemblies_section, &input->assemblies));
+	TRY(snapshot_optional_section(subject->snapshot, &gc_activity_section, &input->gc_activity));
+	TRY(snapshot_optional_section(subject->snapshot, &threads_section, &input->threads));
 	TRY(snapshot_optional_section(subject->snapshot, &allocations_section, &input->allocations));
 	TRY(snapshot_optional_section(subject->snapshot, &unmanaged_symbols_section,
 				      &input->unmanaged_symbols));

@@ -1,5 +1,6 @@
 #include "watch/heap_analysis.h"
 
+#include "analysis/owners.h"
 #include "base/cleanup.h"
 #include "base/log.h"
 #include "base/unknown.h"
@@ -16,6 +17,7 @@ struct result {
 		struct dominators dominators;
 		struct paths paths;
 		struct retention retention;
+		struct async_groups async;
 	};
 	struct arena arena;
 };
@@ -91,7 +93,8 @@ struct error *heap_analysis_dominators(struct snapshot *snapshot, const struct d
 static struct error *find_paths(struct snapshot *snapshot, const struct typed_graph *heap, struct result *out)
 {
 	(void)snapshot;
-	return paths_compute(heap->graph, &out->arena, &out->paths);
+	TRY(paths_compute(heap->graph, &out->arena, &out->paths));
+	return owners_mark_singletons(heap->graph, heap->types, &out->paths);
 }
 
 static struct error *derive_paths(struct snapshot *snapshot, struct snapshot *baseline, void **ret,
@@ -137,4 +140,40 @@ struct error *heap_analysis_retention(struct snapshot *snapshot, bool wait, cons
 	if (*ret && (*ret)->type_count != types->type_count)
 		return error_new(ERROR_CORRUPT, "the snapshot's retained sizes do not match its types");
 	return NULL;
+}
+
+struct error *heap_analysis_view(struct snapshot *snapshot, struct heap_view *ret)
+{
+	struct typed_graph heap;
+	TRY(heap_analysis_graph(snapshot, &heap));
+	*ret = (struct heap_view){ heap.graph, heap.types };
+	TRY(heap_analysis_paths(snapshot, &ret->paths));
+	return snapshot_optional_section(snapshot, &counts_section, &ret->counts);
+}
+
+static struct error *find_async(struct snapshot *snapshot, const struct typed_graph *heap, struct result *out)
+{
+	(void)heap;
+	const struct dominators *dominators;
+	struct heap_view view;
+	TRY(heap_analysis_view(snapshot, &view));
+	if (!view.counts)
+		return error_new(ERROR_CONFLICT,
+				 "this snapshot does not tell where async methods wait. That takes one by "
+				 "fork or copy, or a core dump, read by this version");
+	TRY(heap_analysis_dominators(snapshot, &dominators));
+	return async_groups_list(&view, dominators, &out->arena, &out->async);
+}
+
+static struct error *derive_async(struct snapshot *snapshot, struct snapshot *baseline, void **ret,
+				  size_t *bytes)
+{
+	(void)baseline;
+	return derive(snapshot, find_async, RETENTION_COST, ret, bytes);
+}
+
+struct error *heap_analysis_async(struct snapshot *snapshot, const struct async_groups **ret)
+{
+	static const struct derivation derivation = { derive_async, result_destroy };
+	return snapshot_derive(snapshot, NULL, &derivation, ret);
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "analysis/async_calls.h"
 #include "analysis/paths.h"
 #include "analysis/retention.h"
 #include "store/snapshot.h"
@@ -32,3 +33,9 @@ struct error *heap_analysis_paths(struct snapshot *snapshot, const struct paths 
  * than compute it. It has a figure for each of the snapshot's types.
  */
 struct error *heap_analysis_retention(struct snapshot *snapshot, bool wait, const struct retention **ret);
+
+/* The graph with its types, paths and counts. */
+struct error *heap_analysis_view(struct snapshot *snapshot, struct heap_view *ret);
+
+/* ERROR_CONFLICT, with the reason, for a snapshot that cannot tell. */
+struct error *heap_analysis_async(struct snapshot *snapshot, const struct async_groups **ret);

@@ -21,6 +21,7 @@ struct readings {
 	bool gc_seen;
 	uint64_t gc_bytes[SAMPLE_FIELDS]; /* the fields that GCs report */
 	struct gc_use gc_use;
+	struct gc_window gc_window;
 	struct timeline_gc recent_gcs; /* since the last sample */
 };
 
@@ -36,6 +37,7 @@ static void forget_gcs(struct readings *readings)
 	memset(readings->gc_bytes, 0xff, sizeof(readings->gc_bytes)); /* UNKNOWN */
 	readings->gc_seen = false;
 	gc_use_reset(&readings->gc_use);
+	memset(&readings->gc_window, 0, sizeof(readings->gc_window));
 }
 
 struct error *readings_create(struct readings **ret)
@@ -82,6 +84,7 @@ static void add_gc(void *context, const struct gc_record *record)
 	readings->latest.collections[generation]++;
 	readings->latest.gc_pause_ms += pause_ms;
 	readings->gc_seen = true;
+	gc_window_add(&readings->gc_window, record);
 	for (size_t i = 0; i < GC_GENERATIONS; i++)
 		readings->gc_bytes[SAMPLE_GEN0 + i] = record->generation_bytes[i];
 	readings->gc_bytes[SAMPLE_GC_COMMITTED] = record->committed_bytes;
@@ -174,6 +177,8 @@ void readings_add_sample(struct readings *readings, const struct process_sample 
 	if (latest->gc_known && !connected)
 		forget_gcs(readings); /* unknown, rather than stale */
 	latest->gc_known = connected;
+	if (connected)
+		gc_window_listen(&readings->gc_window, clock_monotonic_ns());
 
 	uint64_t *bytes = latest->sample.bytes;
 	memcpy(bytes, readings->gc_bytes, sizeof(readings->gc_bytes));
@@ -213,4 +218,10 @@ void readings_describe(struct readings *readings, struct target_readings *ret)
 {
 	LOCK_SCOPE(&readings->mutex);
 	*ret = readings->latest;
+}
+
+bool readings_sum_gcs(struct readings *readings, struct gc_tally *ret)
+{
+	LOCK_SCOPE(&readings->mutex);
+	return gc_window_sum(&readings->gc_window, clock_monotonic_ns(), ret);
 }

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "watch/gc_window.h"
 #include "watch/targets.h"
 
 struct readings;
@@ -29,6 +30,9 @@ void readings_add_sample(struct readings *readings, const struct process_sample 
 void readings_add_snapshot(struct readings *readings, struct snapshot *snapshot);
 /* Moves their times, to follow a clock that was set. */
 void readings_shift(struct readings *readings, int64_t by_ms);
+
+/* False while its GCs are not being followed. */
+bool readings_sum_gcs(struct readings *readings, struct gc_tally *ret);
 
 void readings_describe(struct readings *readings, struct target_readings *ret);
 /* Those of a target that is not running. */

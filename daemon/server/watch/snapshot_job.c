@@ -73,12 +73,16 @@ static struct error *capture(void *context, bool wait_out_background_gc, struct 
 	options->cancel_fd = job_cancel_fd(order->job);
 	options->wait_out_background_gc = wait_out_background_gc;
 
+	struct gc_tally gcs;
+	bool has_gcs = readings_sum_gcs(target_readings(order->target), &gcs);
 	order->near_limit = is_near_limit(order);
 	struct error *error = capture_take(watch_warden(order->watch), options, &order->result);
 	turn_release_host(order->turn);
 	TRY(error);
 	job_set_progress(order->job, "storing", 1);
 	TRY(snapshot_seal(order->snapshot));
+	if (has_gcs)
+		TRY(snapshot_add_section(order->snapshot, &gc_activity_section, &gcs.activity));
 	*ret = order->snapshot;
 	return NULL;
 }

@@ -18,20 +18,41 @@ function folding({ repeats = 1, link, cycle }) {
     : nothing;
 }
 
-/** @param {Api.Path} path @param {(step: Api.Step) => string | null} hrefOf */
-export function chain({ root, uncertain, steps }, hrefOf) {
-  const link = (/** @type {Api.Step} */ step) => {
-    const href = hrefOf(step);
-    return html`<li>
-      <span class="edge">${step.field ? html`<code>${step.field}</code>` : nothing}</span>
-      <a class="node" href=${href ?? nothing} data-tip=${step.type}>${format.shortType(step.type)}</a>${folding(step)}
-    </li>`;
-  };
+/** @typedef {(step: Api.Step) => string | null} HrefOf */
+
+/** @param {Api.Step} step @param {HrefOf} hrefOf @param {Api.Text} field @param {unknown} remark */
+function link(step, hrefOf, field, remark) {
+  return html`<li>
+    <span class="edge">${field ? html`<code>${field}</code>` : nothing}</span>
+    <a class="node" href=${hrefOf(step) ?? nothing} data-tip=${step.type}>${format.shortLabel(step.type, step.label)}</a>${remark}
+  </li>`;
+}
+
+/** @param {Api.Path} path @param {string} label @param {unknown} links */
+function fromRoot({ root, uncertain }, label, links) {
   return html`<ol class="chain">
     <li>
-      <span class="node root" data-tip="A GC root: ${format.words(root.kind).toLowerCase()}">${root.label}</span>
+      <span class="node root" data-tip="The GC root is a ${format.words(root.kind).toLowerCase()}">${label}</span>
       ${uncertain ? badge('Uncertain', 'warning', explain('uncertain')) : nothing}
     </li>
-    ${steps.map(link)}
+    ${links}
   </ol>`;
+}
+
+/** The path as a developer reads it, with every object's step a click away. @param {Api.Path} path @param {HrefOf} hrefOf */
+export function chain(path, hrefOf) {
+  const { root, steps, folded } = path;
+  const raw = fromRoot(
+    path,
+    root.label,
+    steps.map((step) => link(step, hrefOf, step.field, folding(step))),
+  );
+  if (folded.steps.length === steps.length) return raw;
+  const links = folded.steps.map(({ step, field, meaning }) =>
+    link(steps[step], hrefOf, field, meaning ? badge(meaning) : folding(steps[step])),
+  );
+  return html`<div class="path-views">
+    ${fromRoot(path, folded.root, links)}
+    <details><summary>All ${steps.length} steps</summary>${raw}</details>
+  </div>`;
 }

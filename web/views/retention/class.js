@@ -23,7 +23,7 @@ function heading({ href, baseline }, type) {
   return html`<section class="card heading">
     <div>
       <p class="footnote"><a href=${href('classes')}>Classes</a> / ${type.module}</p>
-      <h2>${type.name}</h2>
+      <h2 data-tip=${type.name}>${type.label}</h2>
     </div>
     <div class="stats">
       ${stat('Instances', amount(type.count), change(type.change?.count, format.count))}

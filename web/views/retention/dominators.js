@@ -33,7 +33,7 @@ function describe({ current, baseline }, node, byGrowth) {
     };
   const growth = baseline ? format.signed(node.change?.retained_bytes, format.bytes) : '';
   return {
-    text: node.kind === 'type' ? format.shortType(node.name) : node.name,
+    text: node.kind === 'type' ? format.shortLabel(node.name, node.label) : node.name,
     detail: `${format.bytes(node.retained_bytes)}${node.change?.retained_bytes ? ` (${growth})` : ''}`,
     tip: `${node.name}\n${node.kind === 'root' ? 'A root' : format.plural(node.count, 'object')}, ${format.bytes(node.retained_bytes)} in total${growth && `\n${growth} since the baseline`}`,
     colour: byGrowth ? growthColour(node) : colourOfName(node.name),
@@ -80,7 +80,12 @@ export function dominatorsView(scope) {
     columns: [
       textColumn('name', 'Root or class', {
         fixed: true,
-        cell: (row) => typeLink(scope, { id: row.type_id, name: row.name }, row.kind === 'type' ? undefined : row.name),
+        cell: (row) =>
+          typeLink(
+            scope,
+            { id: row.type_id, name: row.name, label: row.label },
+            row.kind === 'type' ? undefined : row.name,
+          ),
       }),
       countColumn('count', 'Count', { cell: (row) => (row.kind === 'root' ? nothing : amount(row.count)) }),
       bytesColumn('bytes', 'Base size', {

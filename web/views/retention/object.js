@@ -32,7 +32,7 @@ const NO_ROOTS = { roots: [], root_count: 0 };
 /** @param {Scope} scope @param {string} title @param {Api.Reference[]} rows @param {number} total */
 function referencesCard(scope, title, rows, total, roots = NO_ROOTS) {
   const row = (/** @type {Api.Reference} */ one) => html`<tr>
-    <th scope="row"><a href=${objectHref(scope, one.id, scope.params.in)} data-tip=${one.type}>${format.shortType(one.type)}</a></th>
+    <th scope="row"><a href=${objectHref(scope, one.id, scope.params.in)} data-tip=${one.type}>${format.shortLabel(one.type, one.label)}</a></th>
     <td class="field-name">${one.field ? html`<code>${clipped(one.field)}</code>` : nothing}</td>
     <td class="number">${size(one.retained_bytes)}</td>
   </tr>`;
@@ -63,10 +63,15 @@ function details(scope, object) {
   /** @type {[unknown, unknown]} */
   const owner = [
     term('dominator', 'Kept alive by'),
-    dominator && html`<a href=${objectHref(scope, dominator.id, scope.params.in)}>${dominator.type}</a>`,
+    dominator && html`<a href=${objectHref(scope, dominator.id, scope.params.in)}>${dominator.label}</a>`,
+  ];
+  /** @type {[unknown, unknown]} */
+  const fill = [
+    'Count',
+    `${format.count(object.count)}${object.capacity == null ? '' : `, with room for ${format.count(object.capacity)}`}`,
   ];
   const about = facts([
-    ['Type', html`<a href=${viewHref(scope, 'classes/class', { type: object.type_id })}>${object.type}</a>`],
+    ['Type', html`<a href=${viewHref(scope, 'classes/class', { type: object.type_id })}>${object.label}</a>`],
     ['Address', html`<code>${object.address}</code>`],
     [
       'Heap',
@@ -74,6 +79,7 @@ function details(scope, object) {
     ],
     [term('base_size', 'Base size'), size(object.bytes)],
     [term('total_size', 'Total size'), size(object.retained_bytes)],
+    ...(object.count == null ? [] : [fill]),
     ...(dominator ? [owner] : []),
   ]);
   const route = object.path

@@ -83,7 +83,7 @@ function tabs({ target, params }, { currentId }, shown) {
     return html`<a href=${href} aria-current=${name === shown?.name.split('/')[0] ? 'page' : nothing}>${label}</a>`;
   };
   const group = (/** @type {typeof TAB_GROUPS[0]} */ { label, views }) => {
-    const offered = views.filter((view) => view.label && (target.runtime || !needsHeap(view)));
+    const offered = views.filter((view) => view.label && (target.runtime || !(needsHeap(view) || view.name === 'gc')));
     return offered.length
       ? html`<div role="group" aria-label=${label}><small>${label}</small><div class="tabs">${offered.map(tab)}</div></div>`
       : nothing;

@@ -58,7 +58,7 @@ export function largestClassesCard(scope) {
   const chart = (/** @type {Api.List<Api.Type>} */ { items }) =>
     pairedBars(
       items.map((type) => ({
-        label: typeLink(scope, type, format.shortType(type.name)),
+        label: typeLink(scope, type, format.shortLabel(type.name, type.label)),
         now: type.bytes,
         then: type.baseline?.bytes,
       })),

@@ -9,6 +9,7 @@ import { lohFigures, verdictBadge } from '../loh.js';
 import { unmanagedCard } from '../unmanaged.js';
 import { findings } from './findings.js';
 import { breakdownCard, generationsCard, largestClassesCard, liveObjectsCard } from './heap-cards.js';
+import { resourcesCard } from './resources.js';
 
 /** What the snapshot lacks, each reason once. @param {Api.Summary} summary */
 function gaps(summary) {
@@ -57,5 +58,5 @@ function heapCards(scope) {
 /** @param {Scope} scope */
 export function summaryView(scope) {
   return html`${gaps(scope.current)} ${findings(scope)}
-    <div class="grid">${scope.current.live_bytes == null ? categoriesCard(scope) : heapCards(scope)}${unmanagedCard(scope)}</div>`;
+    <div class="grid">${scope.current.live_bytes == null ? categoriesCard(scope) : heapCards(scope)}${unmanagedCard(scope)}${resourcesCard(scope)}</div>`;
 }

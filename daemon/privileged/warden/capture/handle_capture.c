@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "diagnostics/port.h"
 #include "protocol/helpers.h"
 #include "regions/source.h"
@@ -60,7 +61,10 @@ static struct error *gather_settings(struct supervisor *supervisor)
 	for (size_t at = 0; at < all.size && settings.size < MAX_SETTINGS_BYTES;
 	     at += strlen(all.data + at) + 1) {
 		const char *variable = all.data + at;
-		bool is_setting = !strncmp(variable, "DOTNET_", 7) || !strncmp(variable, "COMPlus_", 8);
+		bool is_setting = text_starts_with(variable, "DOTNET_") ||
+				  text_starts_with(variable, "COMPlus_") ||
+				  text_starts_with(variable, "MALLOC_") ||
+				  text_starts_with(variable, "GLIBC_TUNABLES=");
 		if (is_setting && strlen(variable) < MAX_SETTINGS_BYTES)
 			buffer_append(&settings, variable, strlen(variable) + 1);
 	}

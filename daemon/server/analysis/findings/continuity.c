@@ -6,10 +6,17 @@
 #define AGE_LABEL "Age"
 
 /* These need no objects, so a snapshot without them speaks for itself. */
-static const char *const judged_afresh[] = {
-	"heap_unreadable", "near_limit",      "page_cache",   "malloc_retention", "unmanaged_leak",
-	"thread_leak",	   "descriptor_leak", "mapping_leak", "memory_growth",	  NULL
-};
+static const char *const judged_afresh[] = { "heap_unreadable",
+					     "near_limit",
+					     "page_cache",
+					     "malloc_retention",
+					     "unmanaged_leak",
+					     "thread_leak",
+					     "descriptor_leak",
+					     "mapping_leak",
+					     "memory_growth",
+					     "gc_pressure",
+					     NULL };
 /* These need the objects, and a history that compares with them. */
 static const char *const growths[] = { "growing_type", "event_handler_leak", "timer_leak",
 				       "cancellation_leak", NULL };

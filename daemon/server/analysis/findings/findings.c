@@ -10,8 +10,8 @@ static rule *const graph_rules[] = {
 	duplicate_strings,  dominant_holder,	pinning,
 };
 static rule *const figure_rules[] = {
-	loh_fragmentation, unmanaged_leak, malloc_retention, gc_retention,
-	page_cache,	   near_limit,	   heap_unreadable,
+	unexplained_resources, loh_fragmentation, unmanaged_leak, malloc_retention,
+	gc_retention,	       page_cache,	  near_limit,	  heap_unreadable,
 };
 
 const char *phrase(struct examination *exam, const char *format, ...)
@@ -41,6 +41,21 @@ struct draft *report_cause(struct examination *exam, const char *kind, enum seve
 	struct draft *draft = report(exam, kind, severity, bytes, title, remedy);
 	draft->names_cause = true;
 	return draft;
+}
+
+bool was_warned_of(const struct examination *exam, const char *id)
+{
+	const struct findings *last = exam->input->last_findings;
+	for (size_t i = 0; last && i < last->finding_count; i++)
+		if (last->findings[i].severity > SEVERITY_INFO &&
+		    text_equal(finding_id(&last->findings[i]), id))
+			return true;
+	return false;
+}
+
+uint32_t tuning_of(const struct examination *exam)
+{
+	return exam->now->capture ? exam->now->capture->tuning : 0;
 }
 
 bool was_reported(const struct examination *exam, const char *kind)
@@ -124,9 +139,11 @@ struct error *findings_examine(const struct findings_input *input, struct arena 
 	exam->now = &input->snapshots[input->snapshot_count - 1];
 	exam->previous = input->snapshot_count > 1 ? exam->now - 1 : NULL;
 	exam->arena = arena;
+	exam->view = (struct heap_view){ input->graph, exam->now->types, input->paths, input->counts };
 
 	dynamic_assembly_leak(exam);
 	resource_leak(exam);
+	gc_pressure(exam);
 	for (size_t i = 0; input->graph && i < ARRAY_SIZE(graph_rules); i++)
 		graph_rules[i](exam);
 	for (size_t i = 0; i < ARRAY_SIZE(figure_rules); i++)

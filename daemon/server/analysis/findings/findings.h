@@ -6,7 +6,10 @@
 #include "model/allocations.h"
 #include "model/assemblies.h"
 #include "model/capture.h"
+#include "model/counts.h"
 #include "model/findings.h"
+#include "model/gc_activity.h"
+#include "model/managed_threads.h"
 #include "model/memory.h"
 #include "model/resources.h"
 #include "model/unmanaged.h"
@@ -47,6 +50,9 @@ struct findings_input {
 	const struct dominators *dominators;
 	const struct paths *paths;
 	const char *graph_failure; /* why those are missing from a snapshot that has a heap */
+	const struct counts *counts;
+	const struct managed_threads *threads;
+	const struct gc_activity *gc_activity;
 	const struct assemblies *assemblies;
 	const struct allocations *allocations;
 	const struct unmanaged_symbols *unmanaged_symbols;

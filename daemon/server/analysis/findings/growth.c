@@ -3,7 +3,9 @@
  * rather than dominators because they have field names, and objects that two owners share.
  */
 #include "analysis/findings/rule.h"
+#include "analysis/folded_path.h"
 #include "analysis/roots.h"
+#include "base/buffer.h"
 
 #define LEAST_GROWTH (2 * MIB)
 
@@ -81,7 +83,8 @@ static const struct path_group *subject_of(const struct search *search, const st
 	uint64_t total;
 	for (const struct path_group *at = group; at; at = child_with_most_gain(search, at, since, &total)) {
 		const struct type *type = &search->exam->now->types->types[at->type];
-		if (!type->is_array && !is_framework_name(type->name) && gain_of(search, at, since).count)
+		if (!type->is_array && !is_framework_name(type_label(type)) &&
+		    gain_of(search, at, since).count)
 			return at;
 	}
 	return group;
@@ -197,6 +200,10 @@ struct draft *report_growth(struct examination *exam, const char *kind, const st
 	draft->finding.id = phrase(exam, "%s-%08x", kind, (uint32_t)growth->key);
 	show_trend(draft, &growth->trend, link);
 	show_bytes(draft, "Held now", growth->held_bytes, link);
+	_cleanup_buffer_ struct buffer path = { 0 };
+	_cleanup_error_ struct error *err = path_describe_folded(&exam->view, growth->subject, &path);
+	exam->failed |= err != NULL;
+	show_text(draft, PATH_LABEL, phrase(exam, "%s", buffer_text(&path)), link);
 	if (growth->objects)
 		show_count(draft, "New objects", growth->objects, link);
 	mark_explained(exam, growth->group);

@@ -1,5 +1,6 @@
 #include "analysis/findings/rule.h"
 #include "analysis/roots.h"
+#include "model/method_name.h"
 #include <string.h>
 
 const char *group_type_name(const struct examination *exam, const struct path_group *group)
@@ -7,10 +8,9 @@ const char *group_type_name(const struct examination *exam, const struct path_gr
 	return exam->now->types->types[group->type].name;
 }
 
-bool is_framework_name(const char *name)
+const char *group_label(const struct examination *exam, const struct path_group *group)
 {
-	return text_starts_with(name, "System.") || text_starts_with(name, "Microsoft.") ||
-	       text_starts_with(name, "Internal.") || text_starts_with(name, "Interop.");
+	return type_label(&exam->now->types->types[group->type]);
 }
 
 const struct path_group *step_of_type(const struct examination *exam, const struct path_group *group,
@@ -40,7 +40,7 @@ const struct path_group *own_descendant(const struct examination *exam, const st
 	const struct path_group *own = NULL;
 	for (const struct path_group *at = group + 1; at < paths->groups + paths->group_count; at++)
 		if ((!own || at->reached_bytes > own->reached_bytes) &&
-		    !is_framework_name(group_type_name(exam, at)) && lies_beneath(exam, at, group))
+		    !is_framework_name(group_label(exam, at)) && lies_beneath(exam, at, group))
 			own = at;
 	return own ? own : largest_child(exam, group);
 }
@@ -63,12 +63,10 @@ static const char *root_phrase(struct examination *exam, const struct path_group
 
 const char *async_method_of(struct examination *exam, const struct path_group *group)
 {
-	const char *box = strstr(group_type_name(exam, group), "AsyncStateMachineBox<");
-	const char *type = box ? strchr(box, '<') + 1 : NULL, *method = type ? strstr(type, ".<") : NULL;
-	if (!method)
-		return NULL;
-	method += 2;
-	return phrase(exam, "%.*s.%.*s", (int)(method - 2 - type), type, (int)strcspn(method, ">"), method);
+	_cleanup_buffer_ struct buffer method = { 0 };
+	return method_name_of_state_machine(&method, group_type_name(exam, group))
+		       ? phrase(exam, "%s", buffer_text(&method))
+		       : NULL;
 }
 
 /* "Type.field" for the reference that leads to a group, or NULL if that is a root's or an array's. */
@@ -77,15 +75,9 @@ static const char *field_phrase(struct examination *exam, const struct path_grou
 	const struct path_group *parent = paths_parent(exam->input->paths, group);
 	const struct type *owner = parent ? &exam->now->types->types[parent->type] : NULL;
 	const char *field = owner && !owner->is_array ? type_field_name(owner, group->slot) : NULL;
-	const char *method =
-		field && text_starts_with(field, "StateMachine.") ? async_method_of(exam, parent) : NULL;
-	if (method) {
-		/* The compiler names a local "<items>5__2". */
-		const char *local = strchr(field, '.') + 1;
-		local += *local == '<';
-		return phrase(exam, "%s's local %.*s", method, (int)strcspn(local, ">"), local);
-	}
-	return field ? phrase(exam, "%s.%s", owner->name, field) : NULL;
+	const char *name = field ? owners_describe_field(owner, field, exam->arena) : NULL;
+	exam->failed |= field && !name;
+	return name;
 }
 
 const char *referrer_of(struct examination *exam, const struct path_group *group)

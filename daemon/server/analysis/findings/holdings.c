@@ -15,6 +15,11 @@ static uint64_t hash_on(uint64_t key, const char *text)
 	return XXH3_64bits_withSeed(text, text ? strlen(text) : 0, key);
 }
 
+uint32_t holdings_hash_text(const char *text)
+{
+	return (uint32_t)hash_on(0, text);
+}
+
 static uint64_t hash_root(const struct root *root)
 {
 	const char *open = root->name ? strchr(root->name, '<') : NULL,

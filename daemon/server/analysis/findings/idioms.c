@@ -4,132 +4,13 @@
  */
 #include <string.h>
 
-#include "analysis/findings/rule.h"
+#include "analysis/findings/idiom_owners.h"
 #include "base/text.h"
+#include "base/units.h"
 
-/* Gives what "%s" stands for, or NULL if the idiom does not apply after all. `step` is the one that matched.
+/* A bounded holder that would fill more than this, or than half of the limit, is as bad as one with no bound.
  */
-typedef const char *owner_finder(struct examination *exam, const struct growth *growth,
-				 const struct path_group *step);
-
-/* A static of a generic class is one field to its author, however many instances the class has. */
-static const char *field_above(struct examination *exam, const struct growth *growth,
-			       const struct path_group *step)
-{
-	const char *name = holder_of(exam, step).name, *open = strchr(name, '<'), *close = strrchr(name, '>');
-	if (!open || !close || growth->held_objects <= growth->group->count ||
-	    !text_starts_with(name, "static "))
-		return name;
-	return phrase(exam, "%.*s<T%s", (int)(open - name), name, close);
-}
-
-/* The application's field for this very thing. One further up may only happen to lead to it, as a timer does.
- */
-static const char *field_of(struct examination *exam, const struct growth *growth,
-			    const struct path_group *step)
-{
-	struct holder holder = holder_of(exam, step);
-	return holder.own && holder.held->depth + 1 >= step->depth ? field_above(exam, growth, step)
-								   : referrer_of(exam, step);
-}
-
-static const char *async_method_above(struct examination *exam, const struct growth *growth,
-				      const struct path_group *step)
-{
-	for (const struct path_group *at = step; at; at = paths_parent(exam->input->paths, at)) {
-		const char *method = async_method_of(exam, at);
-		if (method)
-			return method;
-	}
-	return field_above(exam, growth, step);
-}
-
-/* Stopped activities may pile up too, as in an exporter's queue, but form no chain. */
-static const char *if_chained(struct examination *exam, const struct growth *growth,
-			      const struct path_group *step)
-{
-	return step == growth->group && step->linked &&
-			       step_of_type(exam, step, "System.Threading.ExecutionContext")
-		       ? async_method_above(exam, growth, step)
-		       : NULL;
-}
-
-static const char *if_many(struct examination *exam, const struct growth *growth,
-			   const struct path_group *step)
-{
-	(void)exam;
-	return step == growth->group ? "" : NULL;
-}
-
-static const char *if_many_in_field(struct examination *exam, const struct growth *growth,
-				    const struct path_group *step)
-{
-	return step == growth->group ? field_above(exam, growth, step) : NULL;
-}
-
-static const char *if_waiters_multiply(struct examination *exam, const struct growth *growth,
-				       const struct path_group *step)
-{
-	return growth->group->depth == step->depth + 1 ? field_of(exam, growth, step) : NULL;
-}
-
-/* Where the contexts themselves multiply, whatever holds them is the cause. */
-static const char *if_in_one_context(struct examination *exam, const struct growth *growth,
-				     const struct path_group *step)
-{
-	return step->depth < growth->group->depth ? async_method_above(exam, growth, step) : NULL;
-}
-
-static const char *if_own_field(struct examination *exam, const struct growth *growth,
-				const struct path_group *step)
-{
-	return holder_of(exam, step).own ? field_of(exam, growth, step) : NULL;
-}
-
-/* The values hang from their threads, so the ThreadLocal itself is on no path to them. */
-static const char *thread_local_field(struct examination *exam, const struct growth *growth,
-				      const struct path_group *step)
-{
-	(void)growth;
-	const struct paths *paths = exam->input->paths;
-	const char *slot = group_type_name(exam, step);
-	const char *type = phrase(exam, "%.*s", (int)(strrchr(slot, '>') + 1 - slot), slot);
-	const struct path_group *most = NULL;
-	for (const struct path_group *at = paths->groups; at < paths->groups + paths->group_count; at++)
-		if ((!most || at->count > most->count) && text_equal(group_type_name(exam, at), type))
-			most = at;
-	return most ? referrer_of(exam, most) : type;
-}
-
-static const char *if_rooted_by_handle(struct examination *exam, const struct growth *growth,
-				       const struct path_group *step)
-{
-	uint32_t kind = exam->input->graph->roots[step->root].kind;
-	if (step != growth->group || step->parent != NO_GROUP || step->cut_short)
-		return NULL;
-	return kind == ROOT_STRONG_HANDLE ? "" : kind == ROOT_PINNED_HANDLE ? "pinned " : NULL;
-}
-
-/* The runtime keeps them in arrays of its own. */
-static const char *if_interned(struct examination *exam, const struct growth *growth,
-			       const struct path_group *step)
-{
-	const struct path_group *array = paths_parent(exam->input->paths, step);
-	uint32_t kind = exam->input->graph->roots[step->root].kind;
-	bool is_table = array && array->parent == NO_GROUP &&
-			text_equal(group_type_name(exam, array), "System.Object[]");
-	return step == growth->group && is_table && (kind == ROOT_STRONG_HANDLE || kind == ROOT_PINNED_HANDLE)
-		       ? ""
-		       : NULL;
-}
-
-static const char *if_dependent(struct examination *exam, const struct growth *growth,
-				const struct path_group *step)
-{
-	return step->parent != NO_GROUP && step->slot == SLOT_DEPENDENT_HANDLE
-		       ? field_above(exam, growth, paths_parent(exam->input->paths, step))
-		       : NULL;
-}
+#define HARMLESS_BYTES (2 * GIB)
 
 /* The first row that fits wins. */
 static const struct idiom {
@@ -138,64 +19,142 @@ static const struct idiom {
 	owner_finder *find_owner;
 	const char *before, *after; /* around the owner's name */
 	const char *remedy;
+	struct fill (*find_bound)(const struct heap_view *view, uint32_t object); /* optional */
 } idioms[] = {
+	{ "*.ChangeTracking.Internal.StateManager", NULL, context_of_tracker,
+	  "the change tracker of the long-lived DbContext in ", "",
+	  .remedy = "Use a DbContext for one unit of work, from a scope or an IDbContextFactory. If it must "
+		    "last, query with AsNoTracking and call ChangeTracker.Clear." },
+	{ "Microsoft.EntityFrameworkCore.Internal.ServiceProviderCache", NULL, if_above,
+	  "EF Core's cache of service providers", "",
+	  .remedy = "Give every DbContext the same options: create its logger factory, interceptors and data "
+		    "source once. EF Core keeps a provider for each distinct set." },
+	{ "Microsoft.Extensions.Logging.LoggerFactoryScopeProvider.Scope", NULL, if_linked,
+	  "logging scopes that were never disposed, in ", "",
+	  .remedy =
+		  "Dispose what BeginScope returns, with `using`. Each open scope keeps the one before it." },
+	{ "Microsoft.Extensions.Logging.LoggerExternalScopeProvider.Scope", NULL, if_linked,
+	  "logging scopes that were never disposed, in ", "",
+	  .remedy = "Dispose what BeginScope or Push returns, with `using`. Each open scope keeps the one "
+		    "before it." },
+	{ "Serilog.Context.EnricherStack", NULL, if_linked,
+	  "LogContext properties that were never popped, in ", "",
+	  .remedy = "Dispose what LogContext.PushProperty returns, with `using`." },
+	{ "Microsoft.Extensions.Logging.LoggerFactory", "_loggers", if_above,
+	  "the logger factory, which keeps a logger for each category", "",
+	  .remedy = "Keep category names fixed. Put an id in a scope or in the message, and not in the name "
+		    "that CreateLogger is given." },
+	{ "Microsoft.Extensions.Options.OptionsMonitor<*>", "_onChange", if_above, "IOptionsMonitor.OnChange",
+	  "",
+	  .remedy = "Dispose what OnChange returns, or call it only from a singleton. Elsewhere, read "
+		    "CurrentValue." },
+	{ "Microsoft.Extensions.Options.OptionsCache<*>", NULL, if_above, "the cache of named options", "",
+	  .remedy = "Keep the names of options and of HttpClients fixed, or call "
+		    "IOptionsMonitorCache.TryRemove when one is done with." },
+	{ "Polly.Registry.*Registry*", NULL, if_one, "the Polly registry in ",
+	  ", which keeps a pipeline for each key",
+	  .remedy = "Use a few fixed keys, and pass what varies in the context. The registry never drops a "
+		    "pipeline." },
+	{ "System.Diagnostics.DiagnosticListener", NULL, if_many,
+	  "DiagnosticListeners that were never disposed", "",
+	  .remedy = "Create each DiagnosticListener once, or dispose it. The runtime lists them all." },
+	{ "System.Diagnostics.DiagnosticListener", "_subscriptions", if_one,
+	  "subscriptions to the DiagnosticListener ", "", .remedy = "Dispose what Subscribe returns." },
+	{ "System.Diagnostics.ActivitySource", NULL, if_many, "ActivitySources that were never disposed", "",
+	  .remedy =
+		  "Keep each ActivitySource in a static field, or dispose it. The runtime lists them all." },
+	{ "System.Diagnostics.TraceListenerCollection", NULL, if_above, "a list of trace listeners", "",
+	  .remedy = "Add each listener once, or remove it from Trace.Listeners when it is done with." },
+	{ "System.Net.Http.Headers.HttpRequestHeaders", NULL, if_one,
+	  "the default headers of the HttpClient in ", "",
+	  .remedy = "Set headers that vary on each HttpRequestMessage. DefaultRequestHeaders.Add appends to "
+		    "the earlier values." },
+	{ "System.Threading.Tasks.Dataflow.*Block<*>", NULL, if_one, "the dataflow block ",
+	  ", which is filled faster than it is emptied",
+	  .remedy = "Check that what follows it still takes items. Then set its BoundedCapacity, and await "
+		    "SendAsync." },
+	{ "System.Collections.Concurrent.BlockingCollection<*>", NULL, if_one, "the BlockingCollection ",
+	  ", which is filled faster than it is read",
+	  .remedy = "Check that its consumer still runs. Then construct it with a boundedCapacity, so that "
+		    "Add waits." },
+	{ "System.IO.Pipelines.Pipe", NULL, if_one, "the pipe ", ", whose data is never consumed",
+	  .remedy = "Pass the end of what was handled to AdvanceTo as `consumed`. Data that is only examined "
+		    "stays in the pipe." },
+	{ "System.Reactive.Subjects.ReplaySubject<*>", NULL, if_one, "the ReplaySubject ",
+	  ", which keeps every item", .remedy = "Construct it with a buffer size or a time window." },
+	{ "System.Reactive.Subjects.*Subject<*>", NULL, if_one, "subscriptions to ", "",
+	  .remedy = "Dispose what Subscribe returns." },
+	{ "System.Xml.NameTable", NULL, if_one, "the NameTable in ",
+	  ", which keeps every name that it has seen",
+	  .remedy = "Do not share a NameTable between documents whose names vary. Leave "
+		    "XmlReaderSettings.NameTable unset." },
+	{ "System.Text.StringBuilder", NULL, if_linked_in_field, "the StringBuilder ",
+	  ", which is only appended to",
+	  .remedy = "Clear it after each use, or write the text out as it comes." },
 	{ "System.Diagnostics.Activity", NULL, if_chained,
 	  "activities that were never stopped, chained through an AsyncLocal in ", "",
-	  "Dispose each Activity, with `using`. One that is left running stays Activity.Current, and the "
-	  "next one keeps it as its parent." },
+	  .remedy = "Dispose each Activity, with `using`. One that is left running stays Activity.Current, "
+		    "and the "
+		    "next one keeps it as its parent." },
 	{ "System.Threading.ThreadLocal<*>.LinkedSlot*", NULL, thread_local_field, "the ThreadLocal ",
 	  ", which is never disposed",
-	  "Dispose the ThreadLocal with its owner, or share one static ThreadLocal. A value that refers back "
-	  "to the owner keeps both alive for as long as its thread runs." },
-	{ "*.ServiceProviderEngineScope", "_disposables", field_of, "the service scope in ",
+	  .remedy = "Dispose the ThreadLocal with its owner, or share one static ThreadLocal. A value that "
+		    "refers back "
+		    "to the owner keeps both alive for as long as its thread runs." },
+	{ "*.ServiceProviderEngineScope", "_disposables", if_disposables_multiply, "",
 	  ", which keeps each disposable service that it made",
-	  "Resolve these services from a scope of their own (CreateScope), and dispose that. The root "
-	  "provider keeps every disposable transient until the program ends." },
+	  .remedy = "Resolve these services from a scope of their own (CreateScope), and dispose that. The "
+		    "root "
+		    "provider keeps every disposable transient until the program ends." },
 	{ "Microsoft.Extensions.Caching.Memory.MemoryCache", NULL, field_of, "the MemoryCache in ", "",
-	  "Bound the cache: it needs both a SizeLimit and a Size on each entry, or entries that expire. If "
-	  "it is bounded and still filling, this ends by itself." },
+	  .remedy = "Bound the cache: it needs both a SizeLimit and a Size on each entry, or entries that "
+		    "expire soon.",
+	  cache_fill },
 	{ "System.Threading.SemaphoreSlim", NULL, if_waiters_multiply, "calls that wait on the semaphore ",
 	  "",
-	  "Release the semaphore in a finally block, and give WaitAsync a timeout or a token. If no permit "
-	  "is lost, calls arrive faster than it lets them through." },
+	  .remedy = "Release the semaphore in a finally block, and give WaitAsync a timeout or a token. If "
+		    "no permit "
+		    "is lost, calls arrive faster than it lets them through." },
 	{ "System.Threading.Channels.*Channel<*>", "_items", field_of, "the channel ",
 	  ", which is filled faster than it is read",
-	  "Check that its reader still runs. Then use Channel.CreateBounded, so that writers wait, or add "
-	  "readers." },
+	  .remedy = "Check that its reader still runs. Then use Channel.CreateBounded, so that writers wait, "
+		    "or add readers.",
+	  channel_fill },
 	{ "System.Diagnostics.Metrics.Meter", NULL, if_many, "Meters that were never disposed", "",
-	  "Create each Meter once, or get it from IMeterFactory, or dispose it. The runtime lists every "
-	  "Meter, with its instruments and their callbacks." },
+	  .remedy = "Create each Meter once, or get it from IMeterFactory, or dispose it. The runtime lists "
+		    "every "
+		    "Meter, with its instruments and their callbacks." },
 	{ "System.Threading.AsyncLocalValueMap*", NULL, if_in_one_context, "an AsyncLocal in the context of ",
 	  "",
-	  "Clear the AsyncLocal when its work ends. Start timers and long tasks under "
-	  "ExecutionContext.SuppressFlow, so that they do not keep a request's values." },
+	  .remedy = "Clear the AsyncLocal when its work ends. Start timers and long tasks under "
+		    "ExecutionContext.SuppressFlow, so that they do not keep a request's values." },
 	{ "System.Threading.Tasks.*Continuation*", NULL, if_many_in_field, "continuations of the task in ",
 	  ", which has not completed",
-	  "Complete that task, or stop adding to it: wait with WaitAsync and a token, which takes its "
-	  "continuation off again." },
+	  .remedy = "Complete that task, or stop adding to it: wait with WaitAsync and a token, which takes "
+		    "its "
+		    "continuation off again." },
 	{ "*", NULL, if_dependent, "a ConditionalWeakTable, whose keys are in ", "",
-	  "A value lives for as long as its key. Let go of the keys, or remove their entries from the "
-	  "table." },
+	  .remedy = "A value lives for as long as its key. Let go of the keys, or remove their entries from "
+		    "the "
+		    "table." },
 	{ "System.String", NULL, if_interned, "the runtime's table of interned strings", "",
-	  "Do not call String.Intern on values that vary: the runtime never frees them. Use a dictionary "
-	  "that you can clear." },
+	  .remedy = "Do not call String.Intern on values that vary: the runtime never frees them. Use a "
+		    "dictionary "
+		    "that you can clear." },
 	{ "*", NULL, if_rooted_by_handle, "", "GCHandles that are never freed",
-	  "Call Free on each GCHandle, in a finally block or in Dispose. Until then it keeps its object "
-	  "alive." },
+	  .remedy = "Call Free on each GCHandle, in a finally block or in Dispose. Until then it keeps its "
+		    "object "
+		    "alive." },
 	{ "System.Collections.*Queue<*>", NULL, if_own_field, "the queue ",
 	  ", which is filled faster than it is read",
-	  "Check that its reader still runs. Then bound the queue, so that writers wait or old items go." },
+	  .remedy = "Check that its reader still runs. Then bound the queue, so that writers wait or old "
+		    "items go." },
 };
-
-static const char *field_into(const struct examination *exam, const struct path_group *step)
-{
-	const struct path_group *parent = paths_parent(exam->input->paths, step);
-	return parent ? type_field_name(&exam->now->types->types[parent->type], step->slot) : NULL;
-}
 
 /*
  * Only the steps since the application last held the path count, by a field or by an async method's local: a
- * service that happens to be reached through a cache is no cache entry. Gives the first of them.
+ * service that happens to be reached through a cache is no cache entry. Nor do those before a DI singleton.
+ * Gives the first of them.
  */
 static size_t steps_that_own(const struct examination *exam, const struct growth *growth,
 			     const struct path_group **steps)
@@ -204,10 +163,40 @@ static size_t steps_that_own(const struct examination *exam, const struct growth
 	for (size_t i = 0; i < growth->group->depth; i++) {
 		const struct type *type = &exam->now->types->types[steps[i]->type];
 		if ((!is_framework_name(type->name) && !type->is_array) ||
-		    text_starts_with(field_into(exam, steps[i + 1]) ?: "", "StateMachine."))
+		    text_starts_with(view_field_into(&exam->view, steps[i + 1]) ?: "", "StateMachine."))
 			first = i + 1;
+		else if (steps[i]->singleton)
+			first = i;
 	}
 	return first;
+}
+
+static struct ownership apply(struct examination *exam, const struct growth *growth,
+			      const struct idiom *idiom, const struct path_group *step, const char *owner)
+{
+	/* "the singleton X" stands alone. */
+	bool is_whole = step->singleton && text_starts_with(owner, "the singleton ");
+	struct ownership ownership = { phrase(exam, "%s%s%s", is_whole ? "" : idiom->before, owner,
+					      idiom->after),
+				       idiom->remedy, .is_idiom = true };
+	struct fill fill = idiom->find_bound ? idiom->find_bound(&exam->view, step->example)
+					     : (struct fill){ UNKNOWN, UNKNOWN };
+	double share = known_share(fill.count, fill.capacity);
+	if (!(share > 0))
+		return ownership;
+	const struct findings_input *input = exam->input;
+	uint64_t room = input->limit_use_count ? input->limit_uses[input->limit_use_count - 1].limit_bytes / 2
+					       : UNKNOWN;
+	uint64_t full_bytes = (uint64_t)fmin((double)growth->held_bytes / share, 0x1p62);
+	ownership.is_bounded = full_bytes <= MIN(room, HARMLESS_BYTES);
+	ownership.remedy = phrase(
+		exam,
+		ownership.is_bounded
+			? "This is no leak: it is bounded, and %.0f%% full. When full it will hold about %s."
+			: "Its bound is too high: it is %.2f%% full, and when full it would hold about %s. "
+			  "Lower the bound.",
+		100 * share, units_size(full_bytes).text);
+	return ownership;
 }
 
 struct ownership ownership_of(struct examination *exam, const struct growth *growth)
@@ -219,28 +208,27 @@ struct ownership ownership_of(struct examination *exam, const struct growth *gro
 		for (size_t i = first; i < count; i++) {
 			if (!text_glob(idiom->type_pattern, group_type_name(exam, steps[i])) ||
 			    (idiom->field &&
-			     (i + 1 == count || !text_equal(idiom->field, field_into(exam, steps[i + 1])))))
+			     (i + 1 == count ||
+			      !text_equal(idiom->field, view_field_into(&exam->view, steps[i + 1])))))
 				continue;
 			const char *owner = idiom->find_owner(exam, growth, steps[i]);
 			if (owner)
-				return (struct ownership){ phrase(exam, "%s%s%s", idiom->before, owner,
-								  idiom->after),
-							   idiom->remedy };
+				return apply(exam, growth, idiom, steps[i], owner);
 		}
 	}
 	const char *field = field_above(exam, growth, growth->group);
 	if (!holder_of(exam, growth->group).own)
-		return (struct ownership){
-			field,
-			"That is a part of .NET or of a library. Find where your code creates or registers "
-			"these objects, "
-			"with the allocations recording if need be, and dispose or unregister them there."
-		};
+		return (struct ownership){ field, .remedy = "That is a part of .NET or of a library. Find "
+							    "where your code creates or registers "
+							    "these objects, "
+							    "with the allocations recording if need be, and "
+							    "dispose or unregister them there." };
 	return (struct ownership){
-		field,
-		phrase(exam,
-		       "Remove entries from %s when they are no longer needed, or give it a size limit or an "
-		       "expiry. If it is a bounded cache that is still filling, this ends by itself.",
-		       field)
+		field, .remedy = phrase(
+			       exam,
+			       "Remove entries from %s when they are no longer needed, or give it a size "
+			       "limit or an "
+			       "expiry. If it is a bounded cache that is still filling, this ends by itself.",
+			       field)
 	};
 }

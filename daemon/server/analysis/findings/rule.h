@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/findings/findings.h"
+#include "analysis/owners.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -42,6 +43,7 @@ struct examination {
 	const struct findings_input *input;
 	const struct examined *now;
 	const struct examined *previous; /* or NULL */
+	struct heap_view view;		 /* for the rules that need the graph */
 	struct arena *arena;
 	bool failed;
 	struct draft drafts[MAX_FINDINGS + 1]; /* the last takes what does not fit */
@@ -57,7 +59,7 @@ typedef void rule(struct examination *exam);
 rule dynamic_assembly_leak, stuck_load_context, finalizer_backlog, pool_retention, event_handler_leak,
 	timer_leak, cancellation_leak, growing_type, duplicate_strings, dominant_holder, loh_fragmentation,
 	pinning, unmanaged_leak, malloc_retention, gc_retention, page_cache, near_limit, heap_unreadable,
-	resource_leak, memory_growth;
+	resource_leak, unexplained_resources, memory_growth, gc_pressure;
 
 /* --- findings.c: writing findings. */
 
@@ -68,6 +70,8 @@ struct draft *report(struct examination *exam, const char *kind, enum severity s
 /* Likewise, for a finding that names who holds the memory. */
 struct draft *report_cause(struct examination *exam, const char *kind, enum severity severity, uint64_t bytes,
 			   const char *title, const char *remedy);
+/* Whether the snapshot before had a warning with this id. */
+bool was_warned_of(const struct examination *exam, const char *id);
 bool was_reported(const struct examination *exam, const char *kind);
 
 /* An UNKNOWN figure, or a NULL text, adds nothing. */
@@ -76,6 +80,8 @@ void show_count(struct draft *draft, const char *label, uint64_t count, const ch
 void show_share(struct draft *draft, const char *label, uint64_t part, uint64_t whole, const char *link);
 void show_number(struct draft *draft, const char *label, double number, const char *unit, const char *link);
 void show_text(struct draft *draft, const char *label, const char *text, const char *link);
+/* The snapshot's enum tuning. */
+uint32_t tuning_of(const struct examination *exam);
 const char *link_to_type(struct examination *exam, uint32_t type);
 const char *link_to_object(struct examination *exam, uint32_t object);
 
@@ -106,6 +112,8 @@ enum { HOLDINGS_KEY_VERSION = 2, LEAST_NEW_OBJECTS = 10 };
 /* One for each path group. Several groups may have the same. */
 struct error *holdings_make_keys(const struct graph *graph, const struct types *types,
 				 const struct paths *paths, struct arena *arena, uint64_t **ret);
+/* The same in every run. */
+uint32_t holdings_hash_text(const char *text);
 /* Zeros if it is not listed. */
 struct holding holding_in(const struct holdings *holdings, uint64_t key);
 
@@ -114,10 +122,25 @@ struct holding holding_in(const struct holdings *holdings, uint64_t key);
 struct ownership {
 	const char *owner; /* follows "held by" */
 	const char *remedy;
+	bool is_idiom;
+	bool is_bounded; /* it is still filling, and will stop at a size that does no harm */
 };
 
 /* Who holds a growth and what to do, as a .NET developer would read its path. */
 struct ownership ownership_of(struct examination *exam, const struct growth *growth);
+
+/* --- allocating_line.c */
+
+struct allocating_line {
+	const char *name; /* "Cache.cs:41", or the function where no line is known; NULL if nothing was
+			     recorded */
+	const char *link;
+};
+
+/* The line that allocated most of the recorded objects in and beneath a group. */
+struct allocating_line line_of_group(struct examination *exam, const struct path_group *group);
+/* Likewise, of all that was allocated in objects of this size or more. */
+struct allocating_line line_of_most_allocation(struct examination *exam, uint64_t least_object_bytes);
 
 /* --- growth.c */
 
@@ -136,8 +159,8 @@ struct draft *report_growth(struct examination *exam, const char *kind, const st
 /* --- holders.c: reading paths. These need the graph. */
 
 const char *group_type_name(const struct examination *exam, const struct path_group *group);
-/* Whether a name belongs to .NET's own libraries. */
-bool is_framework_name(const char *name);
+/* For people: see type_label(). */
+const char *group_label(const struct examination *exam, const struct path_group *group);
 /* The first step on a group's path, itself included, whose type's name matches a glob; or NULL. */
 const struct path_group *step_of_type(const struct examination *exam, const struct path_group *group,
 				      const char *pattern);

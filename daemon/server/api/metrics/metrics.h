@@ -13,6 +13,11 @@ void metrics_of_target(struct exposition *out, const struct target_info *target,
 struct error *metrics_of_snapshot(struct exposition *out, struct store *store,
 				  const struct target_info *target);
 
+struct snapshot;
+
+/* Part of that. */
+struct error *metrics_of_series(struct exposition *out, struct snapshot *snapshot);
+
 /* Defines a metric in the one place that writes it. */
 #define METRIC(name_text, help_text)                                                                         \
 	({                                                                                                   \

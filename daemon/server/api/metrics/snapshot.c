@@ -258,6 +258,7 @@ struct error *metrics_of_snapshot(struct exposition *out, struct store *store,
 	if (memory)
 		add_memory(out, memory);
 	TRY(add_latest_findings(out, store, target, snapshot));
+	TRY(metrics_of_series(out, snapshot));
 	TRY(snapshot_optional_section(snapshot, &unmanaged_section, &unmanaged));
 	if (unmanaged)
 		TRY(add_unmanaged(out, unmanaged));

@@ -13,6 +13,7 @@ struct node_row {
 	const char *name, *kind;
 	uint64_t count, bytes, retained_bytes;
 	bool has_children;
+	const char *label;
 };
 
 static const struct column columns[] = {
@@ -26,6 +27,7 @@ static const struct column columns[] = {
 	{ "retained_bytes", CELL_NUMBER, COLUMN_FIGURE | COLUMN_TOTAL,
 	  CELL_AT(struct node_row, retained_bytes) },
 	{ "has_children", CELL_FLAG, 0, CELL_AT(struct node_row, has_children) },
+	{ "label", CELL_TEXT, COLUMN_CODE_NAME | COLUMN_FILTER, CELL_AT(struct node_row, label) },
 	{ NULL },
 };
 static const struct table table = { .name = "dominators", .columns = columns, .sort = "-retained_bytes" };
@@ -43,8 +45,11 @@ static void level_deinit(struct level *level)
 	intern_deinit(&level->names);
 }
 
-static struct error *read_level(const struct retention *tree, uint32_t parent, struct level *level)
+static struct error *read_level(struct snapshot *snapshot, const struct retention *tree, uint32_t parent,
+				struct level *level)
 {
+	const struct types *types;
+	TRY(snapshot_section(snapshot, &types_section, &types));
 	static const char *const kinds[RETENTION_KIND_COUNT] = { "heap", "root", "type", "rest" };
 	_cleanup_arena_ struct arena scratch = { 0 };
 	bool *has_children = arena_new(&scratch, bool, tree->node_count);
@@ -63,7 +68,9 @@ static struct error *read_level(const struct retention *tree, uint32_t parent, s
 					node->count,
 					node->bytes,
 					node->retained_bytes,
-					has_children[i] };
+					has_children[i],
+					node->type < types->type_count ? type_label(&types->types[node->type])
+								       : node->name };
 		TRY_ALLOC(intern_string(&level->names, node->name) && vector_push(&level->rows, row));
 	}
 	return NULL;
@@ -77,7 +84,7 @@ static struct error *add_hidden_rows(struct level *level, const struct level *ot
 		if (!level->incomplete || intern_find(&level->names, row->name, strlen(row->name), &number))
 			continue;
 		struct node_row hidden = { UNKNOWN, UNKNOWN, UNKNOWN, row->name, row->kind,
-					   UNKNOWN, UNKNOWN, UNKNOWN, false };
+					   UNKNOWN, UNKNOWN, UNKNOWN, false,	 row->label };
 		TRY_ALLOC(vector_push(&level->rows, hidden));
 	}
 	return NULL;
@@ -90,10 +97,11 @@ static struct error *list_dominators(struct request *request)
 	_cleanup_(level_deinit) struct level current = { 0 }, baseline = { 0 };
 	TRY(heap_analysis_retention(request_snapshot(request), true, &tree));
 	TRY(query_id(request, "parent", NODE_ID_PREFIX, tree->node_count, &parent));
-	TRY(read_level(tree, (uint32_t)parent, &current));
+	TRY(read_level(request_snapshot(request), tree, (uint32_t)parent, &current));
 	if (request_baseline(request)) {
 		TRY(heap_analysis_retention(request_baseline(request), true, &earlier));
-		TRY(read_level(earlier, retention_counterpart(tree, (uint32_t)parent, earlier), &baseline));
+		TRY(read_level(request_baseline(request), earlier,
+			       retention_counterpart(tree, (uint32_t)parent, earlier), &baseline));
 		baseline.incomplete |= retention_may_hide(tree, (uint32_t)parent, earlier);
 		TRY(add_hidden_rows(&baseline, &current));
 		TRY(add_hidden_rows(&current, &baseline));

@@ -1,4 +1,5 @@
 /* One object: its sizes, its references both ways, its path from a root and its call stack. */
+#include "analysis/collections.h"
 #include "analysis/object_match.h"
 #include "analysis/roots.h"
 #include "api/resources/allocation_values.h"
@@ -59,7 +60,8 @@ static void find_references(const struct page *page, struct references *outgoing
 static json_t *brief_json(const struct page *page, uint32_t object)
 {
 	const struct graph *graph = page->heap.graph;
-	return json_pack("{so so so so so}", "id", value_id(OBJECT_ID_PREFIX, object), "type",
+	return json_pack("{so so so so so so}", "id", value_id(OBJECT_ID_PREFIX, object), "label",
+			 value_text(type_label(type_of(page, object))), "type",
 			 value_text(type_of(page, object)->name), "type_id",
 			 value_id(TYPE_ID_PREFIX, graph_type(graph, object)), "bytes",
 			 value_number(graph_bytes(graph, object)), "retained_bytes",
@@ -134,6 +136,21 @@ static struct error *add_roots(const struct page *page, json_t *body)
 	return NULL;
 }
 
+static struct error *add_fill(struct snapshot *snapshot, uint32_t object, json_t *body)
+{
+	struct heap_view view;
+	TRY(heap_analysis_view(snapshot, &view));
+	struct fill fill =
+		collection_fill(&view,
+				graph_is_live(view.graph, object)
+					? collection_kind_of(view.types, graph_type(view.graph, object))
+					: NO_COLLECTION,
+				object);
+	TRY_ALLOC(!json_object_set_new(body, "count", value_number(fill.count)) &&
+		  !json_object_set_new(body, "capacity", value_number(fill.capacity)));
+	return NULL;
+}
+
 static struct error *get_object(struct request *request)
 {
 	struct snapshot *snapshot = request_snapshot(request);
@@ -166,6 +183,7 @@ static struct error *get_object(struct request *request)
 			  value_number(incoming.count), "allocation_stack", stack);
 	TRY_ALLOC(!json_object_update(body, details));
 	TRY(add_roots(&page, body));
+	TRY(add_fill(snapshot, page.object, body));
 	return reply_json(request, 200, json_incref(body));
 }
 

@@ -1,4 +1,5 @@
 /* A class's instances, grouped by their path from a root. */
+#include "analysis/folded_path.h"
 #include "analysis/roots.h"
 #include "api/resources/retention.h"
 #include "api/route.h"
@@ -37,10 +38,10 @@ static json_t *step_json(const struct typed_graph *heap, const struct paths *pat
 {
 	const struct type *type = &heap->types->types[group->type];
 	const char *link = group->linked ? slot_describe(type, group->link_slot) ?: "[]" : NULL;
-	return json_pack("{so so so so si}", "type", value_text(type->name), "type_id",
-			 value_id(TYPE_ID_PREFIX, group->type), "field",
-			 value_text(field_into(heap, paths, group)), "link", value_text(link), "cycle",
-			 group->cycle);
+	return json_pack("{so so so so so si}", "type", value_text(type->name), "label",
+			 value_text(type_label(type)), "type_id", value_id(TYPE_ID_PREFIX, group->type),
+			 "field", value_text(field_into(heap, paths, group)), "link", value_text(link),
+			 "cycle", group->cycle);
 }
 
 /* Objects past the limit of groups have no one root, and so no path but their own type. */
@@ -57,17 +58,33 @@ json_t *root_json(const struct root *root, bool cut_short)
 			 value_text(buffer_text(&label)));
 }
 
+static struct error *folded_json(const struct heap_view *view, const struct path_group *group,
+				 const struct root *root, json_t **ret)
+{
+	_cleanup_arena_ struct arena scratch = { 0 };
+	struct folded_path path;
+	TRY(path_fold(view, group, root, &scratch, &path));
+	json_t *steps = json_array();
+	for (const struct folded_step *step = path.steps; step < path.steps + path.step_count; step++)
+		value_append(&steps,
+			     json_pack("{si so so}", "step", step->group->depth, "field",
+				       value_text(step->field), "meaning", value_text(step->meaning)));
+	TRY_ALLOC(*ret = json_pack("{so so}", "root", value_text(path.root), "steps", steps));
+	return NULL;
+}
+
 struct error *path_json(const struct typed_graph *heap, const struct paths *paths,
 			const struct path_group *group, const struct root *root, json_t **ret)
 {
-	json_auto_t *steps = json_array();
+	json_auto_t *steps = json_array(), *folded = NULL;
 	bool cut_short = false;
+	TRY(folded_json(&(struct heap_view){ heap->graph, heap->types, paths }, group, root, &folded));
 	for (; group; group = paths_parent(paths, group)) {
 		TRY_ALLOC(!json_array_insert_new(steps, 0, step_json(heap, paths, group)));
 		cut_short = group->cut_short;
 	}
-	TRY_ALLOC(*ret = json_pack("{so sb sO}", "root", root_json(root, cut_short), "uncertain",
-				   root->kind == ROOT_STACK, "steps", steps));
+	TRY_ALLOC(*ret = json_pack("{sO so sb sO}", "folded", folded, "root", root_json(root, cut_short),
+				   "uncertain", root->kind == ROOT_STACK, "steps", steps));
 	return NULL;
 }
 

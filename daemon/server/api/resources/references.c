@@ -45,6 +45,11 @@ static union cell get_type(const void *list, size_t row)
 	return (union cell){ .text = type_of(list, object_of(list, row))->name };
 }
 
+static union cell get_label(const void *list, size_t row)
+{
+	return (union cell){ .text = type_label(type_of(list, object_of(list, row))) };
+}
+
 static union cell get_type_id(const void *source, size_t row)
 {
 	const struct references *list = source;
@@ -79,6 +84,7 @@ static const struct column columns[] = {
 	{ "field", CELL_TEXT, COLUMN_FILTER, .get = get_field },
 	{ "bytes", CELL_NUMBER, 0, .get = get_bytes },
 	{ "retained_bytes", CELL_NUMBER, 0, .get = get_retained },
+	{ "label", CELL_TEXT, COLUMN_CODE_NAME | COLUMN_FILTER, .get = get_label },
 	{ NULL },
 };
 static const struct table table = { .name = "references", .columns = columns, .sort = "-retained_bytes" };

@@ -12,7 +12,7 @@ struct error *class_members(struct request *request, const struct types *types, 
 /* What the route's {type} names. */
 struct error *request_type(struct request *request, const struct types *types, const struct type **ret);
 
-/* `{root, uncertain, steps}` for a group's path. The steps begin at the root. */
+/* `{root, uncertain, steps, folded}` for a group's path. The steps begin at the root. */
 struct error *path_json(const struct typed_graph *heap, const struct paths *paths,
 			const struct path_group *group, const struct root *root, json_t **ret);
 

@@ -2,18 +2,23 @@
 
 #include <string.h>
 
+#include "analysis/account.h"
 #include "analysis/breakdown.h"
 #include "analysis/verdicts.h"
 #include "api/value.h"
 #include "base/text.h"
 #include "export/report.h"
+#include "model/gc_activity.h"
 
 /* The sections that a summary reads, with every figure unknown in place of one that is absent. */
 struct figures {
 	const struct capture *capture;
 	const struct memory *memory;
 	const struct heap *heap;
+	const struct resources *resources;
+	const struct gc_activity *gc_activity; /* NULL if absent */
 	bool has_memory, has_heap;
+	struct resources no_resources;
 	struct memory no_memory;
 	struct heap no_heap;
 };
@@ -23,6 +28,10 @@ static struct error *load_figures(struct snapshot *snapshot, struct figures *ret
 	TRY(snapshot_section(snapshot, &capture_section, &ret->capture));
 	TRY(snapshot_optional_section(snapshot, &memory_section, &ret->memory));
 	TRY(snapshot_optional_section(snapshot, &heap_section, &ret->heap));
+	TRY(snapshot_optional_section(snapshot, &resources_section, &ret->resources));
+	TRY(snapshot_optional_section(snapshot, &gc_activity_section, &ret->gc_activity));
+	record_init_unknown(resources_section.record, &ret->no_resources);
+	ret->resources = ret->resources ?: &ret->no_resources;
 	ret->has_memory = ret->memory;
 	ret->has_heap = ret->heap;
 	record_init_unknown(memory_section.record, &ret->no_memory);
@@ -96,8 +105,9 @@ static json_t *describe_assemblies(const struct heap *heap, const struct heap *b
 	char warning[VERDICT_TEXT_SIZE];
 
 	assemblies_warning(heap, baseline, warning);
-	return json_pack("{s:o, s:o, s:o, s:o}", "count", value_number(heap->assembly_count), "dynamic_count",
-			 value_number(heap->dynamic_assembly_count), "loader_bytes",
+	return json_pack("{s:o, s:o, s:o, s:o, s:o}", "count", value_number(heap->assembly_count),
+			 "dynamic_count", value_number(heap->dynamic_assembly_count), "from_bytes_count",
+			 value_number(heap->bytes_assembly_count), "loader_bytes",
 			 value_number(heap->loader_bytes), "warning", value_text(warning));
 }
 
@@ -137,6 +147,66 @@ static json_t *describe_gc(const struct figures *figures)
 	return object;
 }
 
+static json_t *describe_gc_activity(const struct gc_activity *activity)
+{
+	if (!activity)
+		return json_null();
+	struct gc_totals totals = gc_activity_total(activity);
+	json_t *pauses = json_array();
+	for (size_t band = 0; band < GC_PAUSE_BANDS; band++)
+		value_append(&pauses,
+			     json_pack("{so so}", "up_to_ms",
+				       value_real(known_share(gc_pause_band_limit_ns(band), 1000000)),
+				       "count", value_number(activity->bands[band].count)));
+	return json_pack("{so so so so so so so}", "window_seconds",
+			 value_real((double)activity->window_ns / 1e9), "count",
+			 value_number(totals.collections), "full_count",
+			 value_number(totals.full_collections), "paused_percent",
+			 value_real(100 * totals.paused_share), "longest_pause_ms",
+			 value_real((double)totals.longest_pause_ns / 1e6), "allocated_bytes_per_second",
+			 value_real(totals.allocated_bytes_per_second), "pauses", pauses);
+}
+
+static json_t *describe_kinds(const struct kind_count *counts, const char *const *names, size_t kind_count)
+{
+	json_t *list = json_array();
+	for (size_t i = 0; i < kind_count; i++)
+		value_append(&list,
+			     json_pack("{ss so}", "name", names[i], "count", value_number(counts[i].count)));
+	return list;
+}
+
+static json_t *describe_resources(const struct figures *figures)
+{
+	const struct resources *resources = figures->resources;
+	json_t *object = json_object();
+	COPY(&object, resources, thread_count);
+	COPY(&object, resources, mapping_count);
+	COPY(&object, resources, file_mapping_count);
+	value_set(&object, "waiting_async_count", value_number(figures->heap->waiting_async_methods));
+	value_set(&object, "descriptor_count", value_number(resources->descriptors.count));
+	value_set(&object, "descriptors",
+		  describe_kinds(resources->descriptors.kinds, descriptor_kind_names, DESCRIPTOR_KIND_COUNT));
+	value_set(&object, "handles",
+		  describe_kinds(figures->heap->handles, handle_kind_names, HANDLE_KIND_COUNT));
+	return object;
+}
+
+/* Every part has its place, so that two snapshots subtract. */
+static json_t *describe_account(const struct figures *figures)
+{
+	struct account account = { 0 };
+	json_t *list = json_array();
+	if (figures->has_memory)
+		account_compute(figures->memory, figures->has_heap ? figures->heap : NULL, false, &account);
+	for (size_t i = 0; i < PART_COUNT; i++)
+		value_append(&list, json_pack("{ss so}", "name", account_terms[i].name, "bytes",
+					      account.parts[i].state == ACCOUNT_KNOWN
+						      ? json_integer(account.parts[i].bytes)
+						      : json_null()));
+	return list;
+}
+
 static json_t *describe_breakdown(const struct figures *figures)
 {
 	struct breakdown breakdown;
@@ -171,6 +241,9 @@ static json_t *describe_figures(const struct figures *figures, const struct heap
 	value_set(&object, "malloc", describe_malloc(&figures->memory->malloc));
 	value_set(&object, "container", describe_container(&figures->memory->container));
 	value_set(&object, "gc", describe_gc(figures));
+	value_set(&object, "gc_activity", describe_gc_activity(figures->gc_activity));
+	value_set(&object, "resources", describe_resources(figures));
+	value_set(&object, "account", describe_account(figures));
 	value_set(&object, "breakdown", describe_breakdown(figures));
 	return object;
 }

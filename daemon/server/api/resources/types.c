@@ -44,6 +44,11 @@ static union cell name(const void *side, size_t row)
 	return (union cell){ .text = class_at(side, row)->name };
 }
 
+static union cell label(const void *side, size_t row)
+{
+	return (union cell){ .text = class_at(side, row)->label };
+}
+
 static union cell module(const void *side, size_t row)
 {
 	return (union cell){ .text = class_at(side, row)->module };
@@ -102,6 +107,7 @@ static const struct column columns[] = {
 	{ "change.deleted", CELL_NUMBER, COLUMN_COMPARED | COLUMN_TOTAL, .of_pair = deleted },
 	{ "change.uncertain", CELL_NUMBER, COLUMN_COMPARED | COLUMN_TOTAL, .of_pair = uncertain },
 	{ "bytes_percent", CELL_REAL, COLUMN_OWN, .get = bytes_percent },
+	{ "label", CELL_TEXT, COLUMN_CODE_NAME | COLUMN_FILTER, .get = label },
 	{ NULL },
 };
 

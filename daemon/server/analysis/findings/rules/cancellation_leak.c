@@ -24,7 +24,7 @@ void cancellation_leak(struct examination *exam)
 			"CancellationToken.Register. Until then the parent source keeps them alive.");
 		show_text(draft, "Parent source", holder, link_to_object(exam, source->example));
 		if (callback)
-			show_text(draft, "Registered", group_type_name(exam, callback),
+			show_text(draft, "Registered", group_label(exam, callback),
 				  link_to_type(exam, callback->type));
 	}
 }

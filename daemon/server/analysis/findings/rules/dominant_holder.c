@@ -29,7 +29,8 @@ void dominant_holder(struct examination *exam)
 			object = at;
 	uint64_t bytes = dominators_retained(input->dominators, object);
 	uint64_t live = input->dominators->retained_bytes[DOMINATORS_TOP];
-	if (bytes < LEAST_BYTES || is_explained(exam, group))
+	/* Beside a warning about the GC, a table that is merely large would read as its cause. */
+	if (bytes < LEAST_BYTES || was_reported(exam, "gc_pressure") || is_explained(exam, group))
 		return;
 
 	const struct path_group *content = own_descendant(exam, group) ?: group;
@@ -44,5 +45,5 @@ void dominant_holder(struct examination *exam)
 	show_text(draft, "Held by", holder.name, link);
 	show_bytes(draft, "Retained", bytes, link);
 	show_share(draft, "Share of the live heap", bytes, live, "dominators");
-	show_text(draft, "Holds", group_type_name(exam, content), link_to_type(exam, content->type));
+	show_text(draft, "Holds", group_label(exam, content), link_to_type(exam, content->type));
 }

@@ -19,6 +19,13 @@ static const struct {
 			       "DynamicMethod, and compare the assemblies with an earlier snapshot." },
 	{ PART_STACKS,
 	  "Threads are being added, or recurse ever deeper. Compare the regions with an earlier snapshot." },
+	{ PART_KERNEL, "The kernel keeps this for the container: socket buffers, page tables and directory "
+		       "entries. Look at the sockets and files that it opens." },
+	{ PART_PAGE_CACHE_UNRECLAIMABLE, "Files in a tmpfs, such as /dev/shm or an emptyDir in memory, count "
+					 "against the limit. Look for what is written there." },
+	{ PART_OTHER_PROCESSES, "Another process in this container grows. Look for children that never end, "
+				"and watch that process." },
+	{ PART_MALLOC, "Start the unmanaged recording and take three snapshots: it names the module." },
 	{ PART_SHARED_MEMORY, "Compare the regions with an earlier snapshot, to see what is mapped." },
 	{ PART_OTHER_MAPPINGS, "Native code maps this memory directly. Start the unmanaged recording and "
 			       "take three snapshots: it names the module." },
@@ -29,7 +36,9 @@ static uint64_t bytes_of(const struct examined *snapshot, enum account_part part
 	struct account account;
 	if (!snapshot->memory)
 		return UNKNOWN;
-	account_compute(snapshot->memory, snapshot->heap, true, &account);
+	/* With no limit, the cgroup is most likely a login's or the whole host's. */
+	bool of_container = part <= PART_OTHER_PROCESSES && is_known(snapshot->memory->container.limit_bytes);
+	account_compute(snapshot->memory, snapshot->heap, !of_container, &account);
 	return account.parts[part].state == ACCOUNT_KNOWN ? (uint64_t)MAX(account.parts[part].bytes, 0)
 							  : UNKNOWN;
 }

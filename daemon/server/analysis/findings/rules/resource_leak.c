@@ -1,6 +1,8 @@
-/* What piles up besides objects: threads, descriptors, mappings, and assemblies that were loaded from bytes.
+/* What piles up besides objects: threads, descriptors, mappings, assemblies, GC handles and async calls.
  */
+#include "analysis/async_calls.h"
 #include "analysis/findings/rule.h"
+#include "analysis/thread_groups.h"
 #include "base/units.h"
 #include "base/unknown.h"
 
@@ -27,13 +29,55 @@ static uint64_t assemblies(const struct examined *snapshot, unsigned part)
 	return snapshot->heap ? snapshot->heap->bytes_assembly_count : UNKNOWN;
 }
 
+static uint64_t handles(const struct examined *snapshot, unsigned kind)
+{
+	return snapshot->heap ? snapshot->heap->handles[kind].count : UNKNOWN;
+}
+
+static uint64_t async_methods(const struct examined *snapshot, unsigned part)
+{
+	(void)part;
+	return snapshot->heap ? snapshot->heap->waiting_async_methods : UNKNOWN;
+}
+
+static const char *commonest_stack(struct examination *exam)
+{
+	_cleanup_arena_ struct arena scratch = { 0 };
+	struct thread_group *groups = NULL;
+	size_t count = 0;
+	_cleanup_error_ struct error *err =
+		exam->input->threads
+			? thread_groups_list(exam->input->threads, NULL, &scratch, &groups, &count)
+			: NULL;
+	if (err || !count || !groups->first->frame_count)
+		return "";
+	return phrase(exam, "; %s are in %s", units_count(groups->count).text, groups->method);
+}
+
+static const char *async_detail(struct examination *exam)
+{
+	_cleanup_arena_ struct arena scratch = { 0 };
+	struct async_groups all = { 0 };
+	_cleanup_error_ struct error *err =
+		exam->view.graph && exam->view.counts
+			? async_groups_list(&exam->view, exam->input->dominators, &scratch, &all)
+			: NULL;
+	const struct async_group *most = err ? NULL : all.groups;
+	for (size_t i = 1; most && i < all.count; i++)
+		most = all.groups[i].count > most->count ? &all.groups[i] : most;
+	if (!most || !all.count)
+		return "";
+	return phrase(exam, "; %s calls wait in %s, on %s", units_count(most->count).text, most->method,
+		      most->waits_on);
+}
+
 static const char *thread_detail(struct examination *exam)
 {
 	const struct resources *now = exam->now->resources;
-	return now->thread_name_count
-		       ? phrase(exam, "; %s are named %s", units_count(now->thread_names->count).text,
-				now->thread_names->name)
-		       : "";
+	if (!now->thread_name_count)
+		return commonest_stack(exam);
+	return phrase(exam, "; %s are named %s%s", units_count(now->thread_names->count).text,
+		      now->thread_names->name, commonest_stack(exam));
 }
 
 static const char *mapping_detail(struct examination *exam)
@@ -60,8 +104,9 @@ static const struct series {
 	uint64_t least_gain;
 	const char *(*detail)(struct examination *exam); /* may be NULL */
 	const char *link, *remedy;
+	bool of_objects; /* a finding about the heap may explain it */
 } all_series[] = {
-	{ "thread_leak", "Threads", threads, 0, 100, thread_detail, "regions",
+	{ "thread_leak", "Threads", threads, 0, 100, thread_detail, "threads",
 	  "Dispose whatever starts these threads, such as a logger factory or a client, or create it once. "
 	  "If they are the pool's, something blocks them: look for .Result and .Wait()." },
 	{ "descriptor_leak", "Sockets", descriptors, DESCRIPTOR_SOCKET, 200, NULL, NULL,
@@ -81,32 +126,75 @@ static const struct series {
 	  "assemblies",
 	  "Compile or load each script once and keep it, or load it into a collectible AssemblyLoadContext "
 	  "and unload that. Other assemblies are never unloaded." },
+	{ "handle_leak", "Strong GC handles", handles, HANDLE_STRONG, 2000, NULL, "",
+	  "Call Free on each GCHandle, in a finally block or in Dispose.", true },
+	{ "handle_leak", "Pinned GC handles", handles, HANDLE_PINNED, 2000, NULL, "",
+	  "Call Free on each pinned GCHandle, and dispose each MemoryHandle from Pin.", true },
+	{ "handle_leak", "Weak GC handles", handles, HANDLE_WEAK, 20000, NULL, "",
+	  "Call Free on each weak GCHandle, and drop each WeakReference that is no longer needed. Every GC "
+	  "visits them all.",
+	  true },
+	{ "handle_leak", "GC handles whose objects have gone", handles, HANDLE_EMPTY, 20000, NULL, "",
+	  "Call Free on each weak GCHandle, and drop each WeakReference whose target has gone. The handle "
+	  "outlives its object.",
+	  true },
+	{ "handle_leak", "Dependent GC handles", handles, HANDLE_DEPENDENT, 20000, NULL, "",
+	  "Dispose each DependentHandle, or let go of the keys of a ConditionalWeakTable.", true },
+	{ "async_leak", "Async methods that wait", async_methods, 0, 2000, async_detail, "async",
+	  "Find out why what they wait for does not complete, and give the wait a timeout or a token. If it "
+	  "does complete, calls arrive faster than they end.",
+	  true },
 };
+
+/* A growth that is reported, and has about as many objects. */
+static bool is_part_of_growth(const struct examination *exam, uint64_t gain)
+{
+	for (size_t i = 0; i < exam->growth_count; i++)
+		if (!exam->growths[i].trend.stepwise && exam->growths[i].held_objects >= gain / 8)
+			return true;
+	return was_reported(exam, "dynamic_assembly_leak") || was_reported(exam, "assembly_leak") ||
+	       was_reported(exam, "thread_leak");
+}
+
+static void examine_series(struct examination *exam, const struct series *series)
+{
+	const struct findings_input *input = exam->input;
+	uint64_t counts[FINDINGS_MAX_SNAPSHOTS] = { 0 };
+	struct trend trend;
+	for (size_t i = 0; i < input->snapshot_count; i++)
+		counts[i] = series->count(&input->snapshots[i], series->part);
+	const char *part = series->count == descriptors ? descriptor_kind_names[series->part]
+			   : series->count == handles	? handle_kind_names[series->part]
+							: NULL;
+	const char *id = part ? phrase(exam, "%s-%s", series->kind, part) : series->kind;
+	/* These rise and fall with the load, so only a large share counts. */
+	uint64_t count = counts[input->snapshot_count - 1],
+		 least_gain = MAX(series->least_gain, was_warned_of(exam, id) ? 0 : count / 2);
+	if (!trend_find(input, counts, least_gain, &trend) || trend.stepwise ||
+	    (series->of_objects && is_part_of_growth(exam, trend.gain)))
+		return;
+	struct draft *draft =
+		report_cause(exam, series->kind, SEVERITY_WARNING, 0,
+			     phrase(exam, "%s pile up: %s now, %s more over %zu snapshots%s", series->things,
+				    units_count(count).text, units_count(trend.gain).text, trend.snapshots,
+				    series->detail ? series->detail(exam) : ""),
+			     series->remedy);
+	draft->finding.id = id;
+	draft->lull_since_ms = trend.lull_since_ms;
+	show_count(draft, series->things, count, series->link);
+	show_count(draft, "Gained", trend.gain, series->link);
+}
 
 void resource_leak(struct examination *exam)
 {
-	const struct findings_input *input = exam->input;
-	for (const struct series *series = all_series; series < all_series + ARRAY_SIZE(all_series);
-	     series++) {
-		uint64_t counts[FINDINGS_MAX_SNAPSHOTS] = { 0 };
-		struct trend trend;
-		for (size_t i = 0; i < input->snapshot_count; i++)
-			counts[i] = series->count(&input->snapshots[i], series->part);
-		uint64_t count = counts[input->snapshot_count - 1];
-		/* These rise and fall with the load, so only a large share counts. */
-		if (!trend_find(input, counts, MAX(series->least_gain, count / 2), &trend) || trend.stepwise)
-			continue;
-		struct draft *draft = report_cause(
-			exam, series->kind, SEVERITY_WARNING, 0,
-			phrase(exam, "%s pile up: %s now, %s more over %zu snapshots%s", series->things,
-			       units_count(count).text, units_count(trend.gain).text, trend.snapshots,
-			       series->detail ? series->detail(exam) : ""),
-			series->remedy);
-		if (series->count == descriptors)
-			draft->finding.id =
-				phrase(exam, "%s-%s", series->kind, descriptor_kind_names[series->part]);
-		draft->lull_since_ms = trend.lull_since_ms;
-		show_count(draft, series->things, count, series->link);
-		show_count(draft, "Gained", trend.gain, series->link);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(all_series); i++)
+		if (!all_series[i].of_objects)
+			examine_series(exam, &all_series[i]);
+}
+
+void unexplained_resources(struct examination *exam)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(all_series); i++)
+		if (all_series[i].of_objects)
+			examine_series(exam, &all_series[i]);
 }

@@ -27,7 +27,7 @@ void timer_leak(struct examination *exam)
 	if (!largest)
 		return;
 	const struct path_group *state = own_descendant(exam, largest) ?: largest;
-	const char *type = group_type_name(exam, state);
+	const char *type = group_label(exam, state);
 	struct draft *draft = report_growth(
 		exam, "timer_leak", &all,
 		phrase(exam, "Running timers keep piling up, and keep %s alive: %s timers hold %s", type,

@@ -1,4 +1,5 @@
-#include "allocations/method_name.h"
+#include "model/method_name.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -115,4 +116,59 @@ void method_name_append(struct buffer *out, const char *type, const char *method
 		member = after_last(member, '.');
 	}
 	append_member(out, member, class, 0);
+}
+
+/* As the runtime writes it, which joins what the compiler made to its class with a plus. */
+static void append_runtime_name(struct buffer *out, struct span type)
+{
+	size_t depth = 0;
+	bool in_arguments = false;
+	for (size_t i = 0; i < type.length; i++) {
+		char letter = type.text[i];
+		bool starts_generated = letter == '.' && i + 1 < type.length && type.text[i + 1] == '<';
+		if (letter == '<' && !depth++)
+			in_arguments = i && type.text[i - 1] != '.';
+		if (!in_arguments)
+			buffer_u8(out, starts_generated && !depth ? '+' : letter);
+		if (letter == '>' && depth && !--depth)
+			in_arguments = false;
+	}
+}
+
+void method_name_append_csharp(struct buffer *out, const char *type, const char *method)
+{
+	_cleanup_buffer_ struct buffer name = { 0 };
+	append_runtime_name(&name, (struct span){ type, strlen(type) });
+	method_name_append(out, buffer_text(&name), method);
+}
+
+/* A box's last type argument; the whole name of any other type. */
+static struct span boxed_machine(const char *type)
+{
+	static const char marker[] = "StateMachineBox<";
+	const char *box = is_state_machine_box(type) ? strstr(type, marker) + strlen(marker) : NULL;
+	return box ? (struct span){ box, strlen(box) - 1 } : (struct span){ type, strlen(type) };
+}
+
+bool is_state_machine_box(const char *type)
+{
+	return (text_starts_with(type, "System.Runtime.CompilerServices.AsyncTaskMethodBuilder<") ||
+		text_starts_with(type,
+				 "System.Runtime.CompilerServices.PoolingAsyncValueTaskMethodBuilder<")) &&
+	       strstr(type, "StateMachineBox<") && text_ends_with(type, ">");
+}
+
+bool method_name_of_state_machine(struct buffer *out, const char *type)
+{
+	_cleanup_buffer_ struct buffer name = { 0 };
+	struct span origin, suffix;
+	if (!strstr(type, ">d") || text_ends_with(type, "]"))
+		return false;
+	append_runtime_name(&name, boxed_machine(type));
+	if (!split_generated(after_last((struct span){ buffer_text(&name), name.size }, '+'), &origin,
+			     &suffix) ||
+	    !origin.length || !begins(suffix, "d"))
+		return false;
+	method_name_append(out, name.data, "MoveNext");
+	return true;
 }

@@ -12,3 +12,15 @@
  *	Shop.Pool`1[System.__Canon], .ctor       Shop.Pool<T>.Pool
  */
 void method_name_append(struct buffer *out, const char *type, const char *method);
+
+/* The same for a type that is named as in C#: "Shop.Cart.<AddAsync>d__3", MoveNext. */
+void method_name_append_csharp(struct buffer *out, const char *type, const char *method);
+
+/*
+ * If a type is an async method's state machine or the runtime's box around one, appends that method's name.
+ * Iterators' state machines count too.
+ */
+bool method_name_of_state_machine(struct buffer *out, const char *type);
+
+/* Whether this is the runtime's box around a state machine, which is also its task. */
+bool is_state_machine_box(const char *type);
