@@ -17,11 +17,11 @@ export const INCIDENTS = [
   ['replay', /the ReplaySubject Orders.Prices.Recent/, /buffer size/],
   ['subject', /subscriptions to Orders.Prices.Ticks/, /what Subscribe returns/],
   ['event', /The event Orders.Prices.Changed/, /Unsubscribe/],
-  ['stopping', /token source in .*ApplicationLifetime._stoppingSource|ApplicationStopping/, /Dispose each/],
+  ['stopping', /token source in IHostApplicationLifetime.ApplicationStopping .* 1,6\d\d now/, /Dispose each/],
   ['semaphore', /the semaphore Orders.TokenProvider.gate/, /Release/],
   ['backlog', /the channel Orders.Outbox.Pending/, /CreateBounded/],
   ['root-scope', /^Orders.Exporter grew .* the root service scope/, /CreateScope/],
-  ['clients', /^Sockets pile up|Orders.Checkout.strays/, /HttpClient|Remove entries/],
+  ['clients', /^Sockets pile up.* held by static Orders.Checkout.byOrder$/, /HttpClient/],
 ];
 
 export async function buildOrders() {

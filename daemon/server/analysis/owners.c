@@ -35,7 +35,7 @@ struct error *owners_mark_singletons(const struct graph *graph, const struct typ
 				     struct paths *paths)
 {
 	_cleanup_arena_ struct arena scratch = { 0 };
-	const struct heap_view view = { graph, types, paths };
+	const struct heap_view view = { graph, types, .paths = paths };
 	const bool *sites = view_pick_types(&view, is_call_site, &scratch);
 	TRY_ALLOC(sites);
 	if (!memchr(sites, true, types->type_count))
@@ -114,7 +114,7 @@ static struct error *find_referrers(const struct heap_view *view, const struct m
 						? map_find(wanted, root->object)
 						: NULL;
 		if (index && !is_framework_name(root->name))
-			consider(&best[*index], (struct referrer){ BY_STATIC, NULL, root->name });
+			consider(&best[*index], (struct referrer){ BY_STATIC, .field = root->name });
 	}
 	for (uint32_t from = 0; from < graph->object_count; from++) {
 		if (!own[graph_type(graph, from)])
@@ -127,7 +127,7 @@ static struct error *find_referrers(const struct heap_view *view, const struct m
 			if (*field && !strstr(field, "<>"))
 				consider(&best[*map_find(wanted, to)],
 					 (struct referrer){ type->method_label ? BY_LOCAL : BY_FIELD, type,
-							    field });
+							    .field = field });
 		}
 	}
 	return NULL;

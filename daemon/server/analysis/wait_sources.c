@@ -18,13 +18,13 @@ static const struct source_kind {
 	  "_waitingWritersTail _waitingReadersHead _waitingWritersHead _blockedReader _waitingReader _array "
 	  "_next Next " },
 	{ "System.Threading.Tasks.TaskCompletionSource*", "TaskCompletionSource", " _task " },
-	{ "System.Threading.Tasks.Task.DelayPromise*", "delay" },
-	{ "System.Threading.PeriodicTimer.State", "periodic timer" },
-	{ "*AwaitableSocketAsyncEventArgs", "socket" },
-	{ "System.IO.Pipelines.Pipe*", "pipe" },
-	{ "System.Threading.Tasks.Task.WhenAllPromise*", "WhenAll" },
-	{ "System.Threading.Tasks.Task*WhenAnyPromise*", "WhenAny" },
-	{ "System.Threading.Tasks.Task*", "task" },
+	{ "System.Threading.Tasks.Task.DelayPromise*", .noun = "delay" },
+	{ "System.Threading.PeriodicTimer.State", .noun = "periodic timer" },
+	{ "*AwaitableSocketAsyncEventArgs", .noun = "socket" },
+	{ "System.IO.Pipelines.Pipe*", .noun = "pipe" },
+	{ "System.Threading.Tasks.Task.WhenAllPromise*", .noun = "WhenAll" },
+	{ "System.Threading.Tasks.Task*WhenAnyPromise*", .noun = "WhenAny" },
+	{ "System.Threading.Tasks.Task*", .noun = "task" },
 };
 
 static const struct source_kind *kind_of(const struct type *type)

@@ -146,7 +146,7 @@ struct error *heap_analysis_view(struct snapshot *snapshot, struct heap_view *re
 {
 	struct typed_graph heap;
 	TRY(heap_analysis_graph(snapshot, &heap));
-	*ret = (struct heap_view){ heap.graph, heap.types };
+	*ret = (struct heap_view){ heap.graph, .types = heap.types };
 	TRY(heap_analysis_paths(snapshot, &ret->paths));
 	return snapshot_optional_section(snapshot, &counts_section, &ret->counts);
 }

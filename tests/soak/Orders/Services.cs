@@ -50,6 +50,8 @@ class Prices
     public readonly Subject<int> Ticks = new();
     public readonly ReplaySubject<Order> Recent = Incident.Is("replay") ? new() : new(50);
     public event Action Changed;
+
+    public void Announce() => Changed?.Invoke();
 }
 
 class TokenProvider
@@ -97,12 +99,12 @@ class Reports(IServiceProvider root)
 class Checkout(Shop shop, IMemoryCache cache, IHttpClientFactory clients, ResiliencePipelineRegistry<string> pipelines,
     Catalogue catalogue, Prices prices, TokenProvider tokens, Outbox outbox, Reports reports, IHostApplicationLifetime lifetime)
 {
-    static readonly List<HttpClient> strays = new();
+    static readonly System.Collections.Concurrent.ConcurrentDictionary<int, HttpClient> byOrder = new();
 
     public async Task<int> Place(int id, string url)
     {
         var order = new Order { Id = id };
-        cache.Set(id, Incident.Is("cache") ? order : id, new MemoryCacheEntryOptions { Size = 1 });
+        cache.Set<object>(id, Incident.Is("cache") ? order : id, new MemoryCacheEntryOptions { Size = 1 });
         catalogue.Note(order);
         prices.Recent.OnNext(order);
         outbox.Pending.Writer.TryWrite(order);
@@ -117,8 +119,7 @@ class Checkout(Shop shop, IMemoryCache cache, IHttpClientFactory clients, Resili
             using var own = new Shop(options.Options);
             own.Orders.Count();
         }
-        var client = Incident.Is("clients") ? new HttpClient(new SocketsHttpHandler { UseProxy = false }) : clients.CreateClient("stock");
-        if (Incident.Is("clients")) lock (strays) strays.Add(client);
+        var client = Incident.Is("clients") ? byOrder[id] = new(new SocketsHttpHandler { UseProxy = false }) : clients.CreateClient("stock");
         var pipeline = pipelines.GetOrAddPipeline(Incident.Is("pipelines") ? $"stock-{id}" : "stock",
             steps => steps.AddRetry(new()).AddCircuitBreaker(new()).AddTimeout(TimeSpan.FromSeconds(30)));
         await pipeline.ExecuteAsync(async token => await client.GetStringAsync($"{url}/stock", token));

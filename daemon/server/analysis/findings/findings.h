@@ -45,6 +45,7 @@ struct limit_use {
 struct findings_input {
 	struct examined snapshots[FINDINGS_MAX_SNAPSHOTS]; /* oldest first; the last is the one to diagnose */
 	size_t snapshot_count;
+	bool is_comparison; /* of two snapshots: any gain is then a growth */
 	/* More of the last one. Any may be NULL, and the first three only together. */
 	const struct graph *graph;
 	const struct dominators *dominators;

@@ -6,6 +6,7 @@
 #include "analysis/folded_path.h"
 #include "analysis/roots.h"
 #include "base/buffer.h"
+#include "base/map.h"
 
 #define LEAST_GROWTH (2 * MIB)
 
@@ -13,7 +14,14 @@ struct search {
 	struct examination *exam;
 	const struct paths *paths;
 	const uint64_t *keys;
+	struct map largest; /* a key -> the index of the group that speaks for all with that key */
 };
+
+/* Whoever compares two snapshots asks what grew, and not whether to be woken for it. */
+static uint64_t least_growth(const struct search *search)
+{
+	return search->exam->input->is_comparison ? LEAST_GROWTH / 8 : LEAST_GROWTH;
+}
 
 static uint64_t key_of(const struct search *search, const struct path_group *group)
 {
@@ -54,7 +62,7 @@ static bool group_trend(const struct search *search, const struct path_group *gr
 		figures[i] = has_comparable_holdings(input, i)
 				     ? holding_in(input->snapshots[i].holdings, key).reached_bytes
 				     : UNKNOWN;
-	return trend_find(input, figures, LEAST_GROWTH, ret);
+	return trend_find(input, figures, least_growth(search), ret);
 }
 
 static const struct path_group *child_with_most_gain(const struct search *search,
@@ -140,6 +148,24 @@ static bool only_leads_on(const struct examination *exam, const struct path_grou
 	return false;
 }
 
+/* A list that is reached from its middle goes on beneath, under other keys. Gives the count now, and the
+ * gain. */
+static void count_beneath(const struct search *search, const struct path_group *group, size_t since,
+			  uint64_t *ret_count, uint64_t *ret_gain)
+{
+	_cleanup_map_ struct map seen = { 0 };
+	*ret_count = *ret_gain = 0;
+	for (const struct path_group *at = group; at < search->paths->groups + search->paths->group_count;
+	     at++) {
+		if (at->type != group->type || map_find(&seen, key_of(search, at)) ||
+		    !lies_beneath(search->exam, at, group))
+			continue;
+		search->exam->failed |= !map_put(&seen, key_of(search, at), 0);
+		*ret_count += holding_in(search->exam->now->holdings, key_of(search, at)).count;
+		*ret_gain += gain_of(search, at, since).count;
+	}
+}
+
 /* Whether the growth is this group's own, so that the groups beneath it only follow. */
 static bool examine_group(const struct search *search, const struct path_group *group)
 {
@@ -149,7 +175,9 @@ static bool examine_group(const struct search *search, const struct path_group *
 				 .held_bytes = held.reached_bytes,
 				 .held_objects = held.count,
 				 .key = held.key };
-	if (held.reached_bytes < LEAST_GROWTH || !group_trend(search, group, &growth.trend))
+	if (held.reached_bytes < least_growth(search) ||
+	    &search->paths->groups[*map_find(&search->largest, held.key)] != group ||
+	    !group_trend(search, group, &growth.trend))
 		return false;
 	size_t since = growth.trend.first;
 	uint64_t children_gain;
@@ -159,11 +187,12 @@ static bool examine_group(const struct search *search, const struct path_group *
 		if (growth.trend.stepwise)
 			return true; /* they have stopped multiplying */
 		growth.subject = subject_of(search, group, since);
-		growth.objects = gain_of(search, growth.subject, since).count;
+		count_beneath(search, growth.subject, since, &(uint64_t){ 0 }, &growth.objects);
+		count_beneath(search, group, since, &growth.held_objects, &(uint64_t){ 0 });
 	} else {
 		child_with_most_gain(search, group, since, &children_gain);
 		/* An array of references swells with what it holds, and that is the thing to name. */
-		if (children_gain >= LEAST_GROWTH / 4 && children_gain >= growth.trend.gain / 8)
+		if (children_gain >= least_growth(search) / 4 && children_gain >= growth.trend.gain / 8)
 			return false;
 	}
 	if (!class_grew(search->exam, &growth))
@@ -183,12 +212,18 @@ void growths_find(struct examination *exam)
 	exam->failed |= err || !settled;
 	if (err || !settled || !exam->now->holdings)
 		return;
-	struct search search = { exam, paths, keys };
-	for (size_t i = 0; i < paths->group_count; i++) {
+	struct search search = { exam, paths, .keys = keys };
+	for (size_t i = 0; i < paths->group_count && !exam->failed; i++) {
+		const uint64_t *largest = map_find(&search.largest, keys[i]);
+		if (!largest || paths->groups[i].reached_bytes > paths->groups[*largest].reached_bytes)
+			exam->failed |= !map_put(&search.largest, keys[i], i);
+	}
+	for (size_t i = 0; i < paths->group_count && !exam->failed; i++) {
 		const struct path_group *group = &paths->groups[i];
 		settled[i] = (group->parent != NO_GROUP && settled[group->parent]) ||
 			     examine_group(&search, group);
 	}
+	map_deinit(&search.largest);
 }
 
 struct draft *report_growth(struct examination *exam, const char *kind, const struct growth *growth,

@@ -7,7 +7,7 @@
 /* So many framework objects may wrap the one that matters. */
 enum { NEAR_STEPS = 4 };
 
-static const char *name_of_object(struct examination *exam, uint32_t object)
+const char *name_of_object(struct examination *exam, uint32_t object)
 {
 	const char *name = NULL;
 	_cleanup_error_ struct error *err = owners_name(&exam->view, &object, 1, exam->arena, &name);

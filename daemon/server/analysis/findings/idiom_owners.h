@@ -13,6 +13,9 @@ owner_finder field_above, field_of, async_method_above, if_chained, if_many, if_
 	if_interned, if_dependent, if_one, if_above, if_linked, if_linked_in_field, context_of_tracker,
 	if_disposables_multiply;
 
+/* See owners_name(). */
+const char *name_of_object(struct examination *exam, uint32_t object);
+
 /* How full a bounded holder is. The capacity is UNKNOWN if it has no bound. */
 struct fill cache_fill(const struct heap_view *view, uint32_t cache);
 struct fill channel_fill(const struct heap_view *view, uint32_t channel);

@@ -144,12 +144,12 @@ bool trend_find(const struct findings_input *input, const uint64_t *figures, uin
 {
 	size_t run[FINDINGS_MAX_SNAPSHOTS], count = unbroken_run(input, figures, run),
 					    last = input->snapshot_count - 1;
-	if (count < FINDINGS_MIN_SNAPSHOTS || run[count - 1] != last)
+	if (count < (input->is_comparison ? 2 : FINDINGS_MIN_SNAPSHOTS) || run[count - 1] != last)
 		return false;
 	*ret = (struct trend){ count, run[0], subtract_or_zero(figures[last], figures[run[0]]),
 			       .seconds = seconds_between(input, run[0], last) };
-	if (ret->gain < least_gain)
-		return false;
+	if (ret->gain < least_gain || input->is_comparison)
+		return ret->gain >= least_gain;
 
 	/* What has emptied before, and is no higher than it was then, is a sawtooth. */
 	for (size_t i = 0; i < run[0]; i++)

@@ -78,7 +78,8 @@ struct error *path_json(const struct typed_graph *heap, const struct paths *path
 {
 	json_auto_t *steps = json_array(), *folded = NULL;
 	bool cut_short = false;
-	TRY(folded_json(&(struct heap_view){ heap->graph, heap->types, paths }, group, root, &folded));
+	TRY(folded_json(&(struct heap_view){ heap->graph, heap->types, .paths = paths }, group, root,
+			&folded));
 	for (; group; group = paths_parent(paths, group)) {
 		TRY_ALLOC(!json_array_insert_new(steps, 0, step_json(heap, paths, group)));
 		cut_short = group->cut_short;

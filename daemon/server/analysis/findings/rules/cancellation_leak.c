@@ -1,19 +1,29 @@
 /* Linked token sources or registrations that are never disposed: a source's callbacks keep growing. */
-#include "analysis/findings/rule.h"
+#include "analysis/findings/idiom_owners.h"
+
+/* The shortest path to its registrations may start at any one of them, and pass the source by. */
+static const char *name_of_source(struct examination *exam, uint32_t source)
+{
+	const struct paths *paths = exam->input->paths;
+	for (const struct path_group *at = paths->groups; at < paths->groups + paths->group_count; at++)
+		if (text_ends_with(group_type_name(exam, at), ".ApplicationLifetime") &&
+		    view_follow(&exam->view, at->example, "_stoppingSource") == source)
+			return "IHostApplicationLifetime.ApplicationStopping";
+	return name_of_object(exam, source) ?: holder_of(exam, paths_group_of(paths, source)).name;
+}
 
 void cancellation_leak(struct examination *exam)
 {
-	const struct paths *paths = exam->input->paths;
+
 	for_each_open_growth(growth, exam) {
 		if (!text_glob("System.Threading.CancellationTokenSource?CallbackNode",
 			       group_type_name(exam, growth->group)))
 			continue;
-		const struct path_group *source = growth->group;
-		while (paths_parent(paths, source) &&
-		       !type_derives_from(exam->now->types, source->type,
-					  "System.Threading.CancellationTokenSource"))
-			source = paths_parent(paths, source);
-		const char *holder = holder_of(exam, source).name;
+		uint32_t source = view_follow(
+			&exam->view, view_follow(&exam->view, growth->group->example, "Registrations"),
+			"Source");
+		const char *holder = source == NO_OBJECT ? holder_of(exam, growth->group).name
+							 : name_of_source(exam, source);
 		const struct path_group *callback = own_descendant(exam, growth->group);
 		struct draft *draft = report_growth(
 			exam, "cancellation_leak", growth,
@@ -22,7 +32,8 @@ void cancellation_leak(struct examination *exam)
 			       units_size(growth->held_bytes).text),
 			"Dispose each source from CreateLinkedTokenSource, and each registration from "
 			"CancellationToken.Register. Until then the parent source keeps them alive.");
-		show_text(draft, "Parent source", holder, link_to_object(exam, source->example));
+		show_text(draft, "Parent source", holder,
+			  link_to_object(exam, source == NO_OBJECT ? growth->group->example : source));
 		if (callback)
 			show_text(draft, "Registered", group_label(exam, callback),
 				  link_to_type(exam, callback->type));

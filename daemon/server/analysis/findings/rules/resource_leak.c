@@ -107,25 +107,30 @@ static const struct series {
 	bool of_objects; /* a finding about the heap may explain it */
 } all_series[] = {
 	{ "thread_leak", "Threads", threads, 0, 100, thread_detail, "threads",
-	  "Dispose whatever starts these threads, such as a logger factory or a client, or create it once. "
-	  "If they are the pool's, something blocks them: look for .Result and .Wait()." },
+	  .remedy = "Dispose whatever starts these threads, such as a logger factory or a client, or create "
+		    "it once. "
+		    "If they are the pool's, something blocks them: look for .Result and .Wait()." },
 	{ "descriptor_leak", "Sockets", descriptors, DESCRIPTOR_SOCKET, 200, NULL, NULL,
-	  "Dispose each connection. Share one HttpClient, or use IHttpClientFactory: each new one opens "
-	  "connections of its own. If clients are just connecting, this ends by itself." },
+	  .remedy = "Dispose each connection. Share one HttpClient, or use IHttpClientFactory: each new one "
+		    "opens "
+		    "connections of its own. If clients are just connecting, this ends by itself." },
 	{ "descriptor_leak", "Open files", descriptors, DESCRIPTOR_FILE, 200, NULL, NULL,
-	  "Dispose each FileStream, reader and writer, with `using`." },
+	  .remedy = "Dispose each FileStream, reader and writer, with `using`." },
 	{ "descriptor_leak", "Pipes", descriptors, DESCRIPTOR_PIPE, 200, NULL, NULL,
-	  "Dispose each Process with redirected streams, and each pipe stream." },
+	  .remedy = "Dispose each Process with redirected streams, and each pipe stream." },
 	{ "descriptor_leak", "File watchers", descriptors, DESCRIPTOR_INOTIFY, 30, NULL, NULL,
-	  "Dispose each FileSystemWatcher. A configuration that is built with reloadOnChange has one, so "
-	  "build it once." },
+	  .remedy = "Dispose each FileSystemWatcher. A configuration that is built with reloadOnChange has "
+		    "one, so "
+		    "build it once." },
 	{ "mapping_leak", "Mappings of files and of shared memory", mappings, 0, 50, mapping_detail,
 	  "regions",
-	  "Dispose each view of a MemoryMappedFile, and pair each AcquirePointer with ReleasePointer." },
+	  .remedy = "Dispose each view of a MemoryMappedFile, and pair each AcquirePointer with "
+		    "ReleasePointer." },
 	{ "assembly_leak", "Assemblies that were loaded from bytes", assemblies, 0, 50, assembly_detail,
 	  "assemblies",
-	  "Compile or load each script once and keep it, or load it into a collectible AssemblyLoadContext "
-	  "and unload that. Other assemblies are never unloaded." },
+	  .remedy = "Compile or load each script once and keep it, or load it into a collectible "
+		    "AssemblyLoadContext "
+		    "and unload that. Other assemblies are never unloaded." },
 	{ "handle_leak", "Strong GC handles", handles, HANDLE_STRONG, 2000, NULL, "",
 	  "Call Free on each GCHandle, in a finally block or in Dispose.", true },
 	{ "handle_leak", "Pinned GC handles", handles, HANDLE_PINNED, 2000, NULL, "",
