@@ -25,6 +25,7 @@ tags:
   - { name: Snapshots, description: A target's memory at one moment. }
   - { name: Heap, description: The managed objects of a snapshot. }
   - { name: Runtime, description: 'Async calls, threads, GCs and waste.' }
+  - { name: Values, description: What objects contain. They need `--allow-values` and the values token. }
   - { name: Memory, description: The address space and unmanaged memory. }
   - { name: Recordings, description: Costlier tracking that is switched on for a while. }
   - { name: Daemon, description: heapwatch itself. }
@@ -63,6 +64,10 @@ paths:
   /api/v1/snapshots/{snapshot}/threads: { $ref: 'api-spec/paths/runtime.yaml#/threads' }
   /api/v1/snapshots/{snapshot}/gc: { $ref: 'api-spec/paths/runtime.yaml#/gc' }
   /api/v1/snapshots/{snapshot}/waste: { $ref: 'api-spec/paths/runtime.yaml#/waste' }
+  /api/v1/snapshots/{snapshot}/values: { $ref: 'api-spec/paths/values.yaml#/values' }
+  /api/v1/snapshots/{snapshot}/objects/{object}/values: { $ref: 'api-spec/paths/values.yaml#/object' }
+  /api/v1/snapshots/{snapshot}/objects/{object}/keys: { $ref: 'api-spec/paths/values.yaml#/keys' }
+  /api/v1/snapshots/{snapshot}/types/{type}/values: { $ref: 'api-spec/paths/values.yaml#/type' }
   /api/v1/snapshots/{snapshot}/regions: { $ref: 'api-spec/paths/memory.yaml#/regions' }
   /api/v1/snapshots/{snapshot}/modules: { $ref: 'api-spec/paths/memory.yaml#/modules' }
   /api/v1/snapshots/{snapshot}/account: { $ref: 'api-spec/paths/memory.yaml#/account' }

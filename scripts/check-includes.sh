@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 grep -rnE --include='*.[ch]' '^#\s*include' collectors daemon | awk -F: '
 BEGIN {
 	levels = split("base,model,process regions pages diagnostics heap allocations unmanaged," \
-		"analysis protocol,warden tracer walker layout_reader inspector identifier http_client warden_client store export,watch,api,cli", names, ",")
+		"analysis protocol,warden tracer walker dump_reader layout_reader inspector identifier http_client warden_client store export,watch,api,cli", names, ",")
 	for (level = 1; level <= levels; level++)
 		for (i = split(names[level], modules, " "); i; i--)
 			rank[modules[i]] = level

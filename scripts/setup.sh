@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 
 BUILD='build-essential pkg-config libmicrohttpd-dev libgnutls28-dev libjansson-dev libsqlite3-dev libzstd-dev
 	libinih-dev libseccomp-dev libelf-dev libxxhash-dev zlib1g-dev libcurl4-gnutls-dev'
-TEST='libcmocka-dev mold curl openssl procps util-linux prometheus nginx-light protobuf-compiler systemd groff-base musl'
+TEST='libcmocka-dev mold curl openssl procps util-linux prometheus nginx-light protobuf-compiler systemd groff-base musl zstd'
 GUEST='qemu-system-x86 mmdebstrap buildah e2fsprogs catatonit'
 RUNTIME_PACKS='6=linux-x64/6.0.36 11=linux-x64/11.0.0 musl-8=linux-musl-x64/8.0.34 musl-10=linux-musl-x64/10.0.12'
 NODE_MAJOR=20

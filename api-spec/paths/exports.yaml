@@ -29,9 +29,9 @@ import:
   post:
     operationId: importSnapshot
     tags: [Snapshots]
-    summary: Import a snapshot file
+    summary: Import a snapshot file, a core dump or a .gcdump
     description: |
-      It goes under a target in the state `imported`, and compares with any other snapshot. The imports of one
+      The file is told by its content, and may be compressed with gzip or zstd. It goes under a target in the state `imported`, and compares with any other snapshot. The imports of one
       process are numbered by their own times, in whatever order they arrive. A damaged file is
       refused, and nothing changes. It may be as large as `--max-disk`.
     parameters:
@@ -39,6 +39,15 @@ import:
         in: query
         description: A name for it, which keeps the disk limit from removing it. The default is the name that it was exported with.
         schema: { type: string, maxLength: 200 }
+      - $ref: '../parameters.yaml#/prefer'
+      - name: taken_at
+        in: query
+        description: When a dump that does not say so was written. The default is now.
+        schema: { type: string }
+      - name: values
+        in: query
+        description: Keep a core dump's values for 15 minutes. It needs the values token.
+        schema: { type: boolean, default: false }
     requestBody:
       required: true
       content:
@@ -54,5 +63,6 @@ import:
         content:
           application/json:
             schema: { $ref: '../schemas/snapshots.yaml#/Summary' }
+      '202': { $ref: '../responses.yaml#/job' }
       4XX: { $ref: '../responses.yaml#/problem' }
       5XX: { $ref: '../responses.yaml#/problem' }

@@ -96,6 +96,10 @@ waste:
         in: query
         description: Only one kind. `garbage` needs no object graph.
         schema: { type: string, enum: [empty, sparse, duplicate_strings, garbage] }
+      - name: values
+        in: query
+        description: Give the text of duplicate strings. It needs the values token, and a snapshot with values.
+        schema: { type: boolean, default: false }
       - $ref: '../parameters.yaml#/limit'
       - $ref: '../parameters.yaml#/offset'
       - $ref: '../parameters.yaml#/sort'

@@ -40,6 +40,7 @@ of_target:
               method: { type: string, enum: [auto, fork, copy, events] }
               max_pause_ms: { type: number, minimum: 1, maximum: 60000 }
               force_gc: { type: boolean, default: false }
+              values: { type: boolean, default: false, description: 'Keep its values for 15 minutes. It needs the values token.' }
     responses:
       '201':
         description: The snapshot is stored.

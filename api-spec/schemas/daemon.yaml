@@ -4,7 +4,7 @@ Status:
   properties:
     version: { type: string }
     hostname: { type: string }
-    role: { type: string, description: 'What the caller''s token may do: `admin` or `read`.' }
+    role: { type: string, description: 'What the caller''s token may do: `admin`, `read` or `values`.' }
     observe_only: { type: boolean, description: No process is ever stopped. }
     started_at: { $ref: 'common.yaml#/Time' }
     disk_bytes: { $ref: 'common.yaml#/Bytes' }

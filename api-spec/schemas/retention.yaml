@@ -17,7 +17,7 @@ Instance:
       description: It is called active, but a background GC may have let it take the place of another of its type and size.
     type: { type: string }
     address: { $ref: 'common.yaml#/Address' }
-    generation: { type: string }
+    generation: { $ref: 'common.yaml#/Text', description: Null in a .gcdump. }
     bytes: { $ref: 'common.yaml#/Bytes' }
     retained_bytes: { $ref: 'common.yaml#/Bytes', description: With all that only it keeps alive. }
     has_stack: { type: boolean }
@@ -105,7 +105,7 @@ HeapObject:
   properties:
     identity: { $ref: 'common.yaml#/OptionalId' }
     address: { $ref: 'common.yaml#/Address' }
-    generation: { type: string }
+    generation: { $ref: 'common.yaml#/Text', description: Null in a .gcdump. }
     live: { type: boolean }
     pinned: { type: boolean }
     count: { $ref: 'common.yaml#/Count', description: 'Of a collection, or the non-null elements of an array of references.' }

@@ -95,6 +95,8 @@ Waste:
     used: { $ref: 'common.yaml#/Count', description: 'Elements, over all of these collections.' }
     capacity: { $ref: 'common.yaml#/Count' }
     bytes_each: { $ref: 'common.yaml#/Bytes', description: 'Of a duplicate string.' }
+    text: { $ref: 'common.yaml#/Text', description: 'Of a duplicate string, with `values=true`.' }
+    cut: { type: boolean, description: That text is only its beginning. }
     example: { $ref: 'common.yaml#/OptionalId' }
     baseline: { type: object }
     change: { type: object }

@@ -21,7 +21,7 @@ Snapshot:
       type: object
       required: [method, pause_ms, complete]
       properties:
-        method: { $ref: 'common.yaml#/Text', description: '`fork`, `copy` or `events`. Null with no heap part.' }
+        method: { $ref: 'common.yaml#/Text', description: '`fork`, `copy`, `events`, `core` or `gcdump`. Null with no heap part.' }
         method_reason: { $ref: 'common.yaml#/Text', description: Why not `fork`. }
         pause_ms: { $ref: 'common.yaml#/Real' }
         duration_ms: { $ref: 'common.yaml#/Real' }

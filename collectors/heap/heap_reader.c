@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "heap/values/value_writer.h"
 #include "heap/walk/kept_objects.h"
 #include "heap/walk/release.h"
 
@@ -13,6 +14,7 @@ enum { PAGE = 4096, STACK_SCAN_NS = 50000 };
 struct heap_reader {
 	struct layout_client client;
 	bool has_collectible_types;
+	bool is_finished;
 	struct walk walk;
 	struct release release;
 	VECTOR(struct heap_range) ranges;
@@ -74,11 +76,12 @@ static struct error *list_ranges(struct heap_reader *reader)
 	return NULL;
 }
 
-static struct error *read_segments(struct heap_reader *reader)
+struct error *heap_reader_read_segments(struct heap_reader *reader)
 {
 	struct walk *walk = &reader->walk;
 	walk_deinit(walk);
 	walk_init(walk);
+	reader->is_finished = false;
 	TRY(as_retryable(layout_ask(&reader->client, LAYOUT_HEAP, NULL, &walk->arena, &walk->layout)));
 	TRY(walk_plan(walk));
 	return list_ranges(reader);
@@ -122,7 +125,7 @@ static struct error *survey_segments(struct heap_reader *reader, uint64_t *ret_n
 	enum { ATTEMPTS = 100, RETRY_MS = 10 };
 	for (int attempt = 1;; attempt++) {
 		uint64_t start = clock_monotonic_ns();
-		struct error *err = read_segments(reader);
+		struct error *err = heap_reader_read_segments(reader);
 		*ret_ns = clock_monotonic_ns() - start;
 		if (!err || err->code != ERROR_INCONSISTENT || attempt == ATTEMPTS)
 			return err;
@@ -202,7 +205,7 @@ static struct error *save_collectible_types(struct heap_reader *reader)
 struct error *heap_reader_read_layout(struct heap_reader *reader)
 {
 	struct heap_source *source = reader->client.source;
-	TRY(read_segments(reader));
+	TRY(heap_reader_read_segments(reader));
 	release_deinit(&reader->release);
 	reader->release = (struct release){ .source = source, .layout = &reader->walk.layout };
 	TRY(release_unused_and_young(&reader->release));
@@ -263,7 +266,9 @@ static struct error *follow_scan(struct scan_follower *follower, struct scanned_
 	struct trail *trail = CONTAINER_OF(follower, struct trail, follower);
 	TRY(keep_scanned_objects(&trail->kept, &trail->reader->client, scanned));
 	TRY(walk_read_counts(&trail->reader->walk, &trail->reader->client.source->memory.reader, scanned));
-	release_walked(&trail->reader->release, scanned.segment->start);
+	/* Which values to keep is known only after marking. */
+	if (!trail->reader->client.host.values_bytes)
+		release_walked(&trail->reader->release, scanned.segment->start);
 	return NULL;
 }
 
@@ -291,7 +296,8 @@ struct error *heap_reader_walk(struct heap_reader *reader, uint64_t max_bytes)
 	struct layout_client *client = &reader->client;
 	struct walk *walk = &reader->walk;
 	const struct memory_reader *memory = &client->source->memory.reader;
-	walk->max_bytes = max_bytes;
+	uint64_t values_bytes = MIN(client->host.values_bytes, max_bytes ? max_bytes / 4 : UINT64_MAX);
+	walk->max_bytes = max_bytes ? max_bytes - values_bytes : 0;
 	TRY(check_source(client));
 	TRY(share_layers(client));
 	TRY(shapes_init(&walk->shapes, memory, &client->runtime));
@@ -302,13 +308,15 @@ struct error *heap_reader_walk(struct heap_reader *reader, uint64_t max_bytes)
 	struct error *err = walk_scan_objects(walk, memory, &client->host, &trail.follower)
 				    ?: read_details(reader, &trail.kept.reader);
 	kept_objects_deinit(&trail.kept);
+	if (!err && client->host.values_bytes)
+		err = heap_reader_finish(reader) ?: values_write(&walk->model, client, values_bytes, client->host.values_fd) ?: check_source(client);
 	closep(&client->channel);
 	return as_retryable(err);
 }
 
 struct error *heap_reader_finish(struct heap_reader *reader)
 {
-	return walk_finish(&reader->walk);
+	return TAKE(reader->is_finished, true) ? NULL : walk_finish(&reader->walk);
 }
 
 /* A type that has been unloaded has no name either, but only garbage. */
@@ -346,4 +354,9 @@ const struct runtime_memory *heap_reader_runtime_memory(const struct heap_reader
 uint32_t heap_reader_tuning(const struct heap_reader *reader)
 {
 	return reader->walk.tuning;
+}
+
+const struct assemblies *heap_reader_assemblies(const struct heap_reader *reader)
+{
+	return &reader->walk.model.assemblies;
 }

@@ -16,6 +16,7 @@
 
 #include "heap/source.h"
 
+struct assemblies;
 struct buffer;
 struct heap_reader;
 struct runtime_memory;
@@ -36,6 +37,10 @@ struct heap_reader_host {
 	size_t environment_size;
 	uint64_t container_limit_bytes; /* UNKNOWN or 0 if there is none */
 	uint64_t host_total_bytes;
+	/* Unless the first is 0, the walk also writes that much of the objects' values: see model/values.h.
+	 */
+	uint64_t values_bytes;
+	int values_fd;
 	uint32_t runtime_major; /* some defaults depend on it */
 };
 
@@ -55,6 +60,9 @@ struct heap_gc_state {
 struct error *heap_reader_create(const struct heap_reader_host *host, struct heap_source *source,
 				 struct heap_reader **ret);
 void heap_reader_destroy(struct heap_reader *reader);
+
+/* For a source that does not change: afterwards heap_reader_ranges() gives its ranges. */
+struct error *heap_reader_read_segments(struct heap_reader *reader);
 
 /* Surveys the running target. Afterwards heap_reader_ranges() gives approximate ranges. */
 struct error *heap_reader_prepare(struct heap_reader *reader, struct heap_estimate *ret);
@@ -106,3 +114,6 @@ const struct runtime_memory *heap_reader_runtime_memory(const struct heap_reader
 
 /* After the walk: which of enum tuning are on. */
 uint32_t heap_reader_tuning(const struct heap_reader *reader);
+
+/* After the walk. The reader owns them. */
+const struct assemblies *heap_reader_assemblies(const struct heap_reader *reader);

@@ -5,7 +5,7 @@
 
 #include "model/section.h"
 
-static const char *const method_names[] = { "auto", "fork", "copy", "events", "none" };
+static const char *const method_names[] = { "auto", "fork", "copy", "events", "none", "core", "gcdump" };
 static const char *const state_names[] = { "complete", "partial", "missing", "not_applicable" };
 
 static const struct field part_fields[] = {
@@ -27,6 +27,7 @@ static const struct field capture_fields[] = {
 	FIELD(struct capture, observed_only),
 	FIELD(struct capture, estimated_pause_ns),
 	FIELD(struct capture, duration_ns),
+	FIELD(struct capture, had_values),
 	FIELD(struct capture, tuning),
 	FIELD_LIST(struct capture, parts, part_count, &part_record),
 };

@@ -16,6 +16,8 @@ enum capture_method {
 	CAPTURE_COPY,
 	CAPTURE_EVENTS,
 	CAPTURE_NONE, /* the heap was not read */
+	CAPTURE_CORE, /* these two were read from a file */
+	CAPTURE_GCDUMP,
 };
 
 enum capture_part_state {
@@ -53,6 +55,7 @@ struct capture {
 	bool observed_only;	     /* the settings forbade reading the heap */
 	uint64_t estimated_pause_ns; /* or UNKNOWN */
 	uint64_t duration_ns;
+	bool had_values; /* they were kept, in memory and for a while */
 	uint32_t tuning; /* those of enum tuning that are known to be on */
 	struct capture_part *parts;
 	size_t part_count;
@@ -60,7 +63,7 @@ struct capture {
 
 extern const struct section_type capture_section;
 
-/* "auto", "fork", "copy", "events" or "none". */
+/* "auto", "fork", "copy", "events", "none", "core" or "gcdump". */
 const char *capture_method_name(enum capture_method method);
 /* Accepts the first four names, in any case. */
 bool capture_method_parse(const char *name, enum capture_method *ret);

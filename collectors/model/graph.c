@@ -41,6 +41,7 @@ static const struct field graph_fields[] = {
 	FIELD_LIST(struct graph, roots, root_count, &root_record),
 	FIELD_LIST(struct graph, duplicates, duplicate_count, &duplicate_record),
 	FIELD(struct graph, type_count),
+	FIELD(struct graph, places_unknown),
 };
 static const struct record_type graph_record = RECORD_TYPE(struct graph, graph_fields);
 

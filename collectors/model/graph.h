@@ -92,6 +92,7 @@ struct graph {
 	struct duplicate_strings *duplicates; /* those that waste most, in that order */
 	size_t duplicate_count;
 	uint32_t type_count;
+	bool places_unknown; /* its addresses and generations are made up, and must not be shown */
 };
 
 extern const struct section_type graph_section;

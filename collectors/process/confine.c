@@ -269,6 +269,9 @@ struct error *confine(const struct confine_options *options)
 {
 	if (options->library_fd)
 		TRY(prepare_for_library(*options->library_fd));
+	/* No core file may hold a target's values. A limit of one byte also stops those that go to a pipe. */
+	if (setrlimit(RLIMIT_CORE, &(struct rlimit){ 1, 1 }) < 0)
+		setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
 	TRY(confine_drop_privilege(options->user));
 	TRY(restrict_files(options));
 	return restrict_calls(options);

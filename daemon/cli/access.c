@@ -11,11 +11,15 @@ static struct error *read_token(const struct settings *settings, const char *sta
 {
 	enum token_kind kind = settings->read_token	 ? TOKEN_READ
 			       : settings->metrics_token ? TOKEN_METRICS
+			       : settings->values_token	 ? TOKEN_VALUES
 							 : TOKEN_ADMIN;
 	const char *paths[SECRET_COUNT];
 
 	TRY(secrets_locate(settings, state, arena, paths));
 	const char *path = settings->token_files[kind] ?: notice->token_files[kind] ?: paths[kind];
+	if (!path)
+		return error_new(ERROR_NOT_FOUND,
+				 "there is no values token: start heapwatch with --allow-values");
 	_cleanup_close_ int fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0 && errno == ENOENT)
 		return error_new(ERROR_NOT_FOUND,
@@ -32,9 +36,9 @@ static struct error *print_access(const struct settings *settings, bool as_link,
 	char token[TOKEN_SIZE];
 	const char *state;
 
-	if (settings->read_token && settings->metrics_token) {
+	if (settings->read_token + settings->metrics_token + settings->values_token > 1) {
 		*status = EXIT_USAGE;
-		return error_new(ERROR_INVALID, "give --read or --metrics, not both");
+		return error_new(ERROR_INVALID, "give only one of --read, --metrics and --values");
 	}
 	TRY(state_path(settings, &arena, &state));
 	TRY(state_read_notice(state, &arena, &notice));

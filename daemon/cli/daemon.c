@@ -1,5 +1,6 @@
 #include "cli/daemon.h"
 
+#include <limits.h>
 #include <linux/capability.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -51,7 +52,7 @@ static void notify(const struct daemon *daemon, const char *state)
 		send(daemon->notify_fd, state, strlen(state), MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-static const char *dashboard_url(const struct daemon *daemon)
+const char *daemon_url(const struct daemon *daemon)
 {
 	return daemon->settings->external_url ?: daemon->listener.local_url;
 }
@@ -85,12 +86,13 @@ static struct error *open_and_confine(struct daemon *daemon, struct confine_user
 	TRY(secrets_create_tokens(settings, state_fd, daemon->state_path));
 	TRY(secrets_read(daemon->secret_paths, NULL, &daemon->arena, &daemon->secrets));
 
-	struct daemon_notice notice = { .url = dashboard_url(daemon) };
+	struct daemon_notice notice = { .url = daemon_url(daemon) };
 	memcpy(notice.token_files, daemon->secret_paths, sizeof(notice.token_files));
 	TRY(state_write_notice(state_fd, daemon->lock_fd, &notice));
 	gethostname(daemon->hostname, sizeof(daemon->hostname) - 1);
 	daemon->notify_fd = connect_to_service_manager();
-	report_missing_rights(user);
+	if (!settings->watches_nothing)
+		report_missing_rights(user);
 	return state_enter_as_server(&state_fd, daemon->state_path, user);
 }
 
@@ -120,6 +122,8 @@ static struct error *start_watching(struct daemon *daemon, bool from_run)
 		.excludes = settings->excludes.items,
 		.exclude_count = settings->excludes.count,
 		.from_run = from_run,
+		.finds_nothing = settings->watches_nothing,
+		.max_values_bytes = settings->max_values_bytes,
 		.exact_allocations = from_run && settings->exact_allocations,
 		.defaults = settings->target,
 	};
@@ -151,9 +155,10 @@ struct error *daemon_start(struct daemon *daemon, const struct settings *setting
 {
 	struct warden_options warden = {
 		.observe_only = settings->observe_only,
+		.allow_values = settings->allow_values,
 		.run_command = program,
 		.run_suspended = program && settings->exact_allocations,
-		.run_with_tracker = program && !sections_observe_any(settings) &&
+		.run_with_tracker = program && !name_switch_is_ever_on(&settings->observe_only) &&
 				    strstr(settings->target.record ?: "", "unmanaged"),
 		.secret_paths = daemon->secret_paths,
 		.secret_count = SECRET_COUNT,
@@ -177,7 +182,7 @@ void daemon_announce(struct daemon *daemon)
 {
 	log_info("listening on %s", daemon->listener.url);
 	if (isatty(STDERR_FILENO))
-		fprintf(stderr, "\n  Dashboard: " SIGN_IN_LINK "\n\n", dashboard_url(daemon),
+		fprintf(stderr, "\n  Dashboard: " SIGN_IN_LINK "\n\n", daemon_url(daemon),
 			daemon->secrets.tokens[TOKEN_ADMIN]);
 	else
 		log_info("for a link that signs you in, run: heapwatch link --state-dir %s",
@@ -212,6 +217,14 @@ int daemon_next_signal(struct daemon *daemon, int timeout_ms, bool *ret_from_ter
 	while (number == SIGCHLD && waitpid(-1, NULL, WNOHANG | __WALL) > 0)
 		;
 	return MAX(number, 0);
+}
+
+void daemon_await_stop(struct daemon *daemon)
+{
+	bool from_terminal;
+
+	for (int number = 0; number != SIGINT && number != SIGTERM && number != SIGQUIT;)
+		number = daemon_next_signal(daemon, INT_MAX, &from_terminal);
 }
 
 void daemon_stop_watching(struct daemon *daemon)

@@ -1,5 +1,6 @@
 #include "cli/helpers.h"
 
+#include "dump_reader/dump_reader.h"
 #include "http_client/http_client.h"
 #include "identifier/identifier.h"
 #include "inspector/inspector.h"
@@ -19,6 +20,7 @@ const struct helper_entry helpers[] = {
 	{ HELPER_WALKER, walker_main, .profile = CONFINE_THREADED_PARSER },
 	{ HELPER_LAYOUT_READER, layout_reader_main, .profile = CONFINE_PARSER, .loads_library = true,
 	  .prepare = musl_prepare },
+	{ HELPER_DUMP_READER, dump_reader_main, .profile = CONFINE_THREADED_PARSER },
 	{ HELPER_INSPECTOR, inspector_main, .profile = CONFINE_PARSER },
 	{ HELPER_IDENTIFIER, identifier_main, .profile = CONFINE_PARSER },
 	{ HELPER_HTTP_CLIENT, http_client_main, .profile = CONFINE_NETWORK_CLIENT,

@@ -2,18 +2,22 @@
 
 #include <fcntl.h>
 #include <ftw.h>
+#include <math.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "api/resources/summary.h"
-#include "base/io.h"
+#include "base/clock.h"
 #include "cli/command.h"
 #include "cli/report_json.h"
 #include "cli/state.h"
 #include "process/child.h"
+#include "store/fixed_text.h"
+#include "store/transfer.h"
 
-#define NO_DISK_LIMIT (1024 * GIB)
+#define PROGRESS_INTERVAL_MS 50
+#define CLEAR_LINE "\r\033[K"
 
 struct scratch {
 	char *directory;
@@ -123,6 +127,16 @@ struct error *scratch_begin(const char *output, int *ret_directory_fd, int *ret_
 	return NULL;
 }
 
+struct error *scratch_begin_named(char ret[PATH_MAX])
+{
+	_cleanup_close_ int fd = -1;
+	char link[32];
+
+	TRY(scratch_begin(NULL, &fd, &(int){ -1 }));
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	return realpath(link, ret) ? NULL : error_os(errno, "finding the temporary directory");
+}
+
 struct error *scratch_open_store(int *directory_fd, struct confine_user user, struct store **ret)
 {
 	static const char name[] = "the temporary directory";
@@ -134,14 +148,37 @@ struct error *scratch_open_store(int *directory_fd, struct confine_user user, st
 			  ret);
 }
 
-struct error *scratch_copy(int from, int to)
+static void show_progress(struct job *job)
 {
-	char block[65536];
-	ssize_t size;
+	struct job_status status;
 
-	while ((size = TEMP_FAILURE_RETRY(read(from, block, sizeof(block)))) > 0)
-		TRY(io_write_all(to, block, (size_t)size));
-	return size < 0 ? error_os(errno, "reading it") : NULL;
+	for (job_status(job, &status); !status.finished_at; job_status(job, &status)) {
+		fprintf(stderr, CLEAR_LINE "%3.0f%% %s", isnan(status.progress) ? 0 : status.progress * 100,
+			status.phase);
+		clock_sleep_ms(PROGRESS_INTERVAL_MS);
+	}
+	fputs(CLEAR_LINE, stderr);
+}
+
+struct error *scratch_await(struct job *job, char ret[ID_SIZE])
+{
+	struct job_status status;
+
+	if (isatty(STDERR_FILENO))
+		show_progress(job);
+	TRY(job_wait(job));
+	job_status(job, &status);
+	text_copy(ret, ID_SIZE, status.result);
+	return NULL;
+}
+
+struct error *scratch_save(struct snapshot *snapshot, int output_fd)
+{
+	_cleanup_(snapshot_splice_destroyp) struct snapshot_splice *file = NULL;
+
+	TRY(snapshot_export(snapshot, &file));
+	TRY(snapshot_splice_write(file, output_fd));
+	return fsync(output_fd) < 0 && errno != EINVAL ? error_os(errno, "syncing it") : NULL;
 }
 
 struct error *scratch_print(struct snapshot *snapshot, struct snapshot *baseline, bool json)

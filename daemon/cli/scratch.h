@@ -1,11 +1,15 @@
 /*
- * A store that lasts for one command, so that `snapshot` and `diff` examine and report just as the daemon
- * does.
+ * A store that lasts for one command, so that it examines and reports just as the daemon does.
  */
 #pragma once
 
+#include <limits.h>
+
 #include "cli/settings.h"
 #include "store/snapshot.h"
+#include "watch/job.h"
+
+#define NO_DISK_LIMIT (1024 * GIB)
 
 struct confine_user;
 
@@ -16,12 +20,19 @@ struct confine_user;
  */
 struct error *scratch_begin(const char *output, int *ret_directory_fd, int *ret_output_fd);
 
+/* The same with no output, for a command that wants the directory's path. */
+struct error *scratch_begin_named(char ret[PATH_MAX]);
+
 /* Confines this process as a server, and opens a store in that directory. Closes `*directory_fd`. */
 struct error *scratch_open_store(int *directory_fd, struct confine_user user, struct store **ret);
 DEFINE_CLEANUP(struct store *, store_close)
+DEFINE_CLEANUP(struct watch *, watch_destroy)
 
-/* Copies the rest of `from`, which may be a pipe. */
-struct error *scratch_copy(int from, int to);
+/* Waits for a job, with its progress on standard error if that is a terminal, and gives its result. */
+struct error *scratch_await(struct job *job, char ret[ID_SIZE]);
+
+/* Writes the snapshot's file. */
+struct error *scratch_save(struct snapshot *snapshot, int output_fd);
 
 /* Prints the report, as text or as JSON. `baseline` may be NULL. */
 struct error *scratch_print(struct snapshot *snapshot, struct snapshot *baseline, bool json);

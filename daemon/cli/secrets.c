@@ -19,6 +19,8 @@ struct error *secrets_locate(const struct settings *settings, const char *state_
 				  : arena_printf(arena, "%s/%s", state_path, token_file_name(kind));
 		TRY_ALLOC(ret[kind]);
 	}
+	if (!name_switch_is_ever_on(&settings->allow_values))
+		ret[TOKEN_VALUES] = NULL;
 	ret[SECRET_TLS_CERTIFICATE] = settings->tls_certificate_file;
 	ret[SECRET_TLS_KEY] = settings->tls_key_file;
 	return NULL;
@@ -29,7 +31,8 @@ struct error *secrets_create_tokens(const struct settings *settings, int state_f
 	char token[TOKEN_SIZE];
 
 	for (int kind = 0; kind < TOKEN_KINDS; kind++)
-		if (!settings->token_files[kind])
+		if (!settings->token_files[kind] &&
+		    (kind != TOKEN_VALUES || name_switch_is_ever_on(&settings->allow_values)))
 			TRY(token_read_or_create(state_fd, state_path, kind, token));
 	return NULL;
 }
@@ -61,7 +64,7 @@ struct error *secrets_read(const char *const paths[SECRET_COUNT], struct warden 
 {
 	*ret = (struct api_secrets){ 0 };
 	for (int kind = 0; kind < TOKEN_KINDS; kind++)
-		TRY(read_secret(paths[kind], true, warden, arena, &ret->tokens[kind]));
+		TRY(paths[kind] ? read_secret(paths[kind], true, warden, arena, &ret->tokens[kind]) : NULL);
 	if (!paths[SECRET_TLS_KEY])
 		return NULL;
 	TRY(read_secret(paths[SECRET_TLS_CERTIFICATE], false, warden, arena, &ret->tls_certificate));

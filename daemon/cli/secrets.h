@@ -10,7 +10,7 @@
 
 enum { SECRET_TLS_CERTIFICATE = TOKEN_KINDS, SECRET_TLS_KEY, SECRET_COUNT };
 
-/* Where each secret is: the tokens by their kind, and then the TLS files, which may be NULL. */
+/* Where each secret is: the tokens by their kind, and then the TLS files. One that is not in use is NULL. */
 struct error *secrets_locate(const struct settings *settings, const char *state_path, struct arena *arena,
 			     const char *ret[SECRET_COUNT]);
 

@@ -4,18 +4,16 @@
 
 #include "base/text.h"
 
-static bool is_observe_only(const struct assignment *line)
-{
-	return line->setting->offset == offsetof(struct settings, target.observe_only);
-}
+#define SETS(line, member) ((line)->setting->offset == offsetof(struct settings, target.member))
 
 struct error *sections_load(struct settings *settings, const assignment_vector *lines)
 {
 	struct assignment *kept = arena_new(&settings->arena, struct assignment, lines->count);
-	struct name_switch *observing = &settings->observe_only;
+	struct name_switch *observing = &settings->observe_only, *allowing = &settings->allow_values;
 
 	observing->rules = arena_new(&settings->arena, struct name_rule, lines->count);
-	TRY_ALLOC(kept && observing->rules);
+	allowing->rules = arena_new(&settings->arena, struct name_rule, lines->count);
+	TRY_ALLOC(kept && observing->rules && allowing->rules);
 	settings->section_lines = kept;
 	vector_for_each(line, lines) {
 		struct settings scratch = settings_default();
@@ -25,9 +23,12 @@ struct error *sections_load(struct settings *settings, const assignment_vector *
 		TRY(assignment_apply(line, settings->config, &settings->arena, &scratch));
 		kept[settings->section_line_count++] = *line;
 		/* As a promise for the whole daemon, observe-only allows no exception. */
-		if (is_observe_only(line) && !settings->target.observe_only)
+		if (SETS(line, observe_only) && !settings->target.observe_only)
 			observing->rules[observing->rule_count++] =
 				(struct name_rule){ line->target, scratch.target.observe_only };
+		if (SETS(line, allow_values))
+			allowing->rules[allowing->rule_count++] =
+				(struct name_rule){ line->target, scratch.target.allow_values };
 	}
 	return NULL;
 }
@@ -60,6 +61,7 @@ struct error *sections_resolve(const struct settings *settings, const char *name
 	}
 	*ret = scratch.target;
 	ret->observe_only = name_switch_get(&settings->observe_only, name, true);
+	ret->allow_values = name_switch_get(&settings->allow_values, name, false);
 	return NULL;
 }
 
@@ -82,12 +84,4 @@ struct error *sections_list(const struct settings *settings, struct arena *arena
 	*ret = named;
 	*ret_count = settings->section_line_count;
 	return NULL;
-}
-
-bool sections_observe_any(const struct settings *settings)
-{
-	for (size_t i = 0; i < settings->observe_only.rule_count; i++)
-		if (settings->observe_only.rules[i].value)
-			return true;
-	return settings->observe_only.by_default;
 }

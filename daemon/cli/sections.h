@@ -16,6 +16,3 @@ struct error *sections_resolve(const struct settings *settings, const char *name
 /* The settings for each section's glob, with the narrower globs first. */
 struct error *sections_list(const struct settings *settings, struct arena *arena,
 			    const struct named_settings **ret, size_t *ret_count);
-
-/* Whether some name is observe-only. */
-bool sections_observe_any(const struct settings *settings);

@@ -2,18 +2,14 @@
 #include "cli/command.h"
 #include "cli/daemon.h"
 
-#define WAIT_MS 3600000
-
 static struct error *serve(const struct settings *settings, char **operands, int *status)
 {
 	_cleanup_(daemon_deinit) struct daemon daemon = DAEMON_INIT;
-	bool from_terminal;
 
 	(void)operands;
 	TRY(command_blame_usage(daemon_start(&daemon, settings, NULL), status));
 	daemon_announce(&daemon);
-	for (int number = 0; number != SIGINT && number != SIGTERM && number != SIGQUIT;)
-		number = daemon_next_signal(&daemon, WAIT_MS, &from_terminal);
+	daemon_await_stop(&daemon);
 	log_info("stopping");
 	return NULL;
 }

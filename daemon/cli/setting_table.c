@@ -9,6 +9,7 @@
 #include "base/unknown.h"
 #include "cli/names.h"
 #include "model/capture.h"
+#include "store/values.h"
 #include "watch/actions.h"
 
 #define MIN_INTERVAL_MS 1000
@@ -263,6 +264,8 @@ static const struct setting_kind a_switch = { parse_switch, NULL }, a_text = { p
 #define AT(member) offsetof(struct settings, member)
 #define DAEMON (FOR_SERVE | FOR_RUN)
 #define ACCESS (FOR_LINK | FOR_TOKEN)
+#define LISTENING (DAEMON | FOR_OPEN)
+#define ON_FILES (FOR_DIFF | FOR_REPORT | FOR_PATHS | FOR_OPEN)
 #define EVERY_COMMAND (~0U)
 
 const struct setting setting_table[] = {
@@ -280,6 +283,8 @@ const struct setting setting_table[] = {
 	  "The longest that a snapshot may pause its target." },
 	{ "observe-only", NULL, &a_switch, AT(target.observe_only), DAEMON | FOR_SNAPSHOT,
 	  "Never stop a process: no heap capture, Force GC or recording." },
+	{ "allow-values", NULL, &a_switch, AT(target.allow_values), LISTENING,
+	  "Let a fourth token, the values token, read what objects contain." },
 	{ "record", "KINDS", &a_recorder_list, AT(target.record), DAEMON,
 	  "Recordings to keep running: identity, allocations, unmanaged, between commas." },
 	{ "trigger-limit", "PERCENT|off", &a_limit_trigger, AT(target.triggers), DAEMON,
@@ -293,21 +298,21 @@ const struct setting setting_table[] = {
 	{ "trigger-max-pause", "TIME", &a_pause, AT(target.trigger_max_pause_ms), DAEMON,
 	  "The longest pause for a snapshot near the limit." },
 
-	{ "dac-dir", "DIR", &a_list, AT(dac_dirs), DAEMON | FOR_SNAPSHOT | FOR_PS | FOR_DIFF,
+	{ "dac-dir", "DIR", &a_list, AT(dac_dirs), DAEMON | FOR_SNAPSHOT | FOR_PS | ON_FILES,
 	  "Also search beneath here for a runtime's libmscordaccore.so. Repeatable." },
-	{ "symbol-server", "URL", &a_url, AT(symbol_server), DAEMON | FOR_SNAPSHOT | FOR_PS | FOR_DIFF,
+	{ "symbol-server", "URL", &a_url, AT(symbol_server), DAEMON | FOR_SNAPSHOT | FOR_PS | ON_FILES,
 	  "Fetch a libmscordaccore.so that is not found from this server. (default: none)" },
 
-	{ "listen", "ADDRESS", &a_text, AT(listen), DAEMON,
+	{ "listen", "ADDRESS", &a_text, AT(listen), LISTENING,
 	  "HOST:PORT to serve on. Port 0 takes a free one." },
-	{ "tls-cert", "FILE", &a_text, AT(tls_certificate_file), DAEMON,
+	{ "tls-cert", "FILE", &a_text, AT(tls_certificate_file), LISTENING,
 	  "Serve HTTPS with this PEM certificate chain." },
-	{ "tls-key", "FILE", &a_text, AT(tls_key_file), DAEMON, "The certificate's PEM private key." },
-	{ "insecure-http", NULL, &a_switch, AT(insecure_http), DAEMON,
+	{ "tls-key", "FILE", &a_text, AT(tls_key_file), LISTENING, "The certificate's PEM private key." },
+	{ "insecure-http", NULL, &a_switch, AT(insecure_http), LISTENING,
 	  "Allow plain HTTP on an address other than loopback." },
-	{ "allowed-host", "NAME", &a_list, AT(allowed_hosts), DAEMON,
+	{ "allowed-host", "NAME", &a_list, AT(allowed_hosts), LISTENING,
 	  "Accept this name in the Host header, besides localhost and IP addresses. Repeatable." },
-	{ "external-url", "URL", &a_url, AT(external_url), DAEMON | FOR_LINK,
+	{ "external-url", "URL", &a_url, AT(external_url), LISTENING | FOR_LINK,
 	  "Where users reach the dashboard, for links." },
 	{ "admin-token-file", "FILE", &a_text, AT(token_files[TOKEN_ADMIN]), DAEMON,
 	  "Take the token that may do anything from here, and not from the state directory." },
@@ -315,15 +320,19 @@ const struct setting setting_table[] = {
 	  "Likewise the token that may only read." },
 	{ "metrics-token-file", "FILE", &a_text, AT(token_files[TOKEN_METRICS]), DAEMON,
 	  "Likewise the token that opens only /metrics." },
+	{ "values-token-file", "FILE", &a_text, AT(token_files[TOKEN_VALUES]), DAEMON,
+	  "Likewise the token that may also read values." },
 
 	{ "state-dir", "DIR", &a_text, AT(state_dir), DAEMON | ACCESS,
 	  "Where tokens, timelines and snapshots are kept. (default: /var/lib/heapwatch as root, else "
 	  "$XDG_STATE_HOME/heapwatch)" },
 	{ "max-disk", "SIZE", &a_room, AT(max_disk_bytes), DAEMON,
 	  "The most that the state directory may hold." },
-	{ "max-cache", "SIZE", &a_room, AT(max_cache_bytes), DAEMON,
+	{ "max-cache", "SIZE", &a_room, AT(max_cache_bytes), LISTENING,
 	  "Memory for snapshots that are being looked at." },
-	{ "user", "USER", &a_text, AT(user), DAEMON | FOR_SNAPSHOT | FOR_DIFF,
+	{ "max-values", "SIZE", &a_room, AT(max_values_bytes), LISTENING,
+	  "Memory for one snapshot's values. Past it, a sample is kept." },
+	{ "user", "USER", &a_text, AT(user), DAEMON | FOR_SNAPSHOT | ON_FILES,
 	  "Under root, who does all that needs no privilege. (default: heapwatch, else nobody)" },
 
 	{ "exit-with-program", NULL, &a_switch, AT(exit_with_program), FOR_RUN,
@@ -334,20 +343,22 @@ const struct setting setting_table[] = {
 	  "Record every allocation from start-up, with its call stack. Allocating becomes about 100 times "
 	  "slower: for tests, not production." },
 
-	{ "output", "FILE", &a_text, AT(output), FOR_SNAPSHOT,
+	{ "output", "FILE", &a_text, AT(output), FOR_SNAPSHOT | FOR_REPORT,
 	  "Also save the snapshot, for diff or for import into a daemon." },
 	{ "force-gc", NULL, &a_switch, AT(force_gc), FOR_SNAPSHOT,
 	  "Run a blocking collection first. Live counts are the same without one." },
 	{ "fail-on-growth", "SIZE", &a_size, AT(fail_on_growth_bytes), FOR_DIFF,
 	  "Exit with status 3 if live objects grew by more than this." },
-	{ "json", NULL, &a_switch, AT(json), FOR_SNAPSHOT | FOR_PS | FOR_DIFF, "Print JSON." },
+	{ "json", NULL, &a_switch, AT(json), FOR_SNAPSHOT | FOR_PS | FOR_DIFF | FOR_REPORT | FOR_PATHS,
+	  "Print JSON." },
 	{ "read", NULL, &a_switch, AT(read_token), ACCESS, "Use the token that may only read." },
 	{ "metrics", NULL, &a_switch, AT(metrics_token), FOR_TOKEN,
 	  "Use the token that opens only /metrics." },
+	{ "values", NULL, &a_switch, AT(values_token), ACCESS, "Use the token that may also read values." },
 
 	{ "config", "FILE", &a_text, AT(config), DAEMON | ACCESS,
 	  "Read settings from this file. Flags override it." },
-	{ "verbose", NULL, &a_switch, AT(verbose), DAEMON | FOR_SNAPSHOT, "Log details too." },
+	{ "verbose", NULL, &a_switch, AT(verbose), DAEMON | FOR_SNAPSHOT | ON_FILES, "Log details too." },
 	{ "help", NULL, &a_switch, AT(help), EVERY_COMMAND, "Print this help." },
 	{ 0 },
 };
@@ -359,6 +370,7 @@ struct settings settings_default(void)
 		.listen = "127.0.0.1:7878",
 		.max_disk_bytes = STORE_DEFAULT_MAX_DISK,
 		.max_cache_bytes = STORE_DEFAULT_MAX_CACHE,
+		.max_values_bytes = VALUES_DEFAULT_MAX_BYTES,
 		.stop_timeout_ms = 10000,
 		.fail_on_growth_bytes = UNKNOWN,
 	};

@@ -113,5 +113,6 @@ struct error *settings_load(struct settings *settings, unsigned groups, bool ope
 	if (settings->config && !settings->help)
 		TRY(apply_config(settings, &flags));
 	settings->observe_only.by_default = settings->target.observe_only;
+	settings->allow_values.by_default = settings->target.allow_values;
 	return NULL;
 }

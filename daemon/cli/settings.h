@@ -21,6 +21,9 @@ enum setting_group {
 	FOR_DIFF = 1 << 4,
 	FOR_LINK = 1 << 5,
 	FOR_TOKEN = 1 << 6,
+	FOR_REPORT = 1 << 7,
+	FOR_PATHS = 1 << 8,
+	FOR_OPEN = 1 << 9,
 };
 
 struct text_list {
@@ -37,10 +40,10 @@ struct settings {
 	struct target_settings target;
 	const struct assignment *section_lines; /* see cli/sections.h */
 	size_t section_line_count;
-	struct name_switch observe_only; /* from `target` and the sections */
+	struct name_switch observe_only, allow_values; /* from `target` and the sections */
 
 	const char *state_dir, *user;
-	uint64_t max_disk_bytes, max_cache_bytes;
+	uint64_t max_disk_bytes, max_cache_bytes, max_values_bytes;
 
 	struct text_list dac_dirs;
 	const char *symbol_server;
@@ -57,7 +60,8 @@ struct settings {
 	const char *output;
 	bool json, force_gc;
 	uint64_t fail_on_growth_bytes; /* UNKNOWN if not given */
-	bool read_token, metrics_token;
+	bool read_token, metrics_token, values_token;
+	bool watches_nothing; /* no flag sets it */
 };
 
 struct settings settings_default(void);

@@ -1,6 +1,4 @@
-#include <math.h>
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -8,53 +6,22 @@
 #include "cli/scratch.h"
 #include "cli/start_warden.h"
 #include "model/capture.h"
-#include "model/snapshot_splice.h"
-#include "store/transfer.h"
 #include "watch/actions.h"
 #include "watch/examiner.h"
 #include "watch/targets.h"
-
-#define PROGRESS_INTERVAL_MS 50
-#define CLEAR_LINE "\r\033[K"
-
-DEFINE_CLEANUP(struct watch *, watch_destroy)
-
-static void show_progress(struct job *job)
-{
-	struct job_status status;
-
-	for (job_status(job, &status); !status.finished_at; job_status(job, &status)) {
-		fprintf(stderr, CLEAR_LINE "%3.0f%% %s", isnan(status.progress) ? 0 : status.progress * 100,
-			status.phase);
-		clock_sleep_ms(PROGRESS_INTERVAL_MS);
-	}
-	fputs(CLEAR_LINE, stderr);
-}
 
 static struct error *take(struct watch *watch, const char *pid, bool force_gc, struct snapshot **ret)
 {
 	_cleanup_job_ struct job *job = NULL;
 	struct target_info target;
-	struct job_status status;
+	char id[ID_SIZE];
 
 	TRY(watch_target_get(watch, pid, &target));
 	TRY(watch_take_snapshot(watch, target.entry.id, &(struct snapshot_request){ .force_gc = force_gc },
 				&job));
-	if (isatty(STDERR_FILENO))
-		show_progress(job);
-	TRY(job_wait(job));
-	job_status(job, &status);
-	log_failure(watch_await_examination(watch, status.result), "examining the snapshot");
-	return snapshot_open(watch_store(watch), status.result, ret);
-}
-
-static struct error *save(struct snapshot *snapshot, int output_fd)
-{
-	_cleanup_(snapshot_splice_destroyp) struct snapshot_splice *file = NULL;
-
-	TRY(snapshot_export(snapshot, &file));
-	TRY(snapshot_splice_write(file, output_fd));
-	return fsync(output_fd) < 0 && errno != EINVAL ? error_os(errno, "syncing it") : NULL;
+	TRY(scratch_await(job, id));
+	log_failure(watch_await_examination(watch, id), "examining the snapshot");
+	return snapshot_open(watch_store(watch), id, ret);
 }
 
 /* A script must not take the rest for the whole. With --observe-only, no heap was asked for. */
@@ -113,7 +80,7 @@ static struct error *take_snapshot(const struct settings *settings, char **opera
 	TRY(watch_one(settings, &pid, store, warden, &watch));
 	TRY(take(watch, operands[0], settings->force_gc, &snapshot));
 	if (settings->output)
-		TRY(error_wrap(save(snapshot, output_fd), "writing %s", settings->output));
+		TRY(error_wrap(scratch_save(snapshot, output_fd), "writing %s", settings->output));
 	TRY(scratch_print(snapshot, NULL, settings->json));
 	return check_complete(snapshot, settings->target.observe_only, status);
 }

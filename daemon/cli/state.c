@@ -110,7 +110,8 @@ struct error *state_write_notice(int directory_fd, int lock_fd, const struct dae
 
 	buffer_printf(&text, "url %s\n", notice->url);
 	for (int kind = 0; kind < TOKEN_KINDS; kind++)
-		buffer_printf(&text, "%s %s\n", token_file_name(kind), notice->token_files[kind]);
+		if (notice->token_files[kind])
+			buffer_printf(&text, "%s %s\n", token_file_name(kind), notice->token_files[kind]);
 	TRY(buffer_check(&text));
 	/* Written over the old one, so that it needs no new block on a full disk. */
 	_cleanup_close_ int fd =

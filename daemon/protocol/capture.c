@@ -6,6 +6,7 @@ static const struct field argument_fields[] = {
 	FIELD(struct capture_argument, observe_only),
 	FIELD(struct capture_argument, wait_out_background_gc),
 	FIELD(struct capture_argument, may_force_gc),
+	FIELD(struct capture_argument, values_bytes),
 	FIELD_NULLABLE(struct capture_argument, rest_reason),
 };
 const struct record_type capture_argument_record = RECORD_TYPE(struct capture_argument, argument_fields);

@@ -11,13 +11,14 @@
 
 extern const struct warden_request capture_request;
 
-/* The request's one descriptor is the output file. */
+/* The request's descriptors are the output file and, with `values_bytes`, the file for the values. */
 struct capture_argument {
 	uint32_t method; /* enum capture_method */
 	uint32_t max_pause_ms;
 	bool observe_only;
 	bool wait_out_background_gc;
 	bool may_force_gc;	 /* `auto` may fall to `events` */
+	uint64_t values_bytes;	 /* the most to keep; 0 for no values */
 	const char *rest_reason; /* if not NULL, nothing is paused, and this says why */
 };
 
@@ -57,7 +58,8 @@ struct capture_outcome {
 };
 
 enum walker_message {
-	/* To the walker, with the target's /proc/PID/maps. The regions' source follows, if there is one. */
+	/* To the walker, with the target's /proc/PID/maps and any file for values. The regions' source
+	   follows, if there is one. */
 	WALKER_ORDERS, /* walker_orders */
 	/* From the walker. An answer has the kind of its request. */
 	WALKER_NEWS,	      /* capture_news; no answer */

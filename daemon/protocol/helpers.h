@@ -10,3 +10,4 @@
 #define HELPER_INSPECTOR "inspector"
 #define HELPER_IDENTIFIER "ident"
 #define HELPER_HTTP_CLIENT "http"
+#define HELPER_DUMP_READER "dump"

@@ -34,3 +34,21 @@ bool name_switch_get(const struct name_switch *setting, const char *name, bool s
 	}
 	return matched ? !safe : setting->by_default;
 }
+
+static bool is_ever(const struct name_switch *setting, bool value)
+{
+	for (size_t i = 0; i < setting->rule_count; i++)
+		if (setting->rules[i].value == value)
+			return true;
+	return setting->by_default == value;
+}
+
+bool name_switch_is_always_on(const struct name_switch *setting)
+{
+	return !is_ever(setting, false);
+}
+
+bool name_switch_is_ever_on(const struct name_switch *setting)
+{
+	return is_ever(setting, true);
+}

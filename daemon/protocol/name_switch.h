@@ -24,3 +24,7 @@ bool glob_is_narrower(const char *narrow, const char *wide);
 
 /* Where rules disagree, the narrower one holds. If neither is narrower, the one that says `safe` does. */
 bool name_switch_get(const struct name_switch *setting, const char *name, bool safe);
+
+/* Whether it is on for every name; and for any. */
+bool name_switch_is_always_on(const struct name_switch *setting);
+bool name_switch_is_ever_on(const struct name_switch *setting);

@@ -12,6 +12,7 @@
 #include "model/heap.h"
 #include "model/managed_threads.h"
 #include "model/runtime_memory.h"
+#include "model/values.h"
 
 enum layout_question {
 	LAYOUT_ATTACH,	    /* with the descriptor of each of the memory's layers -> layout_runtime */
@@ -21,11 +22,12 @@ enum layout_question {
 	LAYOUT_COLLECTIBLE, /* -> runtime_memory: where types are that may be unloaded, newest first */
 	LAYOUT_HEAP,	    /* -> layout_heap */
 	LAYOUT_STACKS,	    /* of threads -> layout_stacks */
-	LAYOUT_FRAMES,	   /* of threads, each as the words of enum layout_frame_subject -> managed_threads */
-	LAYOUT_STATICS,	   /* -> layout_statics */
-	LAYOUT_TYPES,	   /* of method tables -> layout_types */
-	LAYOUT_ASSEMBLIES, /* -> layout_assemblies */
-	LAYOUT_MEMORY,	   /* -> runtime_memory, less the generations */
+	LAYOUT_FRAMES,	/* of threads, each as the words of enum layout_frame_subject -> managed_threads */
+	LAYOUT_STATICS, /* -> layout_statics */
+	LAYOUT_TYPES,	/* of method tables -> layout_types */
+	LAYOUT_VALUE_TYPES, /* of method tables -> value_types, in the order asked */
+	LAYOUT_ASSEMBLIES,  /* -> layout_assemblies */
+	LAYOUT_MEMORY,	    /* -> runtime_memory, less the generations */
 	LAYOUT_QUESTION_COUNT,
 };
 
@@ -42,7 +44,7 @@ struct layout_request {
 
 	uint64_t *subjects;
 	size_t subject_count;
-	bool plain; /* LAYOUT_TYPES: do not look inside struct fields, which is what most often kills a reader
+	bool plain; /* of types: do not look inside struct fields, which is what most often kills a reader
 		     */
 };
 

@@ -17,9 +17,11 @@ void heap_model_deinit(struct heap_model *model)
 struct error *heap_model_write(const struct heap_model *model, struct snapshot_writer *writer)
 {
 	TRY(snapshot_writer_add(writer, &heap_section, &model->heap));
-	TRY(snapshot_writer_add(writer, &loh_fragments_section, &model->fragments));
 	TRY(snapshot_writer_add(writer, &types_section, &model->types));
-	TRY(snapshot_writer_add(writer, &assemblies_section, &model->assemblies));
+	if (!model->graph.places_unknown) {
+		TRY(snapshot_writer_add(writer, &loh_fragments_section, &model->fragments));
+		TRY(snapshot_writer_add(writer, &assemblies_section, &model->assemblies));
+	}
 	TRY(model->counts.objects ? snapshot_writer_add(writer, &counts_section, &model->counts) : NULL);
 	TRY(model->threads.threads ? snapshot_writer_add(writer, &threads_section, &model->threads) : NULL);
 	return snapshot_writer_add(writer, &graph_section, &model->graph);

@@ -104,7 +104,7 @@ struct error *walk_read_stacks(struct walk *walk, const struct heap_source *sour
 	for (const struct thread_state *thread = source->threads;
 	     thread < source->threads + source->thread_count; thread++) {
 		const uint64_t *managed = thread->tid ? map_find(&parked, thread->tid) : NULL;
-		matched |= managed != NULL;
+		matched |= managed || !thread->tid;
 		/* The GC's own threads hold no roots, only addresses of what they last swept. */
 		if ((managed || !thread->tid) && !thread->is_server_gc &&
 		    strcmp(thread->name, ".NET BGC") != 0)

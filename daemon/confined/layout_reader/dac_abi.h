@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "model/values.h"
+
 #include <stdint.h>
 
 /* Calls a method by slot. Every argument is an integer or a pointer; a negative result is a failure. */
@@ -47,7 +49,9 @@ enum com_slot {
 	METADATA_CLOSE_LIST = 3,
 	METADATA_TYPE = 12,
 	METADATA_METHODS = 18,
+	METADATA_FIELDS = 20,
 	METADATA_METHOD = 30,
+	METADATA_ATTRIBUTE = 60,
 	METADATA_FIELD = 57,
 	METADATA_ENCLOSING_TYPE = 62,
 
@@ -99,26 +103,6 @@ enum dac_handle_type {
 	DAC_HANDLE_DEPENDENT = 6,
 	DAC_HANDLE_ASYNC_PINNED = 7,
 	DAC_HANDLE_SIZED = 8,
-};
-
-/* ECMA-335, II.23.1.16 */
-enum element_type {
-	ELEMENT_BOOLEAN = 0x02,
-	ELEMENT_CHAR,
-	ELEMENT_I1,
-	ELEMENT_U1,
-	ELEMENT_I2,
-	ELEMENT_U2,
-	ELEMENT_I4,
-	ELEMENT_U4,
-	ELEMENT_I8,
-	ELEMENT_U8,
-	ELEMENT_R4,
-	ELEMENT_R8,
-	ELEMENT_POINTER = 0x0f,
-	ELEMENT_VALUE_TYPE = 0x11,
-	ELEMENT_CLASS = 0x12,
-	ELEMENT_FUNCTION_POINTER = 0x1b,
 };
 
 #define DAC_GENERATIONS 5 /* 0, 1, 2, large and pinned */

@@ -27,7 +27,7 @@ struct arguments {
 /* NOLINTBEGIN(misc-no-recursion): types nest, and MAX_DEPTH bounds that */
 static bool spell_type(struct speller *speller, uint64_t type);
 
-static void *metadata_of(struct dac *dac, uint64_t module)
+void *metadata_of(struct dac *dac, uint64_t module)
 {
 	const uint64_t *known = map_find(&dac->metadata, module);
 	if (known)
@@ -193,11 +193,6 @@ const char *name_of_type(struct dac *dac, uint64_t method_table)
 		name = arena_strdup(&dac->arena, buffer_text(&speller.out));
 	buffer_deinit(&speller.out);
 	return name && map_put(&dac->type_names, method_table, (uintptr_t)name) ? name : NULL;
-}
-
-void names_keep_module(struct dac *dac, uint64_t module)
-{
-	metadata_of(dac, module);
 }
 
 const char *name_of_field(struct dac *dac, uint64_t module, uint32_t token)

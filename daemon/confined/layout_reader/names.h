@@ -10,8 +10,8 @@
 /* "System.Collections.Generic.List<Shop.Order>[]" */
 const char *name_of_type(struct dac *dac, uint64_t method_table);
 
-/* Reads a module's metadata now, so that its names outlast its unloading. */
-void names_keep_module(struct dac *dac, uint64_t module);
+/* A module's IMetaDataImport, or NULL. Once it has been read, the module's names outlast its unloading. */
+void *metadata_of(struct dac *dac, uint64_t module);
 
 /* A property's hidden field has the property's name. */
 const char *name_of_field(struct dac *dac, uint64_t module, uint32_t token);

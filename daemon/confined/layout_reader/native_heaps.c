@@ -102,7 +102,7 @@ struct error *answer_collectible(struct dac *dac, struct arena *arena, struct ru
 		if (!COM_OK(dac->sos, SOS_MODULE_DATA, modules.items[i], &module) ||
 		    module.loader_allocator == core.loader_allocator)
 			continue;
-		names_keep_module(dac, modules.items[i]);
+		metadata_of(dac, modules.items[i]);
 		TRY_ALLOC(add_allocator_once(dac, module.loader_allocator, &seen));
 	}
 	TRY_ALLOC(!found.failed && answer_list(&found.ranges, arena, ret->ranges, ret->range_count));

@@ -14,6 +14,7 @@ union answer {
 	struct managed_threads frames;
 	struct layout_statics statics;
 	struct layout_types types;
+	struct value_types value_types;
 	struct layout_assemblies assemblies;
 	struct runtime_memory memory;
 };
@@ -63,6 +64,8 @@ static struct error *find_answer(struct dac *dac, struct message *message, struc
 		return answer_statics(dac, arena, &ret->statics);
 	case LAYOUT_TYPES:
 		return answer_types(dac, &request, arena, &ret->types);
+	case LAYOUT_VALUE_TYPES:
+		return answer_value_types(dac, &request, arena, &ret->value_types);
 	case LAYOUT_ASSEMBLIES:
 		return answer_assemblies(dac, arena, &ret->assemblies);
 	case LAYOUT_MEMORY:

@@ -25,10 +25,9 @@ struct placement {
 
 static uint32_t scalar_size(uint32_t element_type)
 {
-	static const uint8_t sizes[] = { [ELEMENT_BOOLEAN] = 1, 2, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8 };
-	if (element_type == ELEMENT_CLASS || element_type == ELEMENT_VALUE_TYPE)
-		return 0;
-	return element_type < ARRAY_SIZE(sizes) ? sizes[element_type] : sizeof(uint64_t);
+	return element_type == ELEMENT_CLASS || element_type == ELEMENT_VALUE_TYPE
+		       ? 0
+		       : element_size(element_type);
 }
 
 /* NOLINTBEGIN(misc-no-recursion): structs nest, and MAX_STRUCT_DEPTH bounds that */

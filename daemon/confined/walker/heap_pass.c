@@ -243,6 +243,8 @@ struct error *heap_pass_run(struct heap_pass *pass)
 		.environment_size = pass->orders->settings_size,
 		.container_limit_bytes = pass->orders->container_limit_bytes,
 		.host_total_bytes = pass->orders->host_total_bytes,
+		.values_bytes = pass->orders->argument.values_bytes,
+		.values_fd = pass->values_fd,
 		.runtime_major = (uint32_t)strtoul(pass->orders->process.runtime_version ?: "", NULL, 10),
 	};
 	if (pass->orders->process.kind == PROCESS_NATIVE) {

@@ -9,7 +9,7 @@
 struct heap_pass {
 	const struct walker_orders *orders;
 	const struct regions_source *source; /* NULL if the target's memory cannot be read */
-	int supervisor, live_maps_fd;
+	int supervisor, live_maps_fd, values_fd;
 	struct arena *arena;
 
 	/* The outcome. The reader may be there without a heap, to tell which memory is the runtime's. */

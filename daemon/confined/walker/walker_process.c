@@ -40,6 +40,7 @@ static struct error *write_snapshot(struct heap_pass *heap, struct regions_scan 
 		.duration_ns = now - heap->orders->started_at_ns,
 		.tuning = (heap->reader ? heap_reader_tuning(heap->reader) : 0)
 				  ?: gc_settings_derive(&heap->host, NULL).tuning,
+		.had_values = heap->orders->argument.values_bytes && heap->outcome == ATTEMPT_DONE,
 		.parts = parts,
 		.part_count = ARRAY_SIZE(parts),
 	};
@@ -68,6 +69,7 @@ static struct error *walk(void)
 		.source = source,
 		.supervisor = SUPERVISOR_FD,
 		.live_maps_fd = message.fds[0],
+		.values_fd = message.fds[1],
 		.arena = &arena,
 	};
 	TRY(heap_pass_run(&heap));

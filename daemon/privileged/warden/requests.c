@@ -2,6 +2,7 @@
 #include "warden/requests.h"
 
 #include "protocol/capture.h"
+#include "protocol/dump.h"
 
 const struct warden_handler warden_handlers[] = {
 	/* Processes, from the kernel's text in /proc and /sys. */
@@ -18,6 +19,7 @@ const struct warden_handler warden_handlers[] = {
 
 	/* A snapshot. */
 	{ &capture_request, handle_capture, OPENS_TARGET },
+	{ &read_dump_request, handle_read_dump, NO_TARGET },
 
 	/* Commands on the runtime's diagnostics socket. */
 	{ &start_session_request, handle_start_session, OPENS_TARGET },

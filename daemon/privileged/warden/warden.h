@@ -20,7 +20,9 @@ struct dac_places {
 struct warden_options {
 	struct confine_user server_user;
 	struct name_switch observe_only; /* such a process may not be stopped, whatever the server asks */
-	char *const *run_command;	 /* the program of `heapwatch run`, or NULL */
+	struct name_switch
+		allow_values; /* only such a process's values are read; and a dump's, if it is on for all */
+	char *const *run_command; /* the program of `heapwatch run`, or NULL */
 	/* Each runtime beneath it waits, before any managed code runs, until it is told to resume. */
 	bool run_suspended;
 	/* Starts it with the tracker of unmanaged memory, and then lists its native processes too. */
@@ -29,6 +31,9 @@ struct warden_options {
 	const char *const *secret_paths;
 	size_t secret_count;
 	struct dac_places dac;
+	/* The only addresses that notices go to. */
+	const char *const *webhooks;
+	size_t webhook_count;
 };
 
 /*

@@ -170,7 +170,7 @@ static struct error *add_duplicates(struct survey *survey)
 				      (struct waste_row){ waste_kind_names[WASTE_DUPLICATE_STRINGS],
 							  view_type(view, copy)->name, owner, value->count,
 							  (value->count - 1) * value->bytes_each, UNKNOWN,
-							  UNKNOWN, value->bytes_each, copy }));
+							  UNKNOWN, value->bytes_each, .example = copy }));
 	}
 	return NULL;
 }
@@ -188,12 +188,12 @@ static struct error *add_garbage(struct survey *survey)
 		totals[classes[i]].bytes += types->types[i].garbage.bytes;
 	}
 	for (size_t i = 0; i < types->type_count; i++)
-		TRY_ALLOC(
-			!totals[i].count ||
-			vector_push(&survey->rows, (struct waste_row){ waste_kind_names[WASTE_GARBAGE],
-								       type_label(&types->types[i]), NULL,
-								       totals[i].count, totals[i].bytes,
-								       UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN }));
+		TRY_ALLOC(!totals[i].count ||
+			  vector_push(&survey->rows,
+				      (struct waste_row){ waste_kind_names[WASTE_GARBAGE],
+							  type_label(&types->types[i]), NULL, totals[i].count,
+							  totals[i].bytes, UNKNOWN, UNKNOWN, UNKNOWN,
+							  .example = UNKNOWN }));
 	return NULL;
 }
 

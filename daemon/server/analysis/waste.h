@@ -17,6 +17,8 @@ struct waste_row {
 	uint64_t used, capacity; /* elements, over them all; or UNKNOWN */
 	uint64_t bytes_each;	 /* of a string; else UNKNOWN */
 	uint64_t example;	 /* an object, or UNKNOWN */
+	const char *text;	 /* of a string, for whoever has its values to fill in */
+	bool cut;
 };
 
 /* Of one kind, or with WASTE_KIND_COUNT of all. A view that has only its types gives only garbage. */

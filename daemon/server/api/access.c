@@ -197,6 +197,9 @@ bool access_admit_token(struct access *access, struct request *request)
 	if (!find_role(access, token, &request->role))
 		return problem_refuse(request, PROBLEM_UNAUTHORIZED,
 				      "this token is wrong; `heapwatch token` prints the right one");
+	struct error *refusal = route->access == ACCESS_VALUES ? request_admit_values(request) : NULL;
+	if (refusal)
+		return problem_reply(request, refusal);
 	if (request->role == TOKEN_METRICS && route->access != ACCESS_METRICS)
 		return problem_refuse(
 			request, PROBLEM_ROLE,

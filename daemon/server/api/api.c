@@ -13,6 +13,7 @@
 #include "api/connections.h"
 #include "api/router.h"
 #include "api/tls.h"
+#include "base/cleanup.h"
 #include "base/io.h"
 
 /* Data requests under way at once. /healthz, /metrics and the dashboard's files do not count. */
@@ -66,6 +67,7 @@ static void *on_request_line(void *context, const char *uri, struct MHD_Connecti
 	request->options = &api->options;
 	request->connection = connection;
 	request->max_body_bytes = REQUEST_MAX_BODY;
+	request->upload_fd = -1;
 	if (uri && strlen(uri) <= REQUEST_MAX_URI)
 		request->raw_uri = arena_strdup(&request->arena, uri);
 	name_caller(request);
@@ -81,7 +83,7 @@ static void on_request_end(void *context, struct MHD_Connection *connection, voi
 	connection_enter(connection, CONNECTION_WAITING);
 	if (!request)
 		return;
-	snapshot_close(request->draft);
+	closep(&request->upload_fd);
 	json_decref(request->body);
 	error_destroy(request->body_error);
 	buffer_deinit(&request->raw_body);
@@ -105,7 +107,7 @@ static bool examine_headers(struct api *api, struct request *request)
 
 	if (request->route->open_upload) {
 		struct error *error =
-			request->route->open_upload(request, &request->draft, &request->max_body_bytes);
+			request->route->open_upload(request, &request->upload_fd, &request->max_body_bytes);
 		if (error)
 			return problem_reply(request, error);
 		connection_enter(request->connection, CONNECTION_TRANSFERRING);
@@ -122,17 +124,16 @@ static void receive(struct request *request, const char *bytes, size_t count)
 	request->body_bytes += count;
 	if (request->body_error || request->body_bytes > request->max_body_bytes)
 		return;
-	if (request->draft)
-		request->body_error =
-			store_note_failure(request_store(request),
-					   io_write_all(snapshot_draft_fd(request->draft), bytes, count));
+	if (request->upload_fd >= 0)
+		request->body_error = store_note_failure(request_store(request),
+							 io_write_all(request->upload_fd, bytes, count));
 	else
 		buffer_append(&request->raw_body, bytes, count);
 }
 
 static void serve(struct api *api, struct request *request)
 {
-	unsigned weight = request->route->access == ACCESS_DATA;
+	unsigned weight = request->route->access <= ACCESS_VALUES;
 
 	if (request->body_bytes > request->max_body_bytes) {
 		refuse_large_body(request);

@@ -32,7 +32,7 @@ struct request {
 
 	struct buffer raw_body;
 	json_t *body;
-	struct snapshot *draft; /* where the body goes, if it is a snapshot file */
+	int upload_fd; /* where the body goes, if it is a file; else -1 */
 	uint64_t body_bytes, max_body_bytes;
 	struct error *body_error;
 
@@ -57,3 +57,6 @@ enum MHD_Result reply_send(struct request *request);
 int words_find(const char *words, const char *word);
 /* "a, b or c", for a message. */
 const char *words_list(struct arena *arena, const char *words);
+
+/* For the log. The query is left out, since a filter may quote a value. */
+void request_write_path(const struct request *request, struct buffer *out);

@@ -27,10 +27,12 @@ struct job_result {
 	const char *kind;     /* job_spec.kind */
 	const char *location; /* if the job makes something: its path less its id. The status is then 201 */
 	struct error *(*describe)(struct watch *watch, struct job *job, json_t **ret);
+	bool (*was_there)(
+		struct job *job); /* optional: it made nothing new, so the status is 200 after all */
 };
 
 /* Each is beside its route, and in the table of resources/jobs.c. */
-extern const struct job_result snapshot_result, gc_result, recording_result, leak_hunt_result,
+extern const struct job_result snapshot_result, import_result, gc_result, recording_result, leak_hunt_result,
 	page_map_result;
 
 /* Waits for the job and answers its result, or with `Prefer: respond-async` answers 202 at once. */

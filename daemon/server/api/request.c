@@ -5,6 +5,7 @@
 #include "api/exchange.h"
 #include "api/timestamp.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/units.h"
 
 struct arena *request_arena(struct request *request)
@@ -32,9 +33,29 @@ const char *request_caller(const struct request *request)
 	return request->caller;
 }
 
-bool request_is_admin(const struct request *request)
+const char *request_role(const struct request *request)
 {
-	return request->route->access != ACCESS_PUBLIC && request->role == TOKEN_ADMIN;
+	return token_kind_name(request->role);
+}
+
+void request_write_path(const struct request *request, struct buffer *out)
+{
+	for (size_t i = 0; i < request->uri.segment_count; i++)
+		buffer_printf(out, "/%s", request->uri.segments[i]);
+}
+
+struct error *request_admit_values(const struct request *request)
+{
+	bool admitted = request->role == TOKEN_VALUES;
+	_cleanup_buffer_ struct buffer path = { 0 };
+
+	request_write_path(request, &path);
+	log_line(LOG_LEVEL_WARNING, "values %s %s: %s %s", admitted ? "asked for by" : "refused to",
+		 request->caller, request->method, buffer_text(&path));
+	return admitted ? NULL
+			: error_new(ERROR_DENIED,
+				    "only the values token may ask for values. Start heapwatch with "
+				    "--allow-values; `heapwatch token --values` then prints it");
 }
 
 const struct target_info *request_target(const struct request *request)
@@ -52,9 +73,9 @@ struct snapshot *request_baseline(const struct request *request)
 	return request->baseline;
 }
 
-struct snapshot *request_upload(const struct request *request)
+int request_upload(const struct request *request)
 {
-	return request->draft;
+	return request->upload_fd;
 }
 
 const char *request_header(const struct request *request, const char *name)

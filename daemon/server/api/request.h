@@ -17,7 +17,11 @@ struct store *request_store(const struct request *request);
 const struct api_options *request_api_options(const struct request *request);
 /* The client's address, for the log. */
 const char *request_caller(const struct request *request);
-bool request_is_admin(const struct request *request);
+/* "admin", "read" or "values". */
+const char *request_role(const struct request *request);
+
+/* Refuses any token but the values token, and logs that this request asked for values. */
+struct error *request_admit_values(const struct request *request);
 
 /* What {target} names. NULL on a route without it. */
 const struct target_info *request_target(const struct request *request);
@@ -26,8 +30,8 @@ struct snapshot *request_snapshot(const struct request *request);
 /* Likewise for `baseline=`. NULL if that was not given. */
 struct snapshot *request_baseline(const struct request *request);
 
-/* The draft that route.open_upload gave, with the body in it. The request closes it. */
-struct snapshot *request_upload(const struct request *request);
+/* The file that route.open_upload gave, with the body in it. The request closes it. */
+int request_upload(const struct request *request);
 
 /* Any other {name} of the route's path. */
 const char *request_path_value(const struct request *request, const char *name);

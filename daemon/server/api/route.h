@@ -20,6 +20,7 @@
 
 enum route_access {
 	ACCESS_DATA,	/* the admin token, or the read token for GET */
+	ACCESS_VALUES,	/* the values token alone */
 	ACCESS_METRICS, /* any token */
 	ACCESS_PUBLIC,
 };
@@ -36,8 +37,8 @@ struct route {
 	 * block for as long as it needs. With neither, the answer is 204.
 	 */
 	struct error *(*handle)(struct request *request);
-	/* For a body that is a snapshot file: gives the draft to write it to, and the limit on its size. */
-	struct error *(*open_upload)(struct request *request, struct snapshot **draft, uint64_t *max_bytes);
+	/* For a body that is a file: gives the descriptor to write it to, and the limit on its size. */
+	struct error *(*open_upload)(struct request *request, int *fd, uint64_t *max_bytes);
 };
 
 REGISTRY(routes, struct route);

@@ -214,8 +214,7 @@ static void log_change(const struct request *request)
 {
 	_cleanup_buffer_ struct buffer path = { 0 };
 
-	for (size_t i = 0; i < request->uri.segment_count; i++)
-		buffer_printf(&path, "/%s", request->uri.segments[i]);
+	request_write_path(request, &path);
 	log_info("%s %s from %s: %u", request->method, buffer_text(&path), request->caller,
 		 request->status ?: MHD_HTTP_NO_CONTENT);
 }

@@ -18,6 +18,7 @@ static const struct {
 	[TOKEN_ADMIN] = { "admin", "admin.token" },
 	[TOKEN_READ] = { "read", "read.token" },
 	[TOKEN_METRICS] = { "metrics", "metrics.token" },
+	[TOKEN_VALUES] = { "values", "values.token" },
 };
 
 const char *token_kind_name(enum token_kind kind)

@@ -6,13 +6,13 @@
 
 struct error;
 
-enum token_kind { TOKEN_ADMIN, TOKEN_READ, TOKEN_METRICS, TOKEN_KINDS };
+enum token_kind { TOKEN_ADMIN, TOKEN_READ, TOKEN_METRICS, TOKEN_VALUES, TOKEN_KINDS };
 
 #define TOKEN_MIN_LENGTH 16
 #define TOKEN_MAX_LENGTH 512
 #define TOKEN_SIZE (TOKEN_MAX_LENGTH + 1)
 
-/* "admin", "read" or "metrics". */
+/* "admin", "read", "metrics" or "values". */
 const char *token_kind_name(enum token_kind kind);
 /* "admin.token" and so on: its name in the state directory. */
 const char *token_file_name(enum token_kind kind);

@@ -7,6 +7,7 @@
 #include "model/graph.h"
 #include "store/cache.h"
 #include "store/internal.h"
+#include "store/values.h"
 
 struct label {
 	const char *target, *name, *cause_detail;
@@ -132,6 +133,7 @@ void files_remove_one(struct store *store, const char *id, const char *suffix)
 
 void files_remove(struct store *store, const char *id)
 {
+	store_values_delete(store, id);
 	files_remove_one(store, id, SNAPSHOT_SUFFIX);
 	files_remove_one(store, id, RESULTS_SUFFIX);
 	files_remove_one(store, id, LABEL_SUFFIX);

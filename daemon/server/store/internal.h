@@ -40,6 +40,7 @@ struct store {
 	struct database *database;
 	VECTOR(struct sample_row) pending_samples;
 	VECTOR(struct gc_row) pending_gcs;
+	VECTOR(struct value_set *) value_sets;
 	double flushed_ms;
 	struct error *write_error;
 };
@@ -91,3 +92,6 @@ void disk_limit_apply(struct store *store, const char *newest);
 
 /* recovery.c: makes the catalogue agree with the files. The caller holds LOCK_ALL, or is alone. */
 struct error *recovery_run(struct store *store, bool at_start);
+
+/* values.c: drops those that have expired by this monotonic time. */
+void values_expire(struct store *store, double now_ms);

@@ -160,6 +160,8 @@ void store_close(struct store *store)
 		error_destroy(database_move_to_disk(store->database));
 	database_close(store->database);
 	cache_destroy(store->cache);
+	values_expire(store, INFINITY);
+	vector_deinit(&store->value_sets);
 	vector_deinit(&store->pending_samples);
 	vector_deinit(&store->pending_gcs);
 	error_destroy(store->write_error);
@@ -242,6 +244,7 @@ static bool disk_takes_writes(struct store *store)
 void store_maintain(struct store *store)
 {
 	cache_expire(store->cache, CACHE_IDLE_MS);
+	values_expire(store, clock_monotonic_ms());
 
 	LOCK_SCOPE(&store->mutex);
 	double now = clock_monotonic_ms();

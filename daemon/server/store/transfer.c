@@ -1,4 +1,8 @@
 #include "store/transfer.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include "store/handle.h"
 #include "store/memory_check.h"
@@ -28,6 +32,10 @@ static struct error *check_import(struct snapshot *draft, const char *name)
 {
 	const struct exported_name *exported;
 	TRY(snapshot_seal(draft));
+	struct stat about;
+	if (fstat(snapshot_draft_fd(draft), &about) == 0 &&
+	    (uint64_t)about.st_size > draft->store->max_disk_bytes)
+		return error_new(ERROR_LIMIT, "its snapshot is larger than --max-disk");
 	if (draft->entry.has_graph)
 		TRY(memory_check(draft, GRAPH_MEMORY_COST));
 	uint64_t allowance = room_allowance();
@@ -106,5 +114,17 @@ struct error *snapshot_import(struct snapshot *draft, const char *name, bool *re
 				 "cannot import the file: %s", error->message);
 	TRY(add_import(draft, ret_is_new));
 	disk_limit_apply(draft->store, draft->entry.id);
+	return NULL;
+}
+
+struct error *store_create_spool(struct store *store, int *ret_fd, uint64_t *ret_max_bytes)
+{
+	_cleanup_(temporary_deinit) struct temporary file = TEMPORARY_NONE;
+	struct statfs disk;
+	TRY(store_note_failure(store, temporary_create(store, &file)));
+	if (fstatfs(file.fd, &disk) < 0 || (*ret_fd = fcntl(file.fd, F_DUPFD_CLOEXEC, 0)) < 0)
+		return error_os(errno, "making a temporary file");
+	/* Half, so that it fills no disk that the target writes to. */
+	*ret_max_bytes = disk.f_bavail * (uint64_t)disk.f_bsize / 2;
 	return NULL;
 }

@@ -16,3 +16,7 @@ struct error *snapshot_export(struct snapshot *snapshot, struct snapshot_splice 
  * import, which takes the name, and `*ret_is_new` is false.
  */
 struct error *snapshot_import(struct snapshot *draft, const char *name, bool *ret_is_new);
+
+/* A file with no name in the state directory, for an upload or a dump that is being unpacked. Gives its room
+ * too. */
+struct error *store_create_spool(struct store *store, int *ret_fd, uint64_t *ret_max_bytes);

@@ -40,6 +40,7 @@ struct error *capture_take(struct warden *warden, const struct capture_options *
 		.observe_only = options->observe_only,
 		.wait_out_background_gc = options->wait_out_background_gc,
 		.may_force_gc = options->may_force_gc,
+		.values_bytes = options->values_bytes,
 		.rest_reason = options->rest_reason,
 	};
 	struct capture_outcome outcome;
@@ -47,8 +48,8 @@ struct error *capture_take(struct warden *warden, const struct capture_options *
 		.request = &capture_request,
 		.target = options->target,
 		.argument = &argument,
-		.fds = &options->output_fd,
-		.fd_count = 1,
+		.fds = (int[]){ options->output_fd, options->values_fd },
+		.fd_count = options->values_bytes ? 2 : 1,
 		.on_progress = hear_news,
 		.context = &listener,
 		.cancel_fd = options->cancel_fd,
@@ -57,4 +58,23 @@ struct error *capture_take(struct warden *warden, const struct capture_options *
 	TRY(warden_call(warden, &call));
 	ret->outcome = outcome.outcome;
 	return NULL;
+}
+
+struct error *capture_read_dump(struct warden *warden, const struct capture_options *options,
+				const struct dump_order *order, int input_fd, int spool_fd)
+{
+	struct listener listener = { options, &(struct capture_result){ 0 } };
+	struct warden_call call = {
+		.request = &read_dump_request,
+		.argument = order,
+		.fds = (int[]){ [DUMP_INPUT] = input_fd,
+				[DUMP_OUTPUT] = options->output_fd,
+				[DUMP_SPOOL] = spool_fd,
+				[DUMP_VALUES] = options->values_fd },
+		.fd_count = DUMP_VALUES + (order->values_bytes != 0),
+		.on_progress = hear_news,
+		.context = &listener,
+		.cancel_fd = options->cancel_fd,
+	};
+	return warden_call(warden, &call);
 }

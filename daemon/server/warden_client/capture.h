@@ -8,6 +8,7 @@
 #pragma once
 
 #include "protocol/capture.h"
+#include "protocol/dump.h"
 #include "warden_client/client.h"
 
 struct capture_progress {
@@ -22,6 +23,8 @@ struct capture_options {
 	 * failure.
 	 */
 	int output_fd;
+	uint64_t values_bytes; /* unless this is 0, the values go to the file below: see store/values.h */
+	int values_fd;
 	enum capture_method
 		method;	       /* CAPTURE_AUTO picks the first that is safe and fits; no other falls back */
 	uint32_t max_pause_ms; /* 0 means the default */
@@ -47,3 +50,7 @@ struct capture_result {
 /* Blocks until the snapshot has been written. The caller runs one capture at a time. */
 struct error *capture_take(struct warden *warden, const struct capture_options *options,
 			   struct capture_result *ret);
+
+/* Has a confined helper make a snapshot of a dump. Of `options`, only the files and the callbacks count. */
+struct error *capture_read_dump(struct warden *warden, const struct capture_options *options,
+				const struct dump_order *order, int input_fd, int spool_fd);

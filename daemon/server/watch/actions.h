@@ -17,6 +17,7 @@ struct snapshot_request {
 	const char *method;
 	uint64_t max_pause_ms;
 	bool force_gc; /* collect first */
+	bool values;   /* keep them too: see store/values.h */
 	const char *caller;
 	enum snapshot_cause cause;
 	const struct trigger *trigger; /* that is its cause, or NULL */

@@ -77,7 +77,7 @@ static bool matches_any(const char *const *globs, size_t count, const char *name
 
 static bool has_selector(const struct watch_options *options)
 {
-	return options->pid_count || options->name_count || options->from_run;
+	return options->pid_count || options->name_count || options->from_run || options->finds_nothing;
 }
 
 static bool is_selected(const struct watch_options *options, const struct process_description *process)

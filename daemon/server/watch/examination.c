@@ -178,7 +178,8 @@ static struct error *gather_limit_uses(const struct subject *subject, struct gat
 static struct error *gather(const struct subject *subject, struct gathered *gathered)
 {
 	struct findings_input *input = &gathered->input;
-	gather_last_findings(subject, gathered);
+	if (!input->is_comparison)
+		gather_last_findings(subject, gathered);
 	TRY(gather_history(subject, gathered));
 	struct examined *now = &input->snapshots[input->snapshot_count++];
 	TRY(read_figures(subject->snapshot, now));
@@ -250,4 +251,17 @@ struct error *examination_run(struct store *store, const char *id)
 		count--;
 	TRY(examine(&(struct subject){ store, snapshot, &target, history, count }));
 	return store_snapshot_set_examined(store, id);
+}
+
+struct error *examination_compare(struct store *store, const char *id, const struct snapshot_entry *baseline)
+{
+	_cleanup_snapshot_ struct snapshot *snapshot = NULL;
+	_cleanup_(gathered_deinit) struct gathered gathered = { .input.is_comparison = true };
+	struct target_entry target;
+	struct findings found;
+	TRY(snapshot_open(store, id, &snapshot));
+	TRY(store_target_get(store, snapshot_entry(snapshot)->target, &target));
+	TRY(gather(&(struct subject){ store, snapshot, &target, baseline, 1 }, &gathered));
+	TRY(findings_examine(&gathered.input, &gathered.arena, &found));
+	return snapshot_put_result(snapshot, &findings_section, &found, RESULT_COMPLETE);
 }

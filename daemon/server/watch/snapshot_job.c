@@ -8,6 +8,7 @@
 #include "store/fixed_text.h"
 #include "store/snapshot.h"
 #include "store/suspensions.h"
+#include "store/values.h"
 #include "warden_client/capture.h"
 #include "watch/blame.h"
 #include "watch/capture_queue.h"
@@ -40,6 +41,7 @@ static void order_destroy(void *context)
 {
 	struct order *order = context;
 	turn_end(order->turn);
+	closep(&order->options.values_fd);
 	target_release(order->target);
 	free(order);
 }
@@ -121,7 +123,11 @@ static struct error *take(struct order *order)
 	TRY(snapshot_draft(store, &order->snapshot));
 	TRY(store_note_failure(store, recordings_around_capture(recordings, capture, order)));
 	struct snapshot_label label = { id, order->name, order->cause, order->trigger.detail };
-	return snapshot_commit(order->snapshot, &label);
+	TRY(snapshot_commit(order->snapshot, &label));
+	const struct snapshot_entry *taken = snapshot_entry(order->snapshot);
+	return order->options.values_bytes && taken->has_heap
+		       ? store_values_keep(store, taken->id, order->options.values_fd)
+		       : NULL;
 }
 
 /* Where the capture may have killed the target, the service's other runs are not put at the same risk. */
@@ -209,6 +215,7 @@ static struct error *run(struct job *job, void *context)
 	}
 	/* A finished job is kept for minutes. */
 	snapshot_close(TAKE_PTR(order->snapshot));
+	closep(&order->options.values_fd);
 	turn_end(TAKE_PTR(order->turn));
 	return error;
 }
@@ -237,12 +244,19 @@ static struct error *fill_order(struct order *order, const struct snapshot_reque
 		.max_pause_ms = (uint32_t)MIN(request->max_pause_ms ?: schedule.max_pause_ms,
 					      CAPTURE_LONGEST_MAX_PAUSE_MS),
 		.observe_only = schedule.observe_only,
-		.may_force_gc = request->cause == CAUSE_MANUAL || request->cause == CAUSE_LEAK_HUNT,
+		.values_bytes = request->values ? watch_options(order->watch)->max_values_bytes : 0,
+		.values_fd = -1,
+		.may_force_gc = !request->values &&
+				(request->cause == CAUSE_MANUAL || request->cause == CAUSE_LEAK_HUNT),
 		.rest_reason = request->cause == CAUSE_SCHEDULED
 				       ? schedule_rest_reason(target_schedule(order->target))
 				       : NULL,
 	};
 	TRY(watch_parse_method(request->method ?: schedule.method, &order->options.method));
+	if (request->values && order->options.method == CAPTURE_EVENTS)
+		return error_new(ERROR_INVALID, "`events` reads no values; use fork or copy");
+	if (request->values)
+		TRY(store_values_create_file(watch_store(order->watch), &order->options.values_fd));
 	return capture_queue_join(watch_capture_queue(order->watch), target_id(order->target),
 				  urgency(request), &order->turn);
 }
@@ -255,6 +269,7 @@ struct error *snapshot_job_start(struct target *target, const struct snapshot_re
 		TRY(error_wrap(target_require(target, "force_gc"), "cannot force a GC"));
 	struct order *order = calloc(1, sizeof(*order));
 	TRY_ALLOC(order);
+	order->options.values_fd = -1;
 	order->target = target_retain(target);
 	order->watch = target_watch(target);
 	struct error *error = fill_order(order, request);

@@ -40,6 +40,7 @@ struct target_settings {
 	uint64_t trigger_max_pause_ms; /* 3000, for a snapshot near the limit */
 	const char *record;	       /* recorders that run for a target's whole life, by commas; or NULL */
 	bool observe_only;	       /* never stop the process: no heap capture, Force GC or recording */
+	bool allow_values;	       /* the warden decides; this only says so beforehand */
 	struct trigger_settings triggers;
 };
 
@@ -64,7 +65,9 @@ struct watch_options {
 	size_t exclude_count;
 	bool from_run; /* the program of `heapwatch run` and its descendants, if they are .NET */
 
-	bool exact_allocations; /* `run` records every allocation of its targets, from their start */
+	bool finds_nothing;	   /* with no selector, it watches no process at all */
+	uint64_t max_values_bytes; /* of one snapshot */
+	bool exact_allocations;	   /* `run` records every allocation of its targets, from their start */
 	/*
 	 * No GCs in the timeline. A runtime's first event session makes objects, which would show as growth.
 	 */

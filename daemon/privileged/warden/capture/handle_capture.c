@@ -36,8 +36,15 @@ static struct error *check_request(const struct warden_context *context,
 	if (!argument->max_pause_ms || argument->max_pause_ms > CAPTURE_LONGEST_MAX_PAUSE_MS)
 		return error_new(ERROR_INVALID, "the longest pause must be between 1 ms and %d ms",
 				 CAPTURE_LONGEST_MAX_PAUSE_MS);
-	if (context->fd_count != 1)
-		return error_new(ERROR_INVALID, "a capture needs one file to write to");
+	if (context->fd_count != 1u + (argument->values_bytes != 0))
+		return error_new(ERROR_INVALID,
+				 "a capture needs one file to write to, and one for any values");
+	if (argument->values_bytes &&
+	    !name_switch_get(&context->options->allow_values, context->target_name, false))
+		return error_new(ERROR_DENIED,
+				 "the values of %s may not be read: that takes --allow-values, or "
+				 "allow-values in its section of the config file",
+				 context->target_name);
 	return NULL;
 }
 
@@ -148,7 +155,8 @@ static struct error *capture(struct supervisor *supervisor, struct capture_outco
 		TRY(gather_settings(supervisor));
 	TRY(study_memory(supervisor, &source));
 	TRY(message_send_fds(supervisor->walker_socket, WALKER_ORDERS, &walker_orders_record,
-			     &supervisor->orders, &maps, 1));
+			     &supervisor->orders, (int[]){ maps, supervisor->context->fds[1] },
+			     supervisor->context->fd_count));
 	if (source)
 		TRY(regions_source_send(supervisor->walker_socket, source));
 	return supervisor_serve(supervisor, ret);

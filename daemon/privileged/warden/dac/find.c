@@ -152,3 +152,13 @@ struct error *dac_find_for_process(const struct warden_options *options, const s
 	ret->runtime_base = search.wanted.base;
 	return reopen(search.found, &ret->fd);
 }
+
+struct error *dac_find_for_build(const struct warden_options *options, const struct build *runtime,
+				 struct arena *arena, int *ret_fd, const char **ret_folder)
+{
+	_cleanup_(search_deinit) struct search search = SEARCH_INIT(options, 0);
+	search.wanted = *runtime;
+	TRY(search_elsewhere(&search, FETCH_MS, "a dump's runtime must be on this host"));
+	*ret_folder = search.folder ? arena_strdup(arena, search.folder) : NULL;
+	return reopen(search.found, ret_fd);
+}

@@ -14,10 +14,16 @@
 #include "protocol/identifier.h"
 #include "warden/warden.h"
 
+struct build;
+
 struct dac_library {
 	int fd; /* a sealed copy, for the caller to close */
 	uint64_t runtime_base;
 };
+
+/* For a dump, by places 3 to 5 alone. Also gives the folder that it lay in, or NULL. */
+struct error *dac_find_for_build(const struct warden_options *options, const struct build *runtime,
+				 struct arena *arena, int *ret_fd, const char **ret_folder);
 
 enum dac_search {
 	DAC_SEARCH_QUICK, /* waits a few seconds for a symbol server */

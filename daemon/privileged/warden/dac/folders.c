@@ -55,6 +55,7 @@ static struct error *try_file(struct search *search, const char *path)
 	} else {
 		TRY(dac_seal_copy(file, &search->found));
 		search->found_trusted = trusted;
+		search->folder = arena_strndup(&search->arena, path, (size_t)(text_base_name(path) - path));
 	}
 	return NULL;
 }

@@ -17,6 +17,7 @@ struct search {
 
 	int found;	     /* a sealed copy, or -1 */
 	bool found_trusted;  /* it may serve other targets too */
+	const char *folder;  /* that it was found in, with its slash; or NULL */
 	const char *setback; /* why the last file that came near was not taken, or NULL */
 };
 

@@ -71,8 +71,10 @@ struct error *findings_examine(const struct findings_input *input, struct arena 
 struct error *holdings_compute(const struct graph *graph, const struct types *types,
 			       const struct paths *paths, struct arena *arena, struct holdings *ret);
 
-/* `events` has no field names, so its paths are not those of the other methods. */
+/* `events` has no field names, nor has a .gcdump, which is made from them. So their paths are not those of
+ * the other methods. */
 static inline bool examined_by_events(const struct examined *snapshot)
 {
-	return snapshot->capture && snapshot->capture->method == CAPTURE_EVENTS;
+	return snapshot->capture &&
+	       (snapshot->capture->method == CAPTURE_EVENTS || snapshot->capture->method == CAPTURE_GCDUMP);
 }

@@ -24,7 +24,7 @@ ROUTE(health_route);
 static struct error *get_status(struct request *request)
 {
 	const struct api_options *options = request_api_options(request);
-	const char *role = token_kind_name(request_is_admin(request) ? TOKEN_ADMIN : TOKEN_READ);
+	const char *role = request_role(request);
 	struct watch_counters counters;
 	struct store_usage usage;
 

@@ -4,10 +4,12 @@
 #include "api/resources/summary.h"
 #include "api/route.h"
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "export/gcdump.h"
 #include "export/pprof.h"
 #include "store/transfer.h"
 #include "watch/heap_analysis.h"
+#include "watch/import_job.h"
 
 #define CONTENT_TYPE_BINARY "application/octet-stream"
 
@@ -103,34 +105,34 @@ static const struct route export_route = {
 };
 ROUTE(export_route);
 
-static struct error *begin_import(struct request *request, struct snapshot **draft, uint64_t *max_bytes)
-{
-	struct store_usage usage;
+const struct job_result import_result = { "import", SNAPSHOTS_PATH "/", summary_of_job, import_was_known };
 
-	store_usage(request_store(request), &usage);
-	*max_bytes = usage.max_disk_bytes;
-	return snapshot_draft(request_store(request), draft);
+/* What can be refused is refused before a large body is sent. */
+static struct error *begin_import(struct request *request, int *fd, uint64_t *max_bytes)
+{
+	bool values = false;
+	TRY(query_flag(request, "values", &values));
+	TRY(values ? request_admit_values(request) : NULL);
+	return store_create_spool(request_store(request), fd, max_bytes);
 }
 
 static struct error *import_snapshot(struct request *request)
 {
-	struct snapshot *snapshot = request_upload(request);
-	const char *name = query_text(request, "name");
-	json_t *summary;
-	bool is_new;
+	struct import_request order = { request_upload(request), clock_wall_ms(),
+					.name = query_text(request, "name") };
+	struct job *job;
 
-	TRY(snapshot_check_name(name));
-	TRY(snapshot_import(snapshot, name, &is_new));
-	TRY(summary_json(snapshot, NULL, &summary));
-	TRY(reply_json(request, is_new ? 201 : 200, summary));
-	reply_location(request, SNAPSHOTS_PATH "/", snapshot_entry(snapshot)->id);
-	return NULL;
+	TRY(snapshot_check_name(order.name));
+	TRY(query_flag(request, "values", &order.values));
+	TRY(query_time(request, "taken_at", &order.modified_at));
+	TRY(watch_import(request_watch(request), &order, &job));
+	return reply_job(request, job);
 }
 
 static const struct route import_route = {
 	.method = "POST",
 	.path = SNAPSHOTS_PATH,
-	.parameters = "name",
+	.parameters = "name taken_at values",
 	.open_upload = begin_import,
 	.handle = import_snapshot,
 };

@@ -98,7 +98,9 @@ static void get_address_many(const void *source, const uint32_t *rows, size_t co
 	struct place last = { 0 };
 	for (size_t i = 0; i < count; i++) {
 		uint32_t object = object_of(side, rows[i]);
-		ret[i].number = graph_address_in(graph, segment_of(&last, graph, object), object);
+		ret[i].number = graph->places_unknown
+					? UNKNOWN
+					: graph_address_in(graph, segment_of(&last, graph, object), object);
 	}
 }
 
@@ -108,8 +110,11 @@ static void get_generation_many(const void *source, const uint32_t *rows, size_t
 	const struct side *side = source;
 	struct place last = { 0 };
 	for (size_t i = 0; i < count; i++)
-		ret[i].text = generation_names[segment_of(&last, side->heap.graph, object_of(side, rows[i]))
-						       ->generation];
+		ret[i].text = side->heap.graph->places_unknown
+				      ? NULL
+				      : generation_names[segment_of(&last, side->heap.graph,
+								    object_of(side, rows[i]))
+								 ->generation];
 }
 
 static void get_identity_many(const void *source, const uint32_t *rows, size_t count,
@@ -279,6 +284,7 @@ static struct error *read_wanted(struct request *request, struct wanted *ret)
 	*ret = (struct wanted){ STATUS_ANY, GENERATION_COUNT, false };
 	TRY(query_choice(request, "status", "created active deleted", &ret->status));
 	TRY(query_choice(request, "generation", "gen0 gen1 gen2 loh poh frozen", &ret->generation));
+	TRY(check_generation(request, ret->generation));
 	if (ret->status != STATUS_ANY && !request_baseline(request))
 		return error_new(ERROR_INVALID, "status compares two snapshots: add baseline=");
 	return query_flag(request, "has_stack", &ret->has_stack);

@@ -8,7 +8,8 @@
 
 static const struct job_result *find_result(const char *kind)
 {
-	static const struct job_result *const results[] = { &snapshot_result, &gc_result, &recording_result,
+	static const struct job_result *const results[] = { &snapshot_result,  &import_result,
+							    &gc_result,	       &recording_result,
 							    &leak_hunt_result, &page_map_result };
 	for (size_t i = 0; i < ARRAY_SIZE(results); i++)
 		if (!strcmp(results[i]->kind, kind))
@@ -82,7 +83,10 @@ struct error *reply_job(struct request *request, struct job *job)
 
 	const struct job_result *result = find_result(status.kind);
 	const char *location = result ? result->location : NULL;
-	TRY(reply_json(request, location ? MHD_HTTP_CREATED : MHD_HTTP_OK, body));
+	TRY(reply_json(request,
+		       location && !(result->was_there && result->was_there(held)) ? MHD_HTTP_CREATED
+										   : MHD_HTTP_OK,
+		       body));
 	if (location)
 		reply_location(request, location, status.result);
 	return NULL;

@@ -171,16 +171,17 @@ static struct error *get_object(struct request *request)
 	TRY(own_path_json(&page, &path));
 	TRY(allocation_stack_of_object(snapshot, object, &stack));
 	json_auto_t *body = brief_json(&page, page.object);
-	json_auto_t *details =
-		json_pack("{so so ss sb sb so sO so so so so sO}", "identity",
-			  value_id(IDENTITY_PREFIX, object_identity(identity, graph, page.object) ?: UNKNOWN),
-			  "address", value_address(graph_address(graph, page.object)), "generation",
-			  generation_names[graph_generation(graph, page.object)], "live",
-			  graph_is_live(graph, page.object), "pinned", graph_is_pinned(graph, object),
-			  "dominator", dominator_json(&page), "path", path, "references",
-			  references_json(&page, &outgoing), "reference_count", value_number(outgoing.count),
-			  "referrers", references_json(&page, &incoming), "referrer_count",
-			  value_number(incoming.count), "allocation_stack", stack);
+	json_auto_t *details = json_pack(
+		"{so so ss? sb sb so sO so so so so sO}", "identity",
+		value_id(IDENTITY_PREFIX, object_identity(identity, graph, page.object) ?: UNKNOWN),
+		"address", value_address(graph->places_unknown ? UNKNOWN : graph_address(graph, page.object)),
+		"generation",
+		graph->places_unknown ? NULL : generation_names[graph_generation(graph, page.object)], "live",
+		graph_is_live(graph, page.object), "pinned", graph_is_pinned(graph, object), "dominator",
+		dominator_json(&page), "path", path, "references", references_json(&page, &outgoing),
+		"reference_count", value_number(outgoing.count), "referrers",
+		references_json(&page, &incoming), "referrer_count", value_number(incoming.count),
+		"allocation_stack", stack);
 	TRY_ALLOC(!json_object_update(body, details));
 	TRY(add_roots(&page, body));
 	TRY(add_fill(snapshot, page.object, body));

@@ -71,7 +71,7 @@ static struct error *describe_result(struct watch *watch, struct job *job, json_
 	return NULL;
 }
 
-const struct job_result page_map_result = { PAGE_MAP_JOB, "/api/v1/page-maps/", describe_result };
+const struct job_result page_map_result = { PAGE_MAP_JOB, "/api/v1/page-maps/", .describe = describe_result };
 
 static struct error *take_map(struct request *request)
 {

@@ -5,6 +5,7 @@
 #include "api/route.h"
 #include "api/table.h"
 #include "base/text.h"
+#include "model/capture.h"
 
 struct error *class_members(struct request *request, const struct types *types, const struct type *like,
 			    const bool **ret)
@@ -15,6 +16,17 @@ struct error *class_members(struct request *request, const struct types *types, 
 		members[i] = text_equal(types->types[i].name, like->name) &&
 			     text_equal(types->types[i].module, like->module);
 	*ret = members;
+	return NULL;
+}
+
+struct error *check_generation(struct request *request, enum generation generation)
+{
+	struct snapshot *both[] = { request_snapshot(request), request_baseline(request) };
+	for (size_t i = 0; generation != GENERATION_COUNT && i < ARRAY_SIZE(both); i++)
+		if (both[i] &&
+		    text_equal(snapshot_entry(both[i])->method, capture_method_name(CAPTURE_GCDUMP)))
+			return error_new(ERROR_CONFLICT,
+					 "a .gcdump does not tell which generation an object is in");
 	return NULL;
 }
 

@@ -9,6 +9,9 @@
 /* For each of `types`, whether it has the assembly and name of `like`. */
 struct error *class_members(struct request *request, const struct types *types, const struct type *like,
 			    const bool **ret);
+/* Refuses one generation of a snapshot, or of a baseline, that does not tell them apart. */
+struct error *check_generation(struct request *request, enum generation generation);
+
 /* What the route's {type} names. */
 struct error *request_type(struct request *request, const struct types *types, const struct type **ret);
 

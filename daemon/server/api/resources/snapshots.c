@@ -105,6 +105,8 @@ static struct error *take_snapshot(struct request *request)
 	TRY(body_text(request, "method", NAME_SIZE - 1, &order.method));
 	TRY(body_real(request, "max_pause_ms", 1, SNAPSHOT_MAX_PAUSE_MS, &max_pause_ms));
 	TRY(body_flag(request, "force_gc", &order.force_gc));
+	TRY(body_flag(request, "values", &order.values));
+	TRY(order.values ? request_admit_values(request) : NULL);
 	order.max_pause_ms = (uint64_t)max_pause_ms;
 	TRY(watch_take_snapshot(request_watch(request), request_target(request)->entry.id, &order, &job));
 	return reply_job(request, job);
@@ -173,7 +175,7 @@ ROUTE(list_route);
 static const struct route take_route = {
 	.method = "POST",
 	.path = OF_TARGET_PATH,
-	.fields = "name method max_pause_ms force_gc",
+	.fields = "name method max_pause_ms force_gc values",
 	.handle = take_snapshot,
 };
 ROUTE(take_route);

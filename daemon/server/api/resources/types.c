@@ -3,6 +3,7 @@
 
 #include "analysis/classes.h"
 #include "api/resources/allocation_values.h"
+#include "api/resources/retention.h"
 #include "api/route.h"
 #include "api/table.h"
 #include "base/text.h"
@@ -242,6 +243,7 @@ static struct error *load(struct request *request, struct class_list *list)
 
 	*list = (struct class_list){ .generation = ALL_GENERATIONS, .listing.context = list };
 	TRY(query_choice(request, "generation", "gen0 gen1 gen2 loh poh frozen", &list->generation));
+	TRY(check_generation(request, list->generation));
 	TRY(load_side(request, request_snapshot(request), list->generation, &list->current, &listing->rows));
 	if (baseline) {
 		TRY(error_wrap(

@@ -1,6 +1,8 @@
 /* Empty and sparse collections, duplicate strings, and garbage. */
 #include "analysis/waste.h"
+#include "analysis/values/value_format.h"
 #include "api/reply.h"
+#include "api/resources/values.h"
 #include "api/route.h"
 #include "api/table.h"
 #include "api/value.h"
@@ -18,9 +20,27 @@ static const struct column columns[] = {
 	{ "capacity", CELL_NUMBER, COLUMN_OWN, AT(capacity) },
 	{ "bytes_each", CELL_NUMBER, COLUMN_KEY, AT(bytes_each) },
 	{ "example", CELL_ID, COLUMN_OWN, AT(example), .prefix = OBJECT_ID_PREFIX },
+	{ "text", CELL_TEXT, COLUMN_FILTER, AT(text) },
+	{ "cut", CELL_FLAG, 0, AT(cut) },
 	{ NULL },
 };
 static const struct table table = { .name = "waste", .columns = columns, .sort = "-wasted_bytes" };
+
+static struct error *add_texts(struct request *request, struct waste_row *rows, size_t count)
+{
+	_cleanup_values_ struct kept_values *kept = NULL;
+	struct value_view view;
+	TRY(request_values(request, &kept, &view));
+	for (struct waste_row *row = rows; row < rows + count; row++) {
+		_cleanup_buffer_ struct buffer text = { 0 };
+		if (row->kind != waste_kind_names[WASTE_DUPLICATE_STRINGS] ||
+		    row->example >= view.graph->object_count)
+			continue;
+		row->cut = value_format_object(&view, (uint32_t)row->example, &text).cut;
+		TRY_ALLOC(row->text = arena_strdup(request_arena(request), buffer_text(&text)));
+	}
+	return NULL;
+}
 
 static struct error *load(struct request *request, struct snapshot *snapshot, struct rows *ret)
 {
@@ -37,18 +57,23 @@ static struct error *load(struct request *request, struct snapshot *snapshot, st
 				 "by fork or copy, or a core dump, read by this version");
 	TRY(waste_list(&view, kind, request_arena(request), &rows, &count));
 	*ret = ROWS(rows, count);
-	return NULL;
+	bool values = false;
+	TRY(query_flag(request, "values", &values));
+	return values && snapshot == request_snapshot(request) ? add_texts(request, rows, count) : NULL;
 }
 
 static struct error *list_waste(struct request *request)
 {
+	bool values = false;
+	TRY(query_flag(request, "values", &values));
+	TRY(values ? request_admit_values(request) : NULL);
 	return table_reply_for_snapshot(request, &table, load);
 }
 
 static const struct route waste_route = {
 	.method = "GET",
 	.path = "/api/v1/snapshots/{snapshot}/waste",
-	.parameters = "baseline kind " LIST_PARAMETERS,
+	.parameters = "baseline kind values " LIST_PARAMETERS,
 	.handle = list_waste,
 };
 ROUTE(waste_route);

@@ -1,0 +1,7 @@
+/* What many strings begin with. A prefix ends at punctuation, or where letters give way to digits. */
+#pragma once
+
+#include "analysis/values/tally.h"
+
+/* Fills in the tally's prefixes, and sorts its rows by their text. */
+struct error *prefixes_find(struct tally *tally, struct arena *arena);
