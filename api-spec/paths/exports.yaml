@@ -7,21 +7,23 @@ export:
       - $ref: '../parameters.yaml#/snapshot'
       - name: format
         in: query
-        description: Our own file, a .gcdump for Visual Studio and PerfView, or a gzipped pprof profile.
-        schema: { type: string, enum: [heapwatch, gcdump, pprof], default: heapwatch }
+        description: Our own file, a .gcdump for Visual Studio and PerfView, a gzipped pprof profile, or a report.
+        schema: { type: string, enum: [heapwatch, gcdump, pprof, html, markdown], default: heapwatch }
       - name: profile
         in: query
         description: For pprof. The default is `allocations` if that recording ran, and otherwise `dominators`.
         schema: { type: string, enum: [allocations, dominators] }
       - name: baseline
         in: query
-        description: For an allocation profile, which then holds only what came after this snapshot.
+        description: For a report, which compares with it; or an allocation profile, which holds only what came after it.
         schema: { type: string }
     responses:
       '200':
         description: The file, named by `Content-Disposition`.
         content:
           application/octet-stream: {}
+          text/html: {}
+          text/markdown: {}
       4XX: { $ref: '../responses.yaml#/problem' }
       5XX: { $ref: '../responses.yaml#/problem' }
 

@@ -9,6 +9,18 @@ Status:
     started_at: { $ref: 'common.yaml#/Time' }
     disk_bytes: { $ref: 'common.yaml#/Bytes' }
     max_disk_bytes: { $ref: 'common.yaml#/Bytes' }
+    webhooks:
+      type: array
+      description: In the order in which they were configured. The counts are since the daemon started.
+      items:
+        type: object
+        properties:
+          host: { type: string, description: The rest of the URL is a secret. }
+          waiting: { type: integer }
+          sent: { type: integer }
+          dropped: { type: integer, description: Notices that were given up. }
+          last_sent_at: { $ref: 'common.yaml#/OptionalTime' }
+          last_error: { $ref: 'common.yaml#/Text', description: Null unless the latest attempt failed. }
 Job:
   type: object
   required: [id, state, phase, progress, result, error]

@@ -69,7 +69,7 @@ static struct error *print_token(const struct settings *settings, char **operand
 
 static const struct command link_command = {
 	.name = "link",
-	.rank = 5,
+	.rank = 8,
 	.operands = "",
 	.groups = FOR_LINK,
 	.summary = "print a link that signs a browser in",
@@ -84,7 +84,7 @@ REGISTER(commands, link_command);
 
 static const struct command token_command = {
 	.name = "token",
-	.rank = 6,
+	.rank = 9,
 	.operands = "",
 	.groups = FOR_TOKEN,
 	.summary = "print a token for the API",

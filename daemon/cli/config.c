@@ -189,3 +189,24 @@ struct error *assignment_apply(const struct assignment *line, const char *path, 
 	return error_wrap(setting_apply(line->setting, line->value, arena, settings), "%s, line %d: %s", path,
 			  line->line, line->setting->name);
 }
+
+struct error *config_parse_webhooks(const char *text, size_t size, struct settings *settings)
+{
+	_cleanup_buffer_ struct buffer clean = { 0 };
+	size_t found = 0;
+
+	TRY(normalize(text, size, &clean));
+	char *rest = clean.data;
+	for (int number = 1; rest; number++) {
+		char *line = text_trim(strsep(&rest, "\n"));
+
+		if (!*line || *line == '#')
+			continue;
+		if (*line == '"' && text_ends_with(++line, "\""))
+			line[strlen(line) - 1] = '\0';
+		TRY(error_wrap(setting_apply(setting_find("webhook"), line, &settings->arena, settings),
+			       "line %d", number));
+		found++;
+	}
+	return found ? NULL : error_new(ERROR_INVALID, "it has no URL");
+}

@@ -121,6 +121,10 @@ static struct error *start_watching(struct daemon *daemon, bool from_run)
 		.name_count = settings->names.count,
 		.excludes = settings->excludes.items,
 		.exclude_count = settings->excludes.count,
+		.webhooks = settings->webhooks.items,
+		.webhook_count = settings->webhooks.count,
+		.hostname = daemon->hostname,
+		.dashboard_url = daemon_url(daemon),
 		.from_run = from_run,
 		.finds_nothing = settings->watches_nothing,
 		.max_values_bytes = settings->max_values_bytes,
@@ -156,6 +160,8 @@ struct error *daemon_start(struct daemon *daemon, const struct settings *setting
 	struct warden_options warden = {
 		.observe_only = settings->observe_only,
 		.allow_values = settings->allow_values,
+		.webhooks = settings->webhooks.items,
+		.webhook_count = settings->webhooks.count,
 		.run_command = program,
 		.run_suspended = program && settings->exact_allocations,
 		.run_with_tracker = program && !name_switch_is_ever_on(&settings->observe_only) &&

@@ -36,7 +36,7 @@ static struct error *compare_files(const struct settings *settings, char **paths
 	TRY(examination_compare(inputs.store, inputs.files[1].entry.id, &inputs.files[0].entry));
 	TRY(snapshot_open(inputs.store, inputs.files[0].entry.id, &before));
 	TRY(snapshot_open(inputs.store, inputs.files[1].entry.id, &after));
-	TRY(scratch_print(after, before, settings->json));
+	TRY(scratch_print(after, before, settings));
 	if (!is_known(settings->fail_on_growth_bytes))
 		return NULL;
 	return check_growth((struct snapshot *[]){ before, after }, paths, settings->fail_on_growth_bytes,

@@ -41,7 +41,7 @@ static struct error *open_files(const struct settings *given, char **operands, i
 
 static const struct command open_command = {
 	.name = "open",
-	.rank = 4,
+	.rank = 7,
 	.operands = "FILE...",
 	.min_operands = 1,
 	.max_operands = MAX_INPUT_FILES,

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "api/resources/summary.h"
+#include "api/resources/report.h"
 #include "base/clock.h"
 #include "cli/command.h"
 #include "cli/report_json.h"
@@ -86,7 +86,8 @@ static _Noreturn void await_child(struct scratch *scratch, pid_t child, const si
 			kill(child, SIGKILL);
 		}
 	}
-	bool written = !status || status == W_EXITCODE(EXIT_INCOMPLETE, 0);
+	bool written =
+		!status || status == W_EXITCODE(EXIT_INCOMPLETE, 0) || status == W_EXITCODE(EXIT_GREW, 0);
 	if (written && scratch->partial_output && rename(scratch->partial_output, scratch->output) < 0) {
 		fprintf(stderr, "heapwatch: cannot write %s: %m\n", scratch->output);
 		status = W_EXITCODE(EXIT_FAILURE, 0);
@@ -181,12 +182,16 @@ struct error *scratch_save(struct snapshot *snapshot, int output_fd)
 	return fsync(output_fd) < 0 && errno != EINVAL ? error_os(errno, "syncing it") : NULL;
 }
 
-struct error *scratch_print(struct snapshot *snapshot, struct snapshot *baseline, bool json)
+struct error *scratch_print(struct snapshot *snapshot, struct snapshot *baseline,
+			    const struct settings *settings)
 {
 	_cleanup_buffer_ struct buffer report = { 0 };
 	json_auto_t *summary = NULL;
 
-	if (json)
+	if (settings->json)
 		return report_json(snapshot, baseline, &summary) ?: command_print_json(summary);
-	return summary_report(snapshot, baseline, false, &report) ?: command_print(&report);
+	return report_of_snapshot(&(struct report_order){ snapshot, baseline,
+							  .format = settings->format ?: &terminal_format },
+				  &report)
+		       ?: command_print(&report);
 }

@@ -15,7 +15,7 @@ struct confine_user;
 
 /*
  * Makes a temporary directory and forks. It returns only in the child. The parent waits, removes the
- * directory however the child ended, gives `output` its name if the child's status is 0 or
+ * directory however the child ended, gives `output` its name if the child's status is 0, EXIT_GREW or
  * EXIT_INCOMPLETE, and exits as the child did. `ret_output_fd` is -1 if `output` is NULL.
  */
 struct error *scratch_begin(const char *output, int *ret_directory_fd, int *ret_output_fd);
@@ -34,5 +34,6 @@ struct error *scratch_await(struct job *job, char ret[ID_SIZE]);
 /* Writes the snapshot's file. */
 struct error *scratch_save(struct snapshot *snapshot, int output_fd);
 
-/* Prints the report, as text or as JSON. `baseline` may be NULL. */
-struct error *scratch_print(struct snapshot *snapshot, struct snapshot *baseline, bool json);
+/* Prints the report, as --json or --format says. `baseline` may be NULL. */
+struct error *scratch_print(struct snapshot *snapshot, struct snapshot *baseline,
+			    const struct settings *settings);

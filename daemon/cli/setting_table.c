@@ -8,9 +8,11 @@
 #include "base/units.h"
 #include "base/unknown.h"
 #include "cli/names.h"
+#include "export/document.h"
 #include "model/capture.h"
 #include "store/values.h"
 #include "watch/actions.h"
+#include "watch/notices/notifier.h"
 
 #define MIN_INTERVAL_MS 1000
 #define MAX_DURATION_MS (UINT64_C(365) * 24 * 3600 * 1000)
@@ -52,19 +54,59 @@ static struct error *parse_text(char *value, struct arena *arena,
 	return NULL;
 }
 
+static struct error *add_item(struct text_list *list, const char *item, struct arena *arena)
+{
+	if (!list->items)
+		TRY_ALLOC(list->items = arena_new(arena, const char *, MAX_LIST_ITEMS));
+	if (list->count == MAX_LIST_ITEMS)
+		return error_new(ERROR_LIMIT, "more than %d values", MAX_LIST_ITEMS);
+	list->items[list->count++] = item;
+	return NULL;
+}
+
 static struct error *parse_list(char *value, struct arena *arena, void *field)
 {
 	struct text_list *list = field;
 
-	if (!list->items)
-		TRY_ALLOC(list->items = arena_new(arena, const char *, MAX_LIST_ITEMS));
-	for (char *item; (item = strsep(&value, ","));) {
-		if (list->count == MAX_LIST_ITEMS)
-			return error_new(ERROR_LIMIT, "more than %d values", MAX_LIST_ITEMS);
+	for (char *item; (item = strsep(&value, ","));)
 		if (*(item = text_trim(item)))
-			list->items[list->count++] = item;
-	}
+			TRY(add_item(list, item, arena));
 	return list->count ? NULL : error_new(ERROR_INVALID, "the list is empty");
+}
+
+/* The URL is a secret, so no message repeats it. */
+static struct error *parse_webhook(char *value, struct arena *arena, void *field)
+{
+	const struct text_list *list = field;
+
+	if ((!text_glob("http://?*", value) && !text_glob("https://?*", value)) ||
+	    strpbrk(value, " \t\r\n\"<>"))
+		return error_new(ERROR_INVALID, "a webhook is one URL that begins with https:// or http://");
+	for (size_t i = 0; i < list->count; i++)
+		if (text_equal(list->items[i], value))
+			return NULL;
+	return list->count < MAX_WEBHOOKS
+		       ? add_item(field, value, arena)
+		       : error_new(ERROR_INVALID, "there are more than %d webhooks", MAX_WEBHOOKS);
+}
+
+static struct error *parse_instance_limit(char *value, struct arena *arena, void *field)
+{
+	const char *equals = strrchr(value, '=');
+
+	if (!equals || equals == value)
+		return error_new(ERROR_INVALID, "\"%s\" is not like Shop.Order=100", value);
+	return units_parse_number(equals + 1, 0, UINT32_MAX, &(uint64_t){ 0 })
+		       ?: add_item(field, value, arena);
+}
+
+static struct error *parse_format(char *value, struct arena *arena, void *field)
+{
+	(void)arena;
+	*(const struct document_format **)field = document_format_named(value);
+	return document_format_named(value)
+		       ? NULL
+		       : error_new(ERROR_INVALID, "\"%s\" is not text, markdown or html", value);
 }
 
 static struct error *parse_names(char *value, struct arena *arena, void *field)
@@ -259,7 +301,9 @@ static const struct setting_kind a_switch = { parse_switch, NULL }, a_text = { p
 				 a_share = { parse_share, format_share },
 				 a_limit_trigger = { parse_limit_trigger, format_limit_trigger },
 				 a_method = { parse_method, format_text },
-				 a_recorder_list = { parse_recorders, NULL }, a_url = { parse_url, NULL };
+				 a_recorder_list = { parse_recorders, NULL }, a_url = { parse_url, NULL },
+				 a_webhook = { parse_webhook, NULL }, a_format = { parse_format, NULL },
+				 an_instance_limit = { parse_instance_limit, NULL };
 
 #define AT(member) offsetof(struct settings, member)
 #define DAEMON (FOR_SERVE | FOR_RUN)
@@ -323,6 +367,12 @@ const struct setting setting_table[] = {
 	{ "values-token-file", "FILE", &a_text, AT(token_files[TOKEN_VALUES]), DAEMON,
 	  "Likewise the token that may also read values." },
 
+	{ "webhook", "URL", &a_webhook, AT(webhooks), DAEMON,
+	  "Post a notice here when a warning begins, becomes critical or ends, and after an OOM kill. "
+	  "Repeatable." },
+	{ "webhook-file", "FILE", &a_text, AT(webhook_file), DAEMON,
+	  "Read such URLs from this file, one on each line." },
+
 	{ "state-dir", "DIR", &a_text, AT(state_dir), DAEMON | ACCESS,
 	  "Where tokens, timelines and snapshots are kept. (default: /var/lib/heapwatch as root, else "
 	  "$XDG_STATE_HOME/heapwatch)" },
@@ -349,8 +399,11 @@ const struct setting setting_table[] = {
 	  "Run a blocking collection first. Live counts are the same without one." },
 	{ "fail-on-growth", "SIZE", &a_size, AT(fail_on_growth_bytes), FOR_DIFF,
 	  "Exit with status 3 if live objects grew by more than this." },
-	{ "json", NULL, &a_switch, AT(json), FOR_SNAPSHOT | FOR_PS | FOR_DIFF | FOR_REPORT | FOR_PATHS,
-	  "Print JSON." },
+	{ "max-instances", "CLASS=N", &an_instance_limit, AT(max_instances), FOR_REPORT,
+	  "Exit with status 3 if the class has more live objects than this. Repeatable." },
+	{ "format", "FORMAT", &a_format, AT(format), FOR_SNAPSHOT | FOR_DIFF | FOR_REPORT,
+	  "Print the report as text, markdown or html." },
+	{ "json", NULL, &a_switch, AT(json), FOR_SNAPSHOT | FOR_PS | FOR_DIFF | FOR_REPORT, "Print JSON." },
 	{ "read", NULL, &a_switch, AT(read_token), ACCESS, "Use the token that may only read." },
 	{ "metrics", NULL, &a_switch, AT(metrics_token), FOR_TOKEN,
 	  "Use the token that opens only /metrics." },
@@ -428,7 +481,8 @@ const struct setting *setting_suggest(const char *name, unsigned groups)
 
 bool setting_is_list(const struct setting *setting)
 {
-	return setting->kind == &a_list || setting->kind == &a_pid_list || setting_is_name_list(setting);
+	return setting->kind == &a_list || setting->kind == &a_webhook || setting->kind == &a_pid_list ||
+	       setting_is_name_list(setting);
 }
 
 bool setting_is_name_list(const struct setting *setting)

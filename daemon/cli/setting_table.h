@@ -51,3 +51,6 @@ struct error *config_parse(const char *text, size_t size, const char *path, stru
 /* setting_apply() for a line of the file at `path`. */
 struct error *assignment_apply(const struct assignment *line, const char *path, struct arena *arena,
 			       struct settings *settings);
+
+/* Adds the webhooks of --webhook-file: one on each line, but for blank lines and comments. */
+struct error *config_parse_webhooks(const char *text, size_t size, struct settings *settings);

@@ -101,6 +101,15 @@ static struct error *apply_config(struct settings *settings, const assignment_ve
 	return sections_load(settings, &lines);
 }
 
+static struct error *apply_webhook_file(struct settings *settings)
+{
+	_cleanup_buffer_ struct buffer text = { 0 };
+
+	TRY(io_read_file(AT_FDCWD, settings->webhook_file, CONFIG_MAX_BYTES, &text));
+	return error_wrap(config_parse_webhooks(buffer_text(&text), text.size, settings), "%s",
+			  settings->webhook_file);
+}
+
 struct error *settings_load(struct settings *settings, unsigned groups, bool operands_end_flags,
 			    char **arguments)
 {
@@ -110,8 +119,12 @@ struct error *settings_load(struct settings *settings, unsigned groups, bool ope
 	vector_for_each(flag, &flags)
 		TRY(error_wrap(setting_apply(flag->setting, flag->value, &settings->arena, settings), "--%s",
 			       flag->setting->name));
+	if (settings->json && settings->format)
+		return error_new(ERROR_INVALID, "give --json or --format, not both");
 	if (settings->config && !settings->help)
 		TRY(apply_config(settings, &flags));
+	if (settings->webhook_file && !settings->help && (groups & (FOR_SERVE | FOR_RUN)))
+		TRY(apply_webhook_file(settings));
 	settings->observe_only.by_default = settings->target.observe_only;
 	settings->allow_values.by_default = settings->target.allow_values;
 	return NULL;

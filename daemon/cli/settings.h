@@ -48,6 +48,9 @@ struct settings {
 	struct text_list dac_dirs;
 	const char *symbol_server;
 
+	struct text_list webhooks;
+	const char *webhook_file;
+
 	const char *listen, *external_url;
 	struct text_list allowed_hosts;
 	const char *token_files[TOKEN_KINDS];
@@ -59,7 +62,9 @@ struct settings {
 
 	const char *output;
 	bool json, force_gc;
-	uint64_t fail_on_growth_bytes; /* UNKNOWN if not given */
+	const struct document_format *format; /* NULL if not given */
+	struct text_list max_instances;	      /* each CLASS=N */
+	uint64_t fail_on_growth_bytes;	      /* UNKNOWN if not given */
 	bool read_token, metrics_token, values_token;
 	bool watches_nothing; /* no flag sets it */
 };

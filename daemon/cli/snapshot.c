@@ -81,7 +81,7 @@ static struct error *take_snapshot(const struct settings *settings, char **opera
 	TRY(take(watch, operands[0], settings->force_gc, &snapshot));
 	if (settings->output)
 		TRY(error_wrap(scratch_save(snapshot, output_fd), "writing %s", settings->output));
-	TRY(scratch_print(snapshot, NULL, settings->json));
+	TRY(scratch_print(snapshot, NULL, settings));
 	return check_complete(snapshot, settings->target.observe_only, status);
 }
 

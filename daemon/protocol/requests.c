@@ -139,3 +139,12 @@ const struct warden_request run_stop_request = {
 	.argument = &number_record,
 	.quick = true,
 };
+
+static const struct field notice_fields[] = { FIELD(struct notice_order, webhook),
+					      FIELD(struct notice_order, json) };
+static const struct record_type notice_record = RECORD_TYPE(struct notice_order, notice_fields);
+const struct warden_request notify_request = {
+	.name = "notify",
+	.argument = &notice_record,
+	.result = &number_record,
+};

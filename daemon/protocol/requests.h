@@ -44,6 +44,11 @@ struct page_map_order {
 	size_t pid_count;
 };
 
+struct notice_order {
+	uint32_t webhook; /* its place among the warden's */
+	const char *json;
+};
+
 struct page_map_progress {
 	double share;
 };
@@ -54,3 +59,5 @@ extern const struct warden_request start_session_request, stop_session_request, 
 extern const struct warden_request start_tracker_request, stop_tracker_request;
 extern const struct warden_request run_start_request, run_signal_request, run_status_request,
 	run_stop_request;
+/* Gives the HTTP status, as a request_number. */
+extern const struct warden_request notify_request;

@@ -58,6 +58,15 @@ groups:
           summary: '{{ $labels.service_name }} has a critical finding: {{ $labels.kind }}'
           dashboard: '{{ with $labels.url }}{{ . }}/summary{{ end }}'
 
+      - alert: HeapwatchWarningFinding
+        expr: |
+          heapwatch_finding{severity="warning"}
+          * on (job, instance, service_name, replica) group_left (url) heapwatch_target_info
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.service_name }} has a warning, such as a leak: {{ $labels.kind }}'
+          dashboard: '{{ with $labels.url }}{{ . }}/summary{{ end }}'
+
       - alert: HeapwatchSnapshotsStale
         expr: |
           (

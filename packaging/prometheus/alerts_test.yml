@@ -73,7 +73,7 @@ tests:
               summary: 'The managed memory of shop has grown for hours'
               dashboard: 'https://a.example/#/targets/t-shop/compare'
 
-  - name: only a critical finding
+  - name: a finding, by its severity
     interval: 1m
     input_series:
       - { series: 'heapwatch_target_info{job="heapwatch", instance="a", service_name="shop", replica="0", url="https://a.example/#/targets/t-shop"}', values: 1x300 }
@@ -87,6 +87,14 @@ tests:
               kind: near_limit, url: 'https://a.example/#/targets/t-shop' }
             exp_annotations:
               summary: 'shop has a critical finding: near_limit'
+              dashboard: 'https://a.example/#/targets/t-shop/summary'
+      - eval_time: 2m
+        alertname: HeapwatchWarningFinding
+        exp_alerts:
+          - exp_labels: { job: heapwatch, instance: a, service_name: shop, replica: 0, severity: warning,
+              kind: pinning, url: 'https://a.example/#/targets/t-shop' }
+            exp_annotations:
+              summary: 'shop has a warning, such as a leak: pinning'
               dashboard: 'https://a.example/#/targets/t-shop/summary'
 
   - name: stale snapshots, and none at all, but not where there is no schedule

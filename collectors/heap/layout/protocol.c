@@ -145,6 +145,7 @@ const struct record_type *const layout_answer_records[LAYOUT_QUESTION_COUNT] = {
 	[LAYOUT_TYPES] = &types_record,
 	[LAYOUT_VALUE_TYPES] = &value_types_record,
 	[LAYOUT_ASSEMBLIES] = &assemblies_record,
+	[LAYOUT_CLASSES] = &loaded_classes_record,
 	[LAYOUT_MEMORY] = &runtime_memory_record,
 };
 

@@ -10,6 +10,7 @@
 #include "base/record.h"
 #include "heap/layered_memory.h"
 #include "model/heap.h"
+#include "model/loaded_classes.h"
 #include "model/managed_threads.h"
 #include "model/runtime_memory.h"
 #include "model/values.h"
@@ -27,6 +28,7 @@ enum layout_question {
 	LAYOUT_TYPES,	/* of method tables -> layout_types */
 	LAYOUT_VALUE_TYPES, /* of method tables -> value_types, in the order asked */
 	LAYOUT_ASSEMBLIES,  /* -> layout_assemblies */
+	LAYOUT_CLASSES,	    /* -> loaded_classes */
 	LAYOUT_MEMORY,	    /* -> runtime_memory, less the generations */
 	LAYOUT_QUESTION_COUNT,
 };

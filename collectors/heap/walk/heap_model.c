@@ -23,6 +23,9 @@ struct error *heap_model_write(const struct heap_model *model, struct snapshot_w
 		TRY(snapshot_writer_add(writer, &assemblies_section, &model->assemblies));
 	}
 	TRY(model->counts.objects ? snapshot_writer_add(writer, &counts_section, &model->counts) : NULL);
+	TRY(model->loaded_classes.name_count
+		    ? snapshot_writer_add(writer, &loaded_classes_section, &model->loaded_classes)
+		    : NULL);
 	TRY(model->threads.threads ? snapshot_writer_add(writer, &threads_section, &model->threads) : NULL);
 	return snapshot_writer_add(writer, &graph_section, &model->graph);
 }

@@ -5,6 +5,7 @@
 #include "model/assemblies.h"
 #include "model/counts.h"
 #include "model/graph.h"
+#include "model/loaded_classes.h"
 #include "model/managed_threads.h"
 
 #include <inttypes.h>
@@ -30,6 +31,7 @@ struct heap_model {
 	struct types types;
 	struct assemblies assemblies;
 	struct graph graph;
+	struct loaded_classes loaded_classes; /* none where they could not be listed */
 	struct counts counts;
 	struct managed_threads threads; /* these two stay zero where the source has no memory */
 	VECTOR(struct root) roots;	/* in any order; marking picks the graph's from them */

@@ -172,6 +172,12 @@ struct error *walk_describe(struct walk *walk, struct layout_client *client, con
 	struct layout_assemblies found;
 	TRY(layout_ask(client, LAYOUT_ASSEMBLIES, NULL, &walk->model.arena, &found));
 	TRY(build_types(&description, &found));
+	/* Only a gate on a class that has no objects needs these. */
+	struct loaded_classes classes;
+	_cleanup_error_ struct error *unlisted =
+		layout_ask(client, LAYOUT_CLASSES, NULL, &walk->model.arena, &classes);
+	if (!unlisted)
+		walk->model.loaded_classes = classes;
 	return walk_list_load_contexts(walk, heap, &found);
 }
 

@@ -35,6 +35,9 @@ struct error *answer_statics(struct dac *dac, struct arena *arena, struct layout
 struct error *answer_types(struct dac *dac, const struct layout_request *request, struct arena *arena,
 			   struct layout_types *ret);
 
+/* loaded_types.c */
+struct error *answer_classes(struct dac *dac, struct arena *arena, struct loaded_classes *ret);
+
 /* value_types.c */
 struct error *answer_value_types(struct dac *dac, const struct layout_request *request, struct arena *arena,
 				 struct value_types *ret);

@@ -3,8 +3,10 @@
  * starts with a pointer back to the module. We look for those tables, and keep what proves to be a type.
  */
 #include "layout_reader/loaded_types.h"
+#include <string.h>
 
 #include "heap/method_table.h"
+#include "layout_reader/names.h"
 
 enum { MODULE_SIZE = 1536, TABLE_BUCKETS = 16, TABLE_COUNT = 24, ENTRY_NEXT = 8, TYPE_DEFINITIONS = 0 };
 /* A bucket array starts with its length, the array that replaces it and, from .NET 9 on, an end marker. */
@@ -60,5 +62,32 @@ struct error *list_loaded_types(struct dac *dac, uint64_t module, address_list *
 		if (table % 8 == 0 && table > MODULE_SIZE && memory_word(dac->memory, table) == module)
 			TRY(add_instances(dac, table, out));
 	}
+	return NULL;
+}
+
+/* An interface, or a generic type without its arguments, has no objects under its own name. */
+static bool may_have_objects(const struct method_table *table)
+{
+	enum { GENERICS_MASK = 0x30, CATEGORY_MASK = 0xf0000, CATEGORY_INTERFACE = 0xc0000 };
+	return (table->flags & GENERICS_MASK) != GENERICS_MASK &&
+	       (table->flags & CATEGORY_MASK) != CATEGORY_INTERFACE;
+}
+
+struct error *answer_classes(struct dac *dac, struct arena *arena, struct loaded_classes *ret)
+{
+	_cleanup_vector_ address_list modules = { 0 };
+	_cleanup_vector_ address_list types = { 0 };
+	_cleanup_vector_ VECTOR(const char *) names = { 0 };
+	TRY(list_modules(dac, &modules));
+	vector_for_each(module, &modules)
+		TRY(list_loaded_types(dac, *module, &types));
+	vector_for_each(type, &types) {
+		struct method_table table;
+		const char *name = method_table_read(dac->memory, *type, &table) && may_have_objects(&table)
+					   ? name_of_type(dac, *type)
+					   : NULL;
+		TRY_ALLOC(!name || strstr(name, "__Canon") || vector_push(&names, name));
+	}
+	TRY_ALLOC(answer_list(&names, arena, ret->names, ret->name_count));
 	return NULL;
 }

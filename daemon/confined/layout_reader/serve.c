@@ -15,6 +15,7 @@ union answer {
 	struct layout_statics statics;
 	struct layout_types types;
 	struct value_types value_types;
+	struct loaded_classes classes;
 	struct layout_assemblies assemblies;
 	struct runtime_memory memory;
 };
@@ -66,6 +67,8 @@ static struct error *find_answer(struct dac *dac, struct message *message, struc
 		return answer_types(dac, &request, arena, &ret->types);
 	case LAYOUT_VALUE_TYPES:
 		return answer_value_types(dac, &request, arena, &ret->value_types);
+	case LAYOUT_CLASSES:
+		return answer_classes(dac, arena, &ret->classes);
 	case LAYOUT_ASSEMBLIES:
 		return answer_assemblies(dac, arena, &ret->assemblies);
 	case LAYOUT_MEMORY:

@@ -17,6 +17,9 @@ const struct warden_handler warden_handlers[] = {
 	{ &open_file_request, handle_open_file, OPENS_TARGET },
 	{ &open_secret_request, handle_open_secret, NO_TARGET },
 
+	/* A post to one of the configured webhooks. */
+	{ &notify_request, handle_notify, NO_TARGET },
+
 	/* A snapshot. */
 	{ &capture_request, handle_capture, OPENS_TARGET },
 	{ &read_dump_request, handle_read_dump, NO_TARGET },

@@ -11,7 +11,7 @@ extern const struct warden_handler warden_handlers[];
 
 warden_handle handle_list, handle_describe, handle_sample, handle_process_end, handle_headroom,
 	handle_page_map;
-warden_handle handle_open_file, handle_open_secret;
+warden_handle handle_open_file, handle_open_secret, handle_notify;
 warden_handle handle_capture, handle_read_dump;
 warden_handle handle_start_session, handle_stop_session, handle_resume_runtime, handle_start_tracker,
 	handle_stop_tracker;

@@ -8,19 +8,22 @@
 #include "analysis/classes.h"
 #include "analysis/verdicts.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "export/terminal.h"
 
 #define CLASSES_SHOWN 15
 #define NS_PER_MS 1000000
 
-static void write_heading(struct buffer *out, const char *lead, const struct report_subject *subject)
+static void write_heading(struct document *out, const char *lead, const struct report_subject *subject)
 {
 	const struct capture *capture = subject->capture;
 	const struct process_description *process = &capture->process;
 	_cleanup_buffer_ struct buffer line = { 0 };
 	char time[CLOCK_TEXT_SIZE];
 
-	buffer_printf(&line, "%s, pid %" PRIu32, process->name, process->id.pid);
+	buffer_puts(&line, process->name);
+	if (process->id.pid)
+		buffer_printf(&line, ", pid %" PRIu32, process->id.pid);
 	if (process->runtime_version)
 		buffer_printf(&line, ", .NET %s", process->runtime_version);
 	buffer_printf(&line, ", at %s", clock_format(capture->taken_at_ms, time));
@@ -28,76 +31,89 @@ static void write_heading(struct buffer *out, const char *lead, const struct rep
 		buffer_printf(&line, ", #%" PRIu64, subject->number);
 	if (subject->name && *subject->name)
 		buffer_printf(&line, " \"%s\"", subject->name);
-	terminal_paragraph(out, lead, "%s", buffer_text(&line));
+	document_paragraph(out, lead, "%s", buffer_text(&line));
 
-	if (capture->method != CAPTURE_NONE)
-		terminal_paragraph(out, "          ", "Captured by %s in %s; the process paused for %s.",
+	if (capture->method == CAPTURE_CORE || capture->method == CAPTURE_GCDUMP)
+		document_paragraph(out, "          ", "Read from a %s.",
+				   capture->method == CAPTURE_CORE ? "core dump" : ".gcdump file");
+	else if (capture->method != CAPTURE_NONE)
+		document_paragraph(out, "          ", "Captured by %s in %s; the process paused for %s.",
 				   capture_method_name(capture->method),
 				   units_duration(known_share(capture->duration_ns, NS_PER_MS)).text,
 				   units_duration(known_share(capture->pause_ns, NS_PER_MS)).text);
 	for (size_t i = 0; i < capture->part_count; i++) {
 		const struct capture_part *part = &capture->parts[i];
 		if (part->state == PART_PARTIAL || part->state == PART_MISSING)
-			terminal_paragraph(out, "          ", "The %s part is %s: %s", part->name,
+			document_paragraph(out, "          ", "The %s part is %s: %s", part->name,
 					   capture_part_state_name(part->state),
 					   part->reason ?: "no reason is known");
 	}
 }
 
-static void write_findings(struct buffer *out, const struct report_subject *subject)
+static void write_findings(struct document *out, const struct report_subject *subject)
 {
 	const struct findings *findings = subject->findings;
 	static const char *const leads[SEVERITY_COUNT] = { "  info      ", "  warning   ", "  CRITICAL  " };
 
-	buffer_puts(out, "\nFindings\n");
+	out->format->heading(out, "Findings", NULL);
 	if (!findings) {
-		buffer_puts(out, "  This snapshot was not examined.\n");
+		document_paragraph(out, "  ", "This snapshot was not examined.");
 		return;
 	}
 	if (!findings->finding_count)
-		buffer_puts(out, capture_is_complete(subject->capture)
-					 ? "  None.\n"
-					 : "  None in the parts that were read.\n");
+		document_paragraph(out, "  ",
+				   capture_is_complete(subject->capture)
+					   ? "None."
+					   : "None in the parts that were read.");
 	for (size_t i = 0; i < findings->finding_count; i++) {
 		const struct finding *finding = &findings->findings[i];
-		terminal_paragraph(out, leads[finding->severity], "%s", finding->title);
-		terminal_paragraph(out, "            ", "Remedy: %s", finding->remedy);
+		document_paragraph(out, leads[finding->severity], "%s", finding->title);
+		for (const struct evidence *at = finding->evidence;
+		     at < finding->evidence + finding->evidence_count; at++)
+			if (at->text && text_equal(at->label, PATH_LABEL))
+				document_paragraph(out, "            ", "Path: %s", at->text);
+		document_paragraph(out, "            ", "Remedy: %s", finding->remedy);
 	}
 	/* The first note then asks for more snapshots, which only a daemon would put together. */
 	bool asks_in_vain = findings->snapshots_wanted && !subject->keeps_history;
 	if (asks_in_vain)
-		buffer_puts(out, "  What keeps growing takes several snapshots to tell: `heapwatch serve` "
-				 "looks for it.\n");
+		document_paragraph(out, "  ",
+				   "What keeps growing takes several snapshots to tell: `heapwatch serve` "
+				   "looks for it.");
 	for (size_t i = asks_in_vain; i < findings->note_count; i++)
-		terminal_paragraph(out, "  ", "%s", findings->notes[i]);
+		document_paragraph(out, "  ", "%s", findings->notes[i]);
 }
 
 /* The heading of rows that figure_row() writes. */
-static void figure_heading(struct buffer *out, const char *title, bool compared)
+static void figure_heading(struct document *out, const char *title, bool compared)
 {
-	buffer_puts(out, "\n");
-	if (compared)
-		terminal_row(out, 0, title, CELLS("baseline", "now", "change"));
-	else
-		buffer_printf(out, "%s\n", title);
+	out->format->heading(out, title, compared ? CELLS("baseline", "now", "change") : NULL);
 }
 
 /* `then` is NULL without a baseline. */
-static void figure_row(struct buffer *out, int indent, const char *label, uint64_t now, const uint64_t *then,
-		       struct units_text (*unit)(uint64_t))
+static void figure_row(struct document *out, int indent, const char *label, uint64_t now,
+		       const uint64_t *then, struct units_text (*unit)(uint64_t))
 {
-	if (then)
-		terminal_row(out, indent, label,
-			     CELLS(unit(*then).text, unit(now).text, terminal_change(now, *then, unit).text));
-	else
-		terminal_row(out, indent, label, CELLS(unit(now).text));
+	struct units_text texts[] = { unit(then ? *then : now), unit(now),
+				      terminal_change(now, then ? *then : now, unit) };
+
+	out->format->row(out,
+			 &(struct document_row){
+				 indent, label,
+				 .cells = CELLS(texts[0].text, then ? texts[1].text : NULL, texts[2].text) });
+}
+
+static void class_row(struct document *out, const char *const *cells, const char *label)
+{
+	out->format->row(out, &(struct document_row){ 0, label ?: "class", cells, .is_header = !label,
+						      .label_last = true });
 }
 
 /* The same member of `now` and, if there is one, of `then`. */
 #define FIGURE(indent, label, member, unit)                                                                  \
 	figure_row(out, indent, label, now->member, then ? &then->member : NULL, unit)
 
-static void write_memory(struct buffer *out, const struct memory *now, const struct memory *then)
+static void write_memory(struct document *out, const struct memory *now, const struct memory *then)
 {
 	figure_heading(out, "Memory", then);
 	FIGURE(2, "Resident (RSS)", resident_bytes, units_size);
@@ -115,7 +131,7 @@ static uint64_t part_bytes(const struct account *account, enum account_part part
 }
 
 /* The process's own account, since a report is read without the rest of its container at hand. */
-static void write_account(struct buffer *out, const struct report_subject *current,
+static void write_account(struct document *out, const struct report_subject *current,
 			  const struct report_subject *baseline)
 {
 	struct account now, then;
@@ -141,10 +157,10 @@ static void write_account(struct buffer *out, const struct report_subject *curre
 	figure_row(out, 2, "Total, each page once", now.total_bytes, compared ? &then.total_bytes : NULL,
 		   units_size);
 	for (size_t i = 0; i < now.note_count; i++)
-		terminal_paragraph(out, "  ", "%s", now.notes[i]);
+		document_paragraph(out, "  ", "%s", now.notes[i]);
 }
 
-static void write_heap(struct buffer *out, const struct heap *now, const struct heap *then)
+static void write_heap(struct document *out, const struct heap *now, const struct heap *then)
 {
 	static const char *const labels[GENERATION_COUNT] = {
 		"Generation 0",	 "Generation 1",   "Generation 2",
@@ -166,23 +182,24 @@ static void write_heap(struct buffer *out, const struct heap *now, const struct 
 
 	loh_assess(now, &loh);
 	if (loh.remedy)
-		terminal_paragraph(out, "  ! ", "%s %s", loh.reason, loh.remedy);
+		document_paragraph(out, "  ! ", "%s %s", loh.reason, loh.remedy);
 	assemblies_warning(now, then, warning);
 	if (*warning)
-		terminal_paragraph(out, "  ! ", "%s", warning);
+		document_paragraph(out, "  ! ", "%s", warning);
 }
 
-static void write_largest(struct buffer *out, const struct classes *classes)
+static void write_largest(struct document *out, const struct classes *classes)
 {
 	struct class largest[CLASSES_SHOWN];
 	size_t count = classes_largest(classes, CLASSES_SHOWN, largest);
 
-	buffer_printf(out, "\nLargest classes, of %s\n", units_count(classes->count).text);
-	terminal_named_row(out, CELLS("size", "objects"), "class");
+	char title[64];
+	snprintf(title, sizeof(title), "Largest classes, of %s", units_count(classes->count).text);
+	out->format->heading(out, title, NULL);
+	class_row(out, CELLS("size", "objects"), NULL);
 	for (size_t i = 0; i < count; i++)
-		terminal_named_row(
-			out, CELLS(units_size(largest[i].bytes).text, units_count(largest[i].count).text),
-			largest[i].label);
+		class_row(out, CELLS(units_size(largest[i].bytes).text, units_count(largest[i].count).text),
+			  largest[i].label);
 }
 
 static uint64_t distance(const struct class_change *change)
@@ -195,8 +212,8 @@ static int compare_changes(const void *a, const void *b)
 	return COMPARE(distance(b), distance(a));
 }
 
-static struct error *write_changes(struct buffer *out, const struct classes *now, const struct classes *then,
-				   struct arena *arena)
+static struct error *write_changes(struct document *out, const struct classes *now,
+				   const struct classes *then, struct arena *arena)
 {
 	struct class_change *changes;
 	size_t count;
@@ -204,28 +221,44 @@ static struct error *write_changes(struct buffer *out, const struct classes *now
 	TRY(classes_changes(now, then, arena, &changes, &count));
 	qsort(changes, count, sizeof(*changes), compare_changes);
 	if (!count || !distance(changes)) {
-		buffer_puts(out, "\nNo class changed in size.\n");
+		out->format->heading(out, "No class changed in size.", NULL);
 		return NULL;
 	}
 
-	buffer_puts(out, "\nClasses that changed most\n");
-	terminal_named_row(out, CELLS("change", "objects", "size now"), "class");
+	out->format->heading(out, "Classes that changed most", NULL);
+	class_row(out, CELLS("change", "objects", "size now"), NULL);
 	for (const struct class_change *row = changes;
 	     row < changes + MIN(count, CLASSES_SHOWN) && distance(row); row++)
-		terminal_named_row(out,
-				   CELLS(terminal_change(row->now.bytes, row->then.bytes, units_size).text,
-					 terminal_change(row->now.count, row->then.count, units_count).text,
-					 units_size(row->now.bytes).text),
-				   row->now.label ?: row->then.label);
+		class_row(out,
+			  CELLS(terminal_change(row->now.bytes, row->then.bytes, units_size).text,
+				terminal_change(row->now.count, row->then.count, units_count).text,
+				units_size(row->now.bytes).text),
+			  row->now.label ?: row->then.label);
 	return NULL;
 }
 
-static struct error *write_classes(struct buffer *out, const struct types *now, const struct types *then)
+static void write_pie(struct document *out, const struct classes *classes)
+{
+	struct class largest[PIE_MAX_SLICES];
+	struct chart_slice slices[PIE_MAX_SLICES];
+	size_t count = classes_largest(classes, PIE_MAX_SLICES, largest);
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < classes->count; i++)
+		total += classes->items[i].bytes;
+	for (size_t i = 0; i < count; i++)
+		slices[i] = (struct chart_slice){ largest[i].label, largest[i].bytes };
+	html_pie(out, slices, count, total);
+}
+
+static struct error *write_classes(struct document *out, const struct types *now, const struct types *then)
 {
 	_cleanup_arena_ struct arena arena = { 0 };
 	struct classes current, baseline;
 
 	TRY(classes_list(now, ALL_GENERATIONS, &arena, &current));
+	if (out->format == &html_format)
+		write_pie(out, &current);
 	if (!then) {
 		write_largest(out, &current);
 		return NULL;
@@ -235,14 +268,19 @@ static struct error *write_classes(struct buffer *out, const struct types *now, 
 }
 
 struct error *report_write(const struct report_subject *current, const struct report_subject *baseline,
-			   struct buffer *out)
+			   const struct document_format *format, struct buffer *text)
 {
 	const struct report_subject *earlier = baseline ?: &(struct report_subject){ 0 };
+	struct document *out = &(struct document){ format, .out = text };
 
+	if (format->begin)
+		format->begin(out, current->capture->process.name);
 	write_heading(out, "Snapshot  ", current);
 	if (baseline)
 		write_heading(out, "Baseline  ", baseline);
 	write_findings(out, current);
+	if (format == &html_format)
+		html_timeline(out, current->points, current->point_count);
 	if (current->memory) {
 		write_memory(out, current->memory, earlier->memory);
 		write_account(out, current, earlier);
@@ -251,5 +289,7 @@ struct error *report_write(const struct report_subject *current, const struct re
 		write_heap(out, current->heap, earlier->heap);
 	if (current->types)
 		TRY(write_classes(out, current->types, earlier->types));
-	return buffer_check(out);
+	if (format->end)
+		format->end(out);
+	return buffer_check(text);
 }

@@ -1,7 +1,7 @@
-/* A snapshot, or the change between two, as text for a terminal of 100 columns. */
+/* A snapshot, or the change between two, for people to read. */
 #pragma once
 
-#include "base/buffer.h"
+#include "export/html.h"
 #include "model/capture.h"
 #include "model/findings.h"
 #include "model/memory.h"
@@ -16,9 +16,11 @@ struct report_subject {
 	const struct heap *heap;
 	const struct types *types;
 	const struct findings *findings;
+	const struct chart_point *points;
+	size_t point_count;
 	bool keeps_history; /* a further snapshot would be examined together with this one */
 };
 
 /* `baseline` may be NULL. Foreign text is escaped, so the report holds no control character but newlines. */
 struct error *report_write(const struct report_subject *current, const struct report_subject *baseline,
-			   struct buffer *out);
+			   const struct document_format *format, struct buffer *text);

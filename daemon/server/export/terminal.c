@@ -83,3 +83,29 @@ struct units_text terminal_change(uint64_t now, uint64_t then, struct units_text
 			 unit(now > then ? now - then : then - now).text);
 	return change;
 }
+
+static void heading(struct document *document, const char *title, const char *const *columns)
+{
+	buffer_puts(document->out, "\n");
+	if (columns)
+		terminal_row(document->out, 0, title, columns);
+	else
+		terminal_paragraph(document->out, "", "%s", title);
+}
+
+static void paragraph(struct document *document, const char *lead, const char *text)
+{
+	terminal_paragraph(document->out, lead, "%s", text);
+}
+
+static void write_row(struct document *document, const struct document_row *row)
+{
+	if (row->label_last)
+		terminal_named_row(document->out, row->cells, row->label);
+	else
+		terminal_row(document->out, row->indent, row->label, row->cells);
+}
+
+const struct document_format terminal_format = {
+	"text/plain; charset=utf-8", ".txt", NULL, NULL, heading, paragraph, write_row
+};

@@ -1,8 +1,8 @@
 /* Laying text out for a terminal. Whatever is passed may be foreign: it is escaped. */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/units.h"
+#include "export/document.h"
 
 #define TERMINAL_WIDTH 100
 
@@ -13,7 +13,6 @@ PRINTF_LIKE(3, 4) void terminal_paragraph(struct buffer *out, const char *lead, 
 void terminal_row(struct buffer *out, int indent, const char *label, const char *const *cells);
 /* Cells first and the label last, for labels of any length. */
 void terminal_named_row(struct buffer *out, const char *const *cells, const char *label);
-#define CELLS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 /* "+1.50 MiB", "-12" or "0", in the form that `unit` gives. */
 struct units_text terminal_change(uint64_t now, uint64_t then, struct units_text (*unit)(uint64_t));

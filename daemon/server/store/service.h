@@ -8,3 +8,6 @@
 
 /* Equal for the targets of one service. It is stored, so its formula must not change. */
 uint64_t service_key(const struct target_entry *target);
+
+/* The same in every release, so it may be stored. */
+uint64_t lasting_hash(const char *text, uint64_t seed);

@@ -14,6 +14,7 @@ enum Depth : long { Below = -5 }
 [Flags] enum Rights { None = 0, Read = 1, Write = 2, Edit = Read | Write, Erase = 8 }
 struct Point { public int X, Y; }
 struct Parcel { public Point Corner; public string Label; public Status Status; }
+class Session { public static int Opened; }
 class Base { public int Inherited = 77; }
 
 class Sample : Base
@@ -97,6 +98,7 @@ static class Program
         sample.Seen.Add(sample.Id);
         for (int i = 0; i < 300; i++) sample.Shared["k" + i] = i;
         for (int i = 0; i < 5; i++) _ = Wait();
+        Session.Opened++;
         Grow(10_000);
         new Thread(() => Thread.Sleep(Timeout.Infinite)) { IsBackground = true, Name = "sleeper" }.Start();
         Console.OutputEncoding = new System.Text.UTF8Encoding(false);
@@ -106,6 +108,7 @@ static class Program
         {
             if (words[0] == "grow") Grow(int.Parse(words[1]));
             if (words[0] == "plant") foreach (var entry in cache.Values) entry.Country = new string(planted = words[1]);
+            if (words[0] == "clear") cache.Clear();
             if (words[0] == "crash") Environment.FailFast(planted);
             Console.WriteLine(cache.Count);
         }

@@ -2,6 +2,7 @@
 #include "api/api.h"
 #include "api/problem.h"
 #include "api/route.h"
+#include "watch/notices/notifier.h"
 
 static struct error *get_health(struct request *request)
 {
@@ -21,6 +22,21 @@ static const struct route health_route = {
 };
 ROUTE(health_route);
 
+static json_t *webhooks_json(struct watch *watch)
+{
+	struct webhook_status all[MAX_WEBHOOKS];
+	size_t count = notifier_status(watch_notifier(watch), all);
+	json_t *list = json_array();
+
+	for (const struct webhook_status *one = all; one < all + count; one++)
+		value_append(&list, json_pack("{so so so so so so}", "host", value_text(one->host), "waiting",
+					      value_number(one->waiting), "sent", value_number(one->sent),
+					      "dropped", value_number(one->dropped), "last_sent_at",
+					      value_time(one->last_sent_at), "last_error",
+					      value_text(one->last_error)));
+	return list;
+}
+
 static struct error *get_status(struct request *request)
 {
 	const struct api_options *options = request_api_options(request);
@@ -31,11 +47,12 @@ static struct error *get_status(struct request *request)
 	watch_counters(options->watch, &counters);
 	store_usage(request_store(request), &usage);
 	return reply_json(request, 200,
-			  json_pack("{s:s, s:o, s:s, s:b, s:o, s:o, s:o}", "version", options->version,
+			  json_pack("{s:s, s:o, s:s, s:b, s:o, s:o, s:o, s:o}", "version", options->version,
 				    "hostname", value_text(options->hostname), "role", role, "observe_only",
 				    options->observe_only, "started_at", value_time(counters.started_at),
 				    "disk_bytes", value_number(usage.disk_bytes), "max_disk_bytes",
-				    value_number(usage.max_disk_bytes)));
+				    value_number(usage.max_disk_bytes), "webhooks",
+				    webhooks_json(options->watch)));
 }
 
 static const struct route status_route = { .method = "GET", .path = "/api/v1/status", .handle = get_status };

@@ -1,6 +1,7 @@
 /* A snapshot in the formats of other tools, and our own file, out and in. */
 #include <string.h>
 
+#include "api/resources/report.h"
 #include "api/resources/summary.h"
 #include "api/route.h"
 #include "base/cleanup.h"
@@ -84,16 +85,27 @@ static struct error *export_pprof(struct request *request)
 	return NULL;
 }
 
+static struct error *export_report(struct request *request, const struct document_format *format)
+{
+	TRY(reply_report(request, format));
+	reply_as_download(request, format->extension);
+	return NULL;
+}
+
 static struct error *export_snapshot(struct request *request)
 {
-	enum { FORMAT_HEAPWATCH, FORMAT_GCDUMP, FORMAT_PPROF };
+	enum { FORMAT_HEAPWATCH, FORMAT_GCDUMP, FORMAT_PPROF, FORMAT_HTML, FORMAT_MARKDOWN };
 	int format = FORMAT_HEAPWATCH;
 
-	TRY(query_choice(request, "format", "heapwatch gcdump pprof", &format));
+	TRY(query_choice(request, "format", "heapwatch gcdump pprof html markdown", &format));
 	if (format == FORMAT_PPROF)
 		return export_pprof(request);
-	if (query_text(request, "profile") || request_baseline(request))
-		return error_new(ERROR_INVALID, "profile and baseline go only with format=pprof");
+	if (query_text(request, "profile"))
+		return error_new(ERROR_INVALID, "profile goes only with format=pprof");
+	if (format >= FORMAT_HTML)
+		return export_report(request, format == FORMAT_HTML ? &html_format : &markdown_format);
+	if (request_baseline(request))
+		return error_new(ERROR_INVALID, "baseline goes only with format=pprof, html or markdown");
 	return format == FORMAT_GCDUMP ? export_gcdump(request) : export_file(request);
 }
 

@@ -1,6 +1,7 @@
 /* Taking, listing, renaming and deleting snapshots. */
 #include <string.h>
 
+#include "api/resources/report.h"
 #include "api/resources/summary.h"
 #include "api/route.h"
 #include "api/table.h"
@@ -121,16 +122,6 @@ struct error *summary_open_examined(struct request *request, struct snapshot **r
 	return snapshot_open(request_store(request), id, ret);
 }
 
-static struct error *reply_report(struct request *request)
-{
-	_cleanup_snapshot_ struct snapshot *examined = NULL;
-	_cleanup_buffer_ struct buffer report = { 0 };
-
-	TRY(summary_open_examined(request, &examined));
-	TRY(summary_report(examined, request_baseline(request), true, &report));
-	return reply_buffer(request, CONTENT_TYPE_TEXT, &report);
-}
-
 static struct error *get_snapshot(struct request *request)
 {
 	int as_text = 0;
@@ -138,7 +129,7 @@ static struct error *get_snapshot(struct request *request)
 
 	TRY(query_choice(request, "format", "json text", &as_text));
 	if (as_text)
-		return reply_report(request);
+		return reply_report(request, &terminal_format);
 	TRY(summary_json(request_snapshot(request), request_baseline(request), &summary));
 	return reply_json(request, 200, summary);
 }

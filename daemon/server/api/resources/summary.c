@@ -7,8 +7,10 @@
 #include "analysis/verdicts.h"
 #include "api/value.h"
 #include "base/text.h"
-#include "export/report.h"
+#include "model/capture.h"
 #include "model/gc_activity.h"
+#include "model/memory.h"
+#include "model/types.h"
 
 /* The sections that a summary reads, with every figure unknown in place of one that is absent. */
 struct figures {
@@ -324,26 +326,4 @@ struct error *summary_json(struct snapshot *snapshot, struct snapshot *baseline,
 	}
 	TRY_ALLOC(*ret = json_incref(summary));
 	return NULL;
-}
-
-static struct error *load_subject(struct snapshot *snapshot, struct report_subject *ret)
-{
-	ret->number = snapshot_entry(snapshot)->number;
-	ret->name = snapshot_entry(snapshot)->name;
-	TRY(snapshot_section(snapshot, &capture_section, &ret->capture));
-	TRY(snapshot_optional_section(snapshot, &memory_section, &ret->memory));
-	TRY(snapshot_optional_section(snapshot, &heap_section, &ret->heap));
-	TRY(snapshot_optional_section(snapshot, &findings_section, &ret->findings));
-	return snapshot_optional_section(snapshot, &types_section, &ret->types);
-}
-
-struct error *summary_report(struct snapshot *snapshot, struct snapshot *baseline, bool keeps_history,
-			     struct buffer *out)
-{
-	struct report_subject current = { .keeps_history = keeps_history }, earlier = { 0 };
-
-	TRY(load_subject(snapshot, &current));
-	if (baseline)
-		TRY(error_wrap(load_subject(baseline, &earlier), "the baseline"));
-	return report_write(&current, baseline ? &earlier : NULL, out);
 }

@@ -1,9 +1,8 @@
-/* A snapshot's summary as JSON, and as the terminal report. */
+/* A snapshot's summary  as JSON. */
 #pragma once
 
 #include <jansson.h>
 
-#include "base/buffer.h"
 #include "store/snapshot.h"
 #include "watch/job.h"
 
@@ -14,10 +13,8 @@ struct request;
 /* Refuses a name that is too long. NULL is no name. */
 struct error *snapshot_check_name(const char *name);
 
-/* `baseline` may be NULL. Neither function waits for analysis that is still to run on the snapshot. */
+/* `baseline` may be NULL. It does not wait for analysis that is still to run on the snapshot. */
 struct error *summary_json(struct snapshot *snapshot, struct snapshot *baseline, json_t **ret);
-struct error *summary_report(struct snapshot *snapshot, struct snapshot *baseline, bool keeps_history,
-			     struct buffer *out);
 
 /* What a list of snapshots says of one, and what its summary begins with. */
 struct error *snapshot_entry_json(const struct snapshot_entry *entry, json_t **ret);

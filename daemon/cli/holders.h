@@ -1,0 +1,13 @@
+/* Who holds a class, for `paths` and for the gate of `report`. */
+#pragma once
+
+#include "analysis/class_lookup.h"
+#include "base/buffer.h"
+#include "store/snapshot.h"
+
+struct error *holders_find_class(struct snapshot *snapshot, const char *typed, struct arena *arena,
+				 struct found_class *ret);
+
+/* Appends its totals, and the `limit` paths that hold most of its objects. */
+struct error *holders_write(struct snapshot *snapshot, const struct found_class *class, size_t limit,
+			    struct buffer *out);

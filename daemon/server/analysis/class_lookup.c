@@ -1,0 +1,57 @@
+#include "analysis/class_lookup.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+#define DELIMITERS "<>,[] "
+
+/* Each name in `typed` must be a name of `full`, or its end after a dot. A + may stand for a dot. */
+static bool fits(const char *typed, const char *full)
+{
+	for (;; typed++, full++) {
+		typed += strspn(typed, " ");
+		full += strspn(full, " ");
+		size_t given = strcspn(typed, DELIMITERS), whole = strcspn(full, DELIMITERS);
+		if (given > whole || (given < whole && (!given || full[whole - given - 1] != '.')))
+			return false;
+		for (full += whole - given; given--; typed++, full++)
+			if (*typed != *full && !(*typed == '+' && *full == '.'))
+				return false;
+		if (*typed != *full || !*typed)
+			return *typed == *full;
+	}
+}
+
+struct error *class_lookup(const struct types *types, const struct loaded_classes *loaded, const char *typed,
+			   struct arena *arena, struct found_class *ret)
+{
+	const char *name = NULL, *rival = NULL;
+	for (size_t i = 0;
+	     i < types->type_count + (loaded ? loaded->name_count : 0) && !text_equal(name, typed); i++) {
+		const char *full =
+			i < types->type_count ? types->types[i].name : loaded->names[i - types->type_count];
+		if (!fits(typed, full) || text_equal(full, name))
+			continue;
+		rival = text_equal(full, typed) ? NULL : name;
+		name = full;
+	}
+	if (rival)
+		return error_new(ERROR_INVALID, "\"%s\" could be %s or %s: give its namespace", typed, rival,
+				 name);
+	if (!name)
+		return error_new(ERROR_NOT_FOUND,
+				 loaded ? "the process had loaded no class named \"%s\""
+					: "no object is of a class named \"%s\", and this file does not tell "
+					  "which other classes were loaded",
+				 typed);
+
+	*ret = (struct found_class){ name, .members = arena_new(arena, bool, types->type_count) };
+	TRY_ALLOC(ret->members);
+	for (uint32_t i = 0; i < types->type_count; i++) {
+		ret->members[i] = type_derives_from(types, i, name);
+		ret->live.count += ret->members[i] ? types->types[i].live.count : 0;
+		ret->live.bytes += ret->members[i] ? types->types[i].live.bytes : 0;
+	}
+	return NULL;
+}

@@ -1,0 +1,116 @@
+// Notices, to receivers on loopback.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { describe, test } from 'node:test';
+import { startDaemon } from '../support/daemon.mjs';
+import { BINARY, eventually, run, scratchDirectory } from '../support/process.mjs';
+import { startValuables } from '../support/valuables.mjs';
+import { during } from '../support/watched.mjs';
+
+/** `answer` gives a status and headers, or nothing in order to hang. `posts` has every request. */
+async function receiver(t, answer = () => [200]) {
+  const posts = [];
+  const server = createServer(async (request, response) => {
+    posts.push({ path: request.url, type: request.headers['content-type'], ...JSON.parse(await text(request)) });
+    const reply = answer(posts.length);
+    if (reply) response.writeHead(...reply).end();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => server.close().closeAllConnections());
+  return { posts, url: `http://127.0.0.1:${server.address().port}/secret?a=1,2` };
+}
+
+async function watch(t, programs, args, stateDir) {
+  const env = { no_proxy: '127.0.0.1' };
+  const daemon = during(t, await startDaemon({ pids: programs.map(({ pid }) => pid), args, stateDir, env }));
+  for (const { pid } of programs) await daemon.target(pid);
+  return daemon;
+}
+
+async function snapshots(daemon, program, command, count) {
+  for (let i = 0; i < count; i++) {
+    await program.ask(command);
+    await daemon.get(`/snapshots/${(await daemon.snapshot(program.pid)).id}/findings`);
+  }
+}
+
+describe('notices', { concurrency: 2 }, () => {
+  test('a leak in two replicas is told once, across a restart, and so is its end', async (t) => {
+    const { posts, url } = await receiver(t);
+    const file = join(scratchDirectory(), 'webhooks');
+    writeFileSync(file, `\ufeff# On call\r\n\r\n${url}\r\n`, 'utf16le');
+    const replicas = [await startValuables(t), await startValuables(t)];
+    const args = ['--webhook-file', file, '--external-url', 'https://ops.example/hw'];
+    const first = await watch(t, replicas, args);
+    for (const replica of replicas) await snapshots(first, replica, 'grow 40000', 3);
+    await eventually(async () => (await first.get('/status')).webhooks[0].sent);
+    await first.stop();
+
+    const [began] = posts;
+    assert.deepEqual(
+      [began.event, began.path, began.type, began.target.name, began.finding.severity, began.mrkdwn],
+      ['began', '/secret?a=1,2', 'application/json', 'Valuables', 'warning', false],
+    );
+    assert.equal(began.link, `https://ops.example/hw/#/targets/${began.target.id}/summary`);
+    assert.match(began.text, /^Warning: Valuables on .*\n.*Valuables\.Program\.cache.*\nRemedy: .*\nhttps:/);
+
+    const second = await watch(t, replicas, args, first.stateDir);
+    await snapshots(second, replicas[0], 'clear', 3);
+    await snapshots(second, replicas[1], 'grow 40000', 1);
+    await second.stop();
+    assert.equal(posts.length, 1);
+    const third = await watch(t, replicas, args, first.stateDir);
+    await snapshots(third, replicas[1], 'clear', 3);
+    await eventually(() => posts.length > 1);
+    await third.stop();
+    assert.deepEqual(
+      posts.map(({ event, finding }) => [event, finding.id]),
+      [
+        ['began', began.finding.id],
+        ['ended', began.finding.id],
+      ],
+    );
+  });
+
+  test('a dead receiver delays no other, a busy one is tried again, and no redirect is followed', async (t) => {
+    const elsewhere = await receiver(t);
+    const hanging = await receiver(t, () => undefined);
+    const moved = await receiver(t, () => [307, { location: elsewhere.url }]);
+    const busy = await receiver(t, (count) => [count === 1 ? 503 : 200]);
+    const program = await startValuables(t);
+    const args = [hanging, moved, busy].flatMap(({ url }) => ['--webhook', url]);
+    const daemon = await watch(t, [program], args);
+    await snapshots(daemon, program, 'grow 40000', 3);
+    const webhooks = await eventually(async () => {
+      const { webhooks } = await daemon.get('/status');
+      return webhooks[2].sent && webhooks[1].dropped && webhooks;
+    });
+    assert.deepEqual(
+      webhooks.map(({ waiting, sent, dropped }) => [waiting, sent, dropped]),
+      [
+        [1, 0, 0],
+        [0, 0, 1],
+        [0, 1, 0],
+      ],
+    );
+    assert.match(webhooks[1].last_error, /307/);
+    assert.deepEqual([busy.posts.length, busy.posts[0].id, elsewhere.posts.length], [2, busy.posts[1].id, 0]);
+    await daemon.stop();
+    assert.doesNotMatch(daemon.stderr + JSON.stringify(webhooks), /secret/);
+
+    const before = hanging.posts.length;
+    await watch(t, [program], args, daemon.stateDir);
+    await eventually(() => hanging.posts.length > before);
+    assert.equal(hanging.posts.at(-1).id, busy.posts[0].id);
+  });
+
+  test('a bad webhook stops the daemon, and is not repeated', async () => {
+    const { code, stderr } = await run([BINARY, 'serve', '--pid', process.pid, '--webhook', 'hooks.example/secret']);
+    assert.match(stderr, /--webhook: .*https:/);
+    assert.deepEqual([code, stderr.includes('secret')], [2, false]);
+  });
+});
