@@ -4,8 +4,8 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { Daemon, startDaemon } from '../support/daemon.mjs';
-import { createDump, dacOptions, zstd } from '../support/dumps.mjs';
+import { startDaemon } from '../support/daemon.mjs';
+import { createDump, dacOptions, openFiles, zstd } from '../support/dumps.mjs';
 import { BINARY, eventually, run, scratchDirectory } from '../support/process.mjs';
 import { RUNTIMES } from '../support/target.mjs';
 import { checkSample, startValuables, valuesOf } from '../support/valuables.mjs';
@@ -29,12 +29,7 @@ function save(bytes) {
   return file;
 }
 
-/** `heapwatch open`, with the token of its link for every role. */
-async function open(t, ...args) {
-  const daemon = during(t, new Daemon([BINARY, 'open', ...args], { env: { TMPDIR: scratchDirectory() } }));
-  const [url, token] = (await daemon.readLine()).split('/#token=');
-  return Object.assign(daemon, { url, token: () => token });
-}
+const open = async (t, ...args) => during(t, await openFiles(...args));
 
 describe('dumps', { concurrency: 2 }, () => {
   for (const runtime of RUNTIMES) {
@@ -48,10 +43,7 @@ describe('dumps', { concurrency: 2 }, () => {
       assert.deepEqual([read.capture.method, read.capture.pause_ms], ['core', null]);
 
       const daemon = await open(t, core, '--allow-values', ...dacOptions(runtime));
-      const values = valuesOf(
-        daemon,
-        await daemon.get(`/targets/${(await daemon.get('/targets')).items[0].id}/snapshots/latest`),
-      );
+      const values = valuesOf(daemon, await daemon.latest());
       await checkSample(values, program.expected);
       assert.deepEqual(
         (await values.get('async?filter=Valuables')).items.map(({ count }) => count),

@@ -8,6 +8,7 @@ import { createCgroup, needsCgroup } from '../support/cgroup.mjs';
 import { startDaemon } from '../support/daemon.mjs';
 import { FAULTS } from '../support/faults.mjs';
 import { ROOT, eventually } from '../support/process.mjs';
+import { receiver } from '../support/receiver.mjs';
 import { RUNTIMES, startTarget } from '../support/target.mjs';
 
 /** The findings after each of three rounds. */
@@ -96,7 +97,7 @@ async function inContainer(t, limitBytes, args, daemonArgs = []) {
     await cgroup.remove();
   });
   await target.readLine();
-  const daemon = await startDaemon({ pids: [target.pid], args: daemonArgs });
+  const daemon = await startDaemon({ pids: [target.pid], args: daemonArgs, env: { no_proxy: '127.0.0.1' } });
   t.after(() => daemon.stop());
   return { target, daemon, id: (await daemon.target(target.pid)).id };
 }
@@ -121,8 +122,9 @@ test(
   'near_limit, and a leak that ends in an OOM kill is the first finding of the last snapshot',
   limited,
   async (t) => {
+    const { posts, url } = await receiver(t);
     const [leaking, twin] = await Promise.all(
-      [['NearLimit'], ['NearLimit', 'mended']].map((args) => inContainer(t, 256 * 2 ** 20, args)),
+      [['NearLimit'], ['NearLimit', 'mended']].map((args) => inContainer(t, 256 * 2 ** 20, args, ['--webhook', url])),
     );
     for (const { target } of [leaking, twin]) target.process.stdin.write('forever\n');
     const ended = await eventually(async () =>
@@ -134,6 +136,8 @@ test(
     const nearLimit = items.find((finding) => finding.kind === 'near_limit');
     assert.match(nearLimit.title, /container's limit of 256 MiB, and reaches it in about/);
     assert.equal(items[0].severity, nearLimit.severity);
+    const killed = await eventually(() => posts.find(({ event }) => event === 'oom_kill'));
+    assert.deepEqual([killed.target.id, killed.finding.kind], [leaking.id, items[0].kind]);
 
     const list = await twin.daemon.get(`/snapshots/${(await twin.daemon.snapshot(twin.id)).id}/findings`);
     assert.ok(!kinds(list).includes('near_limit'), JSON.stringify(list));

@@ -1,28 +1,13 @@
 // Notices, to receivers on loopback.
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { describe, test } from 'node:test';
 import { startDaemon } from '../support/daemon.mjs';
 import { BINARY, eventually, run, scratchDirectory } from '../support/process.mjs';
+import { receiver } from '../support/receiver.mjs';
 import { startValuables } from '../support/valuables.mjs';
 import { during } from '../support/watched.mjs';
-
-/** `answer` gives a status and headers, or nothing in order to hang. `posts` has every request. */
-async function receiver(t, answer = () => [200]) {
-  const posts = [];
-  const server = createServer(async (request, response) => {
-    posts.push({ path: request.url, type: request.headers['content-type'], ...JSON.parse(await text(request)) });
-    const reply = answer(posts.length);
-    if (reply) response.writeHead(...reply).end();
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  t.after(() => server.close().closeAllConnections());
-  return { posts, url: `http://127.0.0.1:${server.address().port}/secret?a=1,2` };
-}
 
 async function watch(t, programs, args, stateDir) {
   const env = { no_proxy: '127.0.0.1' };

@@ -51,7 +51,7 @@ test('reports and gates name the holder', async (t) => {
       (await heapwatch('paths', file, 'Valuables.Entry')).stdout,
       /130,000 .* static Valuables\.Program\.cache > /,
     );
-    assert.match((await heapwatch('paths', file, 'Dictionary<String,Entry>')).stdout, /: 1 live/);
+    assert.match((await heapwatch('paths', file, 'Dictionary<String,Valuables.Entry>')).stdout, /: 1 live/);
     assert.match((await heapwatch('paths', file, 'Base')).stdout, /Valuables\.Program\.sample/);
     assert.match((await heapwatch('paths', file, 'Entry')).stderr, /could be .* or .*: give its namespace/);
   });

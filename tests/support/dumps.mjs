@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { run, scratchDirectory } from './process.mjs';
+import { Daemon } from './daemon.mjs';
+import { BINARY, run, scratchDirectory } from './process.mjs';
 import { dotnetRoot } from './target.mjs';
 
 /** `kind` is withheap, full, normal or triage. */
@@ -26,4 +27,12 @@ export function zstd(input, ...options) {
   const { stdout } = spawnSync('zstd', ['-c', ...options], { input, maxBuffer: 2 ** 30 });
   assert.ok(stdout, 'zstd is not installed');
   return stdout;
+}
+
+/** `heapwatch open`, with the token of its link for every role. `latest()` gives the last snapshot. */
+export async function openFiles(...args) {
+  const daemon = new Daemon([BINARY, 'open', ...args], { env: { TMPDIR: scratchDirectory() } });
+  const [url, token] = (await daemon.readLine()).split('/#token=');
+  const latest = async () => daemon.get(`/targets/${(await daemon.get('/targets')).items[0].id}/snapshots/latest`);
+  return Object.assign(daemon, { url, token: () => token, latest });
 }

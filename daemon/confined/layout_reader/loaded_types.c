@@ -68,9 +68,8 @@ struct error *list_loaded_types(struct dac *dac, uint64_t module, address_list *
 /* An interface, or a generic type without its arguments, has no objects under its own name. */
 static bool may_have_objects(const struct method_table *table)
 {
-	enum { GENERICS_MASK = 0x30, CATEGORY_MASK = 0xf0000, CATEGORY_INTERFACE = 0xc0000 };
-	return (table->flags & GENERICS_MASK) != GENERICS_MASK &&
-	       (table->flags & CATEGORY_MASK) != CATEGORY_INTERFACE;
+	enum { HAS_TYPE_VARIABLES = 0x20000000, CATEGORY_MASK = 0xf0000, CATEGORY_INTERFACE = 0xc0000 };
+	return !(table->flags & HAS_TYPE_VARIABLES) && (table->flags & CATEGORY_MASK) != CATEGORY_INTERFACE;
 }
 
 struct error *answer_classes(struct dac *dac, struct arena *arena, struct loaded_classes *ret)

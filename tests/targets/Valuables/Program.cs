@@ -14,7 +14,7 @@ enum Depth : long { Below = -5 }
 [Flags] enum Rights { None = 0, Read = 1, Write = 2, Edit = Read | Write, Erase = 8 }
 struct Point { public int X, Y; }
 struct Parcel { public Point Corner; public string Label; public Status Status; }
-class Session { public static int Opened; }
+class Session { public class Entry { } }
 class Base { public int Inherited = 77; }
 
 class Sample : Base
@@ -98,7 +98,7 @@ static class Program
         sample.Seen.Add(sample.Id);
         for (int i = 0; i < 300; i++) sample.Shared["k" + i] = i;
         for (int i = 0; i < 5; i++) _ = Wait();
-        Session.Opened++;
+        GC.KeepAlive(new[] { typeof(Session), typeof(Session.Entry) });
         Grow(10_000);
         new Thread(() => Thread.Sleep(Timeout.Infinite)) { IsBackground = true, Name = "sleeper" }.Start();
         Console.OutputEncoding = new System.Text.UTF8Encoding(false);

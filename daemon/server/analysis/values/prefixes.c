@@ -20,18 +20,17 @@ static int strings_by_text(const void *first, const void *second)
 	return COMPARE(is_string(b), is_string(a)) ?: strcmp(a->text, b->text);
 }
 
-/* Whether a prefix may end before text[at]. No such place is inside a character. */
-static bool is_boundary(const char *text, size_t at)
+/* No such place is inside a character. */
+static bool ends_prefix(char last)
 {
-	unsigned char last = (unsigned char)text[at - 1];
-	return ispunct(last) || isspace(last) || (isalpha(last) && isdigit((unsigned char)text[at]));
+	return ispunct((unsigned char)last) || isspace((unsigned char)last);
 }
 
 /* The next boundary after `from`, or 0. */
 static size_t next_boundary(const char *text, size_t from)
 {
 	while (text[from])
-		if (is_boundary(text, ++from))
+		if (ends_prefix(text[from++]))
 			return from;
 	return 0;
 }

@@ -1,4 +1,4 @@
-/* What many strings begin with. A prefix ends at punctuation, or where letters give way to digits. */
+/* What many strings begin with. A prefix ends at punctuation or a space. */
 #pragma once
 
 #include "analysis/values/tally.h"
