@@ -8,6 +8,7 @@
 #include <sys/un.h>
 #include <sys/wait.h>
 
+#include "api/notices/notifier.h"
 #include "base/log.h"
 #include "cli/sections.h"
 #include "cli/start_warden.h"
@@ -121,10 +122,6 @@ static struct error *start_watching(struct daemon *daemon, bool from_run)
 		.name_count = settings->names.count,
 		.excludes = settings->excludes.items,
 		.exclude_count = settings->excludes.count,
-		.webhooks = settings->webhooks.items,
-		.webhook_count = settings->webhooks.count,
-		.hostname = daemon->hostname,
-		.dashboard_url = daemon_url(daemon),
 		.from_run = from_run,
 		.finds_nothing = settings->watches_nothing,
 		.max_values_bytes = settings->max_values_bytes,
@@ -140,6 +137,7 @@ static struct error *start_serving(struct daemon *daemon)
 	const struct settings *settings = daemon->settings;
 	struct api_options api = {
 		.watch = daemon->watch,
+		.notifier = daemon->notifier,
 		.listen_fd = daemon->listener.fd,
 		.secrets = daemon->secrets,
 		.allowed_hosts = settings->allowed_hosts.items,
@@ -181,6 +179,10 @@ struct error *daemon_start(struct daemon *daemon, const struct settings *setting
 	TRY(warden_start(&warden, &daemon->warden));
 	TRY(open_and_confine(daemon, warden.server_user));
 	TRY(start_watching(daemon, program != NULL));
+	TRY(notifier_start(&(struct notifier_options){ daemon->watch, settings->webhooks.items,
+						       settings->webhooks.count, daemon->hostname,
+						       daemon_url(daemon) },
+			   &daemon->notifier));
 	return start_serving(daemon);
 }
 
@@ -244,6 +246,7 @@ void daemon_deinit(struct daemon *daemon)
 {
 	daemon_stop_watching(daemon);
 	api_destroy(daemon->api);
+	notifier_destroy(daemon->notifier);
 	if (daemon->watch)
 		watch_destroy(daemon->watch);
 	if (daemon->store)

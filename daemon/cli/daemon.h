@@ -21,6 +21,7 @@ struct daemon {
 	struct warden *warden;
 	struct store *store;
 	struct watch *watch;
+	struct notifier *notifier;
 	struct api *api;
 };
 

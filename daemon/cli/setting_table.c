@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "api/notices/notifier.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/unknown.h"
@@ -12,7 +13,6 @@
 #include "model/capture.h"
 #include "store/values.h"
 #include "watch/actions.h"
-#include "watch/notices/notifier.h"
 
 #define MIN_INTERVAL_MS 1000
 #define MAX_DURATION_MS (UINT64_C(365) * 24 * 3600 * 1000)

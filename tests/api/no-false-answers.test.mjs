@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { assertExact, startKnownHeap, threadsOf } from '../support/capture.mjs';
+import { assertExact, descendantsOf, startKnownHeap, threadsOf } from '../support/capture.mjs';
 import { startDaemon } from '../support/daemon.mjs';
 import { singleFile } from '../support/deployments.mjs';
 import { eventually } from '../support/process.mjs';
@@ -185,6 +185,31 @@ test('the total of pauses counts the stops of every method', async (t) => {
     /^heapwatch_capture_pause_seconds_total\S* (\S+)/m,
   );
   assert.ok(seconds * 1000 >= longest - 0.01, `${seconds} s against ${longest} ms`);
+});
+
+test('the total of pauses counts the stop of a capture that failed', async (t) => {
+  const program = during(t, await startKnownHeap({ args: ['objects=3000000'] }));
+  const daemon = during(t, await startDaemon({ pids: [program.pid] }));
+  await daemon.target(program.pid);
+  const total = async () =>
+    Number((await daemon.request('GET', '/metrics')).body.match(/^heapwatch_capture_pause_seconds_total\S* (\S+)/m)[1]);
+  const added = await eventually(async () => {
+    const before = await total();
+    const headers = { prefer: 'respond-async' };
+    const { body } = await daemon.request('POST', `/targets/${program.pid}/snapshots`, {
+      body: { max_pause_ms: 10_000 },
+      headers,
+    });
+    const job = () => daemon.get(`/jobs/${body.id}`);
+    await eventually(async () => [await job()].find(({ phase, finished_at }) => phase === 'walking' || finished_at), {
+      interval: 1,
+    });
+    const walker = descendantsOf(daemon.pid).find(({ name }) => name.endsWith('walke'));
+    if (walker) process.kill(walker.pid, 'SIGKILL');
+    const { state, result } = await eventually(async () => [await job()].find(({ finished_at }) => finished_at));
+    return (state === 'failed' || !result.has_heap) && [(await total()) - before];
+  });
+  assert.ok(added[0] > 0, `${added}`);
 });
 
 test('a gcdump keeps the whole size of a 4.8 GB array', async (t) => {

@@ -23,7 +23,13 @@ const all = [
     recording,
     rounds: 3,
   })),
-  ...CASES.map(([name, title, remedy]) => ({ ...ofTarget('Casebook', name), title, remedy })),
+  // The twin of Cache is a sawtooth, which is a growth until it has been seen to empty.
+  ...CASES.map(([name, title, remedy]) => ({
+    ...ofTarget('Casebook', name),
+    title,
+    remedy,
+    twinRounds: name === 'Cache' ? 8 : undefined,
+  })),
   ...INCIDENTS.map(([name, title, remedy]) => ({
     name: `Orders ${name}`,
     title,
@@ -49,9 +55,9 @@ test('every fault is diagnosed rightly', async (t) => {
   const tally = { right: 0, vague: 0, wrong: 0, silent: 0 };
   const twins = new Map();
   for (const one of all) {
-    const { name, rounds, recording } = one;
+    const { name, rounds, twinRounds = rounds, recording } = one;
     const found = (await play(t, one.faulty(), rounds, { recording, withInfo: true })).at(-1);
-    if (!twins.has(one.mended)) twins.set(one.mended, (await play(t, one.mended(), rounds, { recording })).at(-1));
+    if (!twins.has(one.mended)) twins.set(one.mended, (await play(t, one.mended(), twinRounds, { recording })).at(-1));
     const verdict = grade(one, found, twins.get(one.mended));
     tally[verdict]++;
     console.log(verdict.padEnd(7), name);

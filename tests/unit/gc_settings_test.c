@@ -36,7 +36,7 @@ static void test_derives_limits_as_the_gc_does(void **state)
 	};
 	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct one_knob knob = { { find_knob }, cases[i].knob, cases[i].value };
+		struct one_knob knob = { { .find = find_knob }, cases[i].knob, cases[i].value };
 		struct heap_reader_host host = { .environment = cases[i].variable,
 						 .environment_size = strlen(cases[i].variable),
 						 .container_limit_bytes = cases[i].container,

@@ -1,10 +1,10 @@
 /* What is posted to a webhook, and when it is tried again. */
 #include <string.h>
 
+#include "api/notices/outbox.h"
+#include "api/notices/payload.h"
 #include "base/cleanup.h"
 #include "support/test.h"
-#include "watch/notices/outbox.h"
-#include "watch/notices/payload.h"
 
 #define NAME "<!channel> & [x](y)"
 

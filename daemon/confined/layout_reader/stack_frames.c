@@ -1,9 +1,9 @@
 /* The managed methods on a thread's stack. */
-#include "confined/layout_reader/answers.h"
+#include "layout_reader/answers.h"
 
 #include "base/cleanup.h"
 #include "base/intern.h"
-#include "confined/layout_reader/names.h"
+#include "layout_reader/names.h"
 #include "model/method_name.h"
 
 enum { MAX_FRAMES = 512, ALL_FRAME_KINDS = 0xf };

@@ -1,10 +1,10 @@
 /* Every field of a type, and the names of an enum's numbers, so that its objects' bytes can be shown. */
-#include "confined/layout_reader/answers.h"
+#include "layout_reader/answers.h"
 
 #include "base/text.h"
-#include "confined/layout_reader/declared_fields.h"
-#include "confined/layout_reader/names.h"
 #include "heap/method_table.h"
+#include "layout_reader/declared_fields.h"
+#include "layout_reader/names.h"
 
 #include <string.h>
 

@@ -22,6 +22,7 @@ struct api_secrets {
 /* Only `secrets` is copied: all else that this points to must outlive the server. */
 struct api_options {
 	struct watch *watch;
+	struct notifier *notifier; /* may be NULL */
 	int listen_fd; /* bound and listening; the server owns it once api_start() has succeeded */
 	struct api_secrets secrets;
 	const char *const *allowed_hosts; /* names that the Host header may carry, besides localhost */

@@ -5,7 +5,6 @@
 #include "store/fixed_text.h"
 #include "store/results.h"
 #include "watch/examination.h"
-#include "watch/notices/notifier.h"
 
 /* When it falls this far behind, the oldest snapshots are left until somebody asks about them. */
 #define MAX_UNEXAMINED WATCH_MAX_TARGETS
@@ -40,7 +39,7 @@ struct error *watch_await_examination(struct watch *watch, const char *snapshot)
 	set_busy(watch_examiner(watch), true);
 	struct error *error = examination_run(watch_store(watch), entry.id);
 	set_busy(watch_examiner(watch), false);
-	notifier_poke(watch_notifier(watch));
+	watch_note_change(watch);
 	return error;
 }
 

@@ -4,7 +4,6 @@
 #include "base/log.h"
 #include "store/fixed_text.h"
 #include "store/service.h"
-#include "watch/notices/notifier.h"
 
 /* A start time is exact only to a clock tick, and an end only to a sample. */
 #define SUCCESSION_SLACK_MS 1500
@@ -227,7 +226,7 @@ void roster_end(struct roster *roster, struct target *target, enum exit_kind kin
 	target_save_or_log(target); /* first, so that a reader finds it either running or ended */
 	link_successor(roster, &entry);
 	delist(roster, target);
-	notifier_poke(watch_notifier(roster->watch));
+	watch_note_change(roster->watch);
 }
 
 static struct target *find_running(struct roster *roster, const char *id)

@@ -11,7 +11,6 @@
 #include "watch/examiner.h"
 #include "watch/heap_analysis.h"
 #include "watch/job.h"
-#include "watch/notices/notifier.h"
 #include "watch/recorder.h"
 #include "watch/roster.h"
 #include "watch/sampler.h"
@@ -21,7 +20,7 @@
 /* Well past anything that load alone explains. */
 #define STALLED_MS 30000
 
-/* Nothing here changes while a thread of the watch runs. */
+/* Only `changes` changes while a thread of the watch runs. */
 struct watch {
 	struct watch_options options;
 	int64_t started_at;
@@ -33,7 +32,7 @@ struct watch {
 	struct discovery *discovery;
 	struct sampler *sampler;
 	struct ticker *upkeep;
-	struct notifier *notifier;
+	uint64_t changes; /* atomic */
 };
 
 const struct target_settings target_settings_default = {
@@ -89,7 +88,6 @@ static struct error *start(struct watch *watch)
 			       options->named[i].name_glob));
 	heap_analysis_use_warden(options->warden);
 	TRY(suspensions_open(options->store, &watch->suspensions));
-	TRY(notifier_create(watch, &watch->notifier));
 	TRY(jobs_create(&watch->jobs));
 	TRY(capture_queue_create(&watch->capture_queue));
 	TRY(roster_create(watch, &watch->roster));
@@ -99,7 +97,6 @@ static struct error *start(struct watch *watch)
 		TRY(startup_gate_open(options->warden));
 	TRY(discovery_start(watch->discovery));
 	TRY(sampler_create(watch, &watch->sampler));
-	TRY(notifier_start(watch->notifier));
 	return ticker_start("upkeep", TICK_MS, keep_up, watch, &watch->upkeep);
 }
 
@@ -150,14 +147,12 @@ void watch_destroy(struct watch *watch)
 	if (!watch)
 		return;
 	watch_stop(watch);
-	notifier_stop(watch->notifier);
 	ticker_stop(watch->upkeep);
 	sampler_destroy(watch->sampler);
 	discovery_destroy(watch->discovery);
 	examiner_destroy(watch->examiner);
 	jobs_destroy(watch->jobs);
 	roster_destroy(watch->roster);
-	notifier_destroy(watch->notifier);
 	capture_queue_destroy(watch->capture_queue);
 	suspensions_close(watch->suspensions);
 	heap_analysis_use_warden(NULL);
@@ -199,9 +194,14 @@ struct jobs *watch_jobs(struct watch *watch)
 	return watch->jobs;
 }
 
-struct notifier *watch_notifier(struct watch *watch)
+void watch_note_change(struct watch *watch)
 {
-	return watch->notifier;
+	__atomic_add_fetch(&watch->changes, 1, __ATOMIC_RELEASE);
+}
+
+uint64_t watch_changes(struct watch *watch)
+{
+	return __atomic_load_n(&watch->changes, __ATOMIC_ACQUIRE);
 }
 
 struct roster *watch_roster(struct watch *watch)

@@ -73,11 +73,6 @@ struct watch_options {
 	 */
 	bool without_gc_events;
 
-	/* For notices. Only the warden connects to a webhook. */
-	const char *const *webhooks;
-	size_t webhook_count;
-	const char *hostname, *dashboard_url;
-
 	struct target_settings defaults;
 	const struct named_settings *named; /* the first that matches applies */
 	size_t named_count;
@@ -111,9 +106,12 @@ struct capture_queue *watch_capture_queue(struct watch *watch);
 struct discovery *watch_discovery(struct watch *watch);
 struct examiner *watch_examiner(struct watch *watch);
 struct jobs *watch_jobs(struct watch *watch);
-struct notifier *watch_notifier(struct watch *watch); /* may be NULL */
 struct roster *watch_roster(struct watch *watch);
 struct suspensions *watch_suspensions(struct watch *watch);
+
+/* A count that rises when a snapshot has been examined, and when a target ends. */
+uint64_t watch_changes(struct watch *watch);
+void watch_note_change(struct watch *watch);
 
 /* NULL, or the cause: the warden is dead, sampling has stalled, or the store cannot write. */
 struct error *watch_health(struct watch *watch);

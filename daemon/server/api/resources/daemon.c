@@ -1,8 +1,8 @@
 /* The daemon itself: whether it works, and what the caller may do. */
 #include "api/api.h"
+#include "api/notices/notifier.h"
 #include "api/problem.h"
 #include "api/route.h"
-#include "watch/notices/notifier.h"
 
 static struct error *get_health(struct request *request)
 {
@@ -22,10 +22,10 @@ static const struct route health_route = {
 };
 ROUTE(health_route);
 
-static json_t *webhooks_json(struct watch *watch)
+static json_t *webhooks_json(struct notifier *notifier)
 {
 	struct webhook_status all[MAX_WEBHOOKS];
-	size_t count = notifier_status(watch_notifier(watch), all);
+	size_t count = notifier_status(notifier, all);
 	json_t *list = json_array();
 
 	for (const struct webhook_status *one = all; one < all + count; one++)
@@ -52,7 +52,7 @@ static struct error *get_status(struct request *request)
 				    options->observe_only, "started_at", value_time(counters.started_at),
 				    "disk_bytes", value_number(usage.disk_bytes), "max_disk_bytes",
 				    value_number(usage.max_disk_bytes), "webhooks",
-				    webhooks_json(options->watch)));
+				    webhooks_json(options->notifier)));
 }
 
 static const struct route status_route = { .method = "GET", .path = "/api/v1/status", .handle = get_status };

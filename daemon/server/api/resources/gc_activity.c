@@ -21,8 +21,8 @@ static const struct column columns[] = {
 	{ "reason", CELL_TEXT, COLUMN_KEY | COLUMN_FILTER, AT(reason) },
 	{ "background", CELL_FLAG, COLUMN_KEY | COLUMN_FILTER, AT(background) },
 	{ "count", CELL_NUMBER, COLUMN_FIGURE | COLUMN_TOTAL, AT(count) },
-	{ "pause_ms", CELL_REAL, COLUMN_OWN, AT(pause_ms) },
-	{ "longest_pause_ms", CELL_REAL, COLUMN_OWN, AT(longest_pause_ms) },
+	{ "pause_ms", CELL_REAL, COLUMN_FIGURE, AT(pause_ms) },
+	{ "longest_pause_ms", CELL_REAL, COLUMN_FIGURE, AT(longest_pause_ms) },
 	{ NULL },
 };
 static const struct table table = { .name = "gc", .columns = columns, .sort = "-count" };

@@ -56,8 +56,8 @@ void gc_pressure(struct examination *exam)
 	const char *reason = reason_for_full(exam, &full);
 	bool mostly_full = slack * (double)full >= MAX(LEAST_COLLECTIONS, (double)totals.collections / 2) &&
 			   slack * totals.paused_share >= FULL_GC_SHARE;
-	if (!mostly_full &&
-	    (slack * (double)totals.collections < LEAST_COLLECTIONS || totals.paused_share < NOTABLE_SHARE))
+	if (!mostly_full && (slack * (double)totals.collections < LEAST_COLLECTIONS ||
+			     slack * totals.paused_share < NOTABLE_SHARE))
 		return;
 
 	const struct cause *cause = causes;

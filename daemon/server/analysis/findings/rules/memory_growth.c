@@ -26,6 +26,10 @@ static const struct {
 	{ PART_OTHER_PROCESSES, "Another process in this container grows. Look for children that never end, "
 				"and watch that process." },
 	{ PART_MALLOC, "Start the unmanaged recording and take three snapshots: it names the module." },
+	{ PART_IMAGES,
+	  "Libraries or assemblies keep being loaded. Compare the modules with an earlier snapshot." },
+	{ PART_UNEXPLAINED,
+	  "Compare the regions with an earlier snapshot, and start the unmanaged recording." },
 	{ PART_SHARED_MEMORY, "Compare the regions with an earlier snapshot, to see what is mapped." },
 	{ PART_OTHER_MAPPINGS, "Native code maps this memory directly. Start the unmanaged recording and "
 			       "take three snapshots: it names the module." },

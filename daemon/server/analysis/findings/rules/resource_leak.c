@@ -122,6 +122,11 @@ static const struct series {
 	  .remedy = "Dispose each FileSystemWatcher. A configuration that is built with reloadOnChange has "
 		    "one, so "
 		    "build it once." },
+	{ "descriptor_leak", "Descriptors of shared memory", descriptors, DESCRIPTOR_SHARED_MEMORY, 200, NULL,
+	  NULL, .remedy = "Dispose each MemoryMappedFile." },
+	{ "descriptor_leak", "Descriptors of other kinds", descriptors, DESCRIPTOR_OTHER, 200, NULL, NULL,
+	  .remedy = "Look in /proc/PID/fd for what they are, such as eventfd or epoll, and close each that "
+		    "native code opens." },
 	{ "mapping_leak", "Mappings of files and of shared memory", mappings, 0, 50, mapping_detail,
 	  "regions",
 	  .remedy = "Dispose each view of a MemoryMappedFile, and pair each AcquirePointer with "

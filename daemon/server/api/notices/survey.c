@@ -1,8 +1,9 @@
-#include "watch/notices/survey.h"
+#include "api/notices/survey.h"
 
 #include <inttypes.h>
 #include <string.h>
 
+#include "api/value.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -20,21 +21,13 @@
 /* `told` has the latest notice and its `time` under "SERVICE/FINDING", and under "SERVICE" for an OOM kill.
  */
 struct survey {
-	struct watch *watch;
+	const struct notifier_options *options;
 	int64_t now;
 	json_t *told, *notices;
 	json_t *standing; /* those keys that some replica has now */
 	json_t *running;  /* services and targets: whether their findings can be taken as complete */
 	struct arena arena;
 };
-
-static json_t *any_text(const char *text)
-{
-	_cleanup_buffer_ struct buffer valid = { 0 };
-
-	text_append_utf8(&valid, text);
-	return *text ? json_string(buffer_text(&valid)) : json_null();
-}
 
 static const char *service_of(struct survey *survey, const struct target_entry *target)
 {
@@ -43,9 +36,9 @@ static const char *service_of(struct survey *survey, const struct target_entry *
 
 static json_t *finding_json(const struct finding *finding)
 {
-	return json_pack("{so so ss so so}", "id", any_text(finding_id(finding)), "kind",
-			 any_text(finding->kind), "severity", severity_names[finding->severity], "title",
-			 any_text(finding->title), "remedy", any_text(finding->remedy));
+	return json_pack("{so so ss so so}", "id", value_text(finding_id(finding)), "kind",
+			 value_text(finding->kind), "severity", severity_names[finding->severity], "title",
+			 value_text(finding->title), "remedy", value_text(finding->remedy));
 }
 
 static struct error *announce(struct survey *survey, const char *event, json_t *about)
@@ -63,12 +56,12 @@ static struct error *announce(struct survey *survey, const char *event, json_t *
 static struct error *tell(struct survey *survey, const char *key, const char *event,
 			  const struct target_entry *target, const struct finding *finding)
 {
-	const struct watch_options *options = watch_options(survey->watch);
-	json_t *who = json_pack("{ss so si so so so}", "id", target->id, "name", any_text(target->name),
-				"pid", target->pid, "container", any_text(target->container_name), "pod",
-				any_text(target->pod), "namespace", any_text(target->pod_namespace));
+	const struct notifier_options *options = survey->options;
+	json_t *who = json_pack("{ss so si so so so}", "id", target->id, "name", value_text(target->name),
+				"pid", target->pid, "container", value_text(target->container_name), "pod",
+				value_text(target->pod), "namespace", value_text(target->pod_namespace));
 	json_auto_t *about =
-		json_pack("{so so so so}", "host", any_text(options->hostname), "target", who, "finding",
+		json_pack("{so so so so}", "host", value_text(options->hostname), "target", who, "finding",
 			  finding ? finding_json(finding) : json_null(), "link",
 			  json_sprintf("%s/#/targets/%s/summary", options->dashboard_url, target->id));
 
@@ -94,7 +87,7 @@ static int64_t told_time(const json_t *entry)
 static const struct findings *latest_findings(struct survey *survey, const char *target,
 					      struct snapshot **ret)
 {
-	struct store *store = watch_store(survey->watch);
+	struct store *store = watch_store(survey->options->watch);
 	const struct findings *findings = NULL;
 	struct snapshot_entry entry;
 
@@ -162,7 +155,7 @@ static struct error *survey_all(struct survey *survey)
 	json_t *entry;
 	void *next;
 
-	TRY(watch_targets(survey->watch, false, &targets, &count));
+	TRY(watch_targets(survey->options->watch, false, &targets, &count));
 	for (size_t i = 0; i < count; i++) {
 		if (targets[i].state == TARGET_RUNNING)
 			TRY(survey_running(survey, &targets[i].entry));
@@ -181,10 +174,11 @@ static struct error *survey_all(struct survey *survey)
 	return NULL;
 }
 
-struct error *notices_survey(struct watch *watch, int64_t now, json_t *told, json_t *notices)
+struct error *notices_survey(const struct notifier_options *options, int64_t now, json_t *told,
+			     json_t *notices)
 {
 	json_auto_t *standing = json_object(), *running = json_object();
-	struct survey survey = { watch, now, told, notices, standing, .running = running };
+	struct survey survey = { options, now, told, notices, standing, .running = running };
 	struct error *error = survey_all(&survey);
 
 	arena_deinit(&survey.arena);

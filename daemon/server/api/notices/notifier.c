@@ -1,18 +1,18 @@
-#include "watch/notices/notifier.h"
+#include "api/notices/notifier.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/eventfd.h>
 
+#include "api/notices/payload.h"
+#include "api/notices/survey.h"
 #include "base/cleanup.h"
 #include "base/log.h"
 #include "store/fixed_text.h"
 #include "store/service.h"
 #include "store/state_file.h"
 #include "warden_client/client.h"
-#include "watch/notices/payload.h"
-#include "watch/notices/survey.h"
 #include "watch/ticker.h"
 
 enum { SEND_TICK_MS = 250, SURVEY_EVERY_MS = 60000, LAST_CHANCE_MS = 2000 };
@@ -24,12 +24,10 @@ struct webhook {
 };
 
 struct notifier {
-	struct watch *watch;
+	struct notifier_options options;
 	struct ticker *surveyor;
 	int stop_fd;
-	bool poked; /* atomic */
-	uint64_t surveyed_ms;
-	size_t count;
+	uint64_t surveyed_changes, next_survey_ms;
 
 	pthread_mutex_t mutex;
 	json_t *told;	 /* only the surveyor replaces it */
@@ -52,7 +50,7 @@ static void save(struct notifier *notifier)
 	_cleanup_free_ char *text = json_dumps(state, JSON_COMPACT);
 
 	if (text)
-		log_failure(state_file_write(watch_store(notifier->watch), &notices_section,
+		log_failure(state_file_write(watch_store(notifier->options.watch), &notices_section,
 					     &(struct stored_notices){ text }),
 			    "saving the notices");
 }
@@ -77,13 +75,13 @@ static struct error *survey(struct notifier *notifier)
 	json_auto_t *told = told_copy(notifier), *notices = json_array();
 
 	TRY_ALLOC(told && notices);
-	TRY(notices_survey(notifier->watch, clock_wall_ms(), told, notices));
+	TRY(notices_survey(&notifier->options, clock_wall_ms(), told, notices));
 	LOCK_SCOPE(&notifier->mutex);
 	if (!json_array_size(notices) && json_equal(told, notifier->told))
 		return NULL;
 	json_decref(TAKE(notifier->told, json_deep_copy(told) ?: json_incref(told)));
 	for (size_t i = 0; i < json_array_size(notices); i++)
-		for (size_t hook = 0; hook < notifier->count; hook++)
+		for (size_t hook = 0; hook < notifier->options.webhook_count; hook++)
 			outbox_add(&notifier->webhooks[hook].outbox, json_array_get(notices, i));
 	save(notifier);
 	return NULL;
@@ -92,11 +90,11 @@ static struct error *survey(struct notifier *notifier)
 static void survey_if_due(void *context)
 {
 	struct notifier *notifier = context;
+	uint64_t changes = watch_changes(notifier->options.watch);
 
-	if (!__atomic_exchange_n(&notifier->poked, false, __ATOMIC_ACQ_REL) &&
-	    now_ms() - notifier->surveyed_ms < SURVEY_EVERY_MS)
+	if (TAKE(notifier->surveyed_changes, changes) == changes && now_ms() < notifier->next_survey_ms)
 		return;
-	notifier->surveyed_ms = now_ms();
+	notifier->next_survey_ms = now_ms() + SURVEY_EVERY_MS;
 	log_failure(survey(notifier), "looking for notices to send");
 }
 
@@ -122,7 +120,7 @@ static void send_if_due(void *context)
 		.cancel_fd = &notifier->stop_fd,
 		.result = &status
 	};
-	_cleanup_error_ struct error *error = warden_call(watch_warden(notifier->watch), &call);
+	_cleanup_error_ struct error *error = warden_call(watch_warden(notifier->options.watch), &call);
 	LOCK_SCOPE(&notifier->mutex);
 	bool was_well = !*webhook->outbox.status.last_error;
 	if (outbox_settle(&webhook->outbox, (uint32_t)status.value, error ? error->message : NULL, now_ms()))
@@ -144,12 +142,12 @@ static json_t *member_or(const json_t *object, const char *name, json_t *empty)
 
 static struct error *restore(struct notifier *notifier)
 {
-	json_auto_t *state = load(watch_store(notifier->watch));
+	json_auto_t *state = load(watch_store(notifier->options.watch));
 
 	TRY_ALLOC((notifier->told = member_or(state, "told", json_object())) &&
 		  (notifier->waiting = json_object()));
-	for (size_t i = 0; i < notifier->count; i++) {
-		const char *url = watch_options(notifier->watch)->webhooks[i];
+	for (size_t i = 0; i < notifier->options.webhook_count; i++) {
+		const char *url = notifier->options.webhooks[i];
 		struct webhook *webhook = &notifier->webhooks[i];
 		char key[24];
 
@@ -163,40 +161,33 @@ static struct error *restore(struct notifier *notifier)
 	return NULL;
 }
 
-struct error *notifier_create(struct watch *watch, struct notifier **ret)
+struct error *notifier_start(const struct notifier_options *options, struct notifier **ret)
 {
-	if (!watch_options(watch)->webhook_count)
+	if (!options->webhook_count)
 		return NULL;
-	TRY_ALLOC(*ret = malloc(sizeof(**ret)));
-	**ret = (struct notifier){ watch, .stop_fd = eventfd(0, EFD_CLOEXEC), .poked = true,
-				   .count = watch_options(watch)->webhook_count,
-				   .mutex = PTHREAD_MUTEX_INITIALIZER };
-	return (*ret)->stop_fd < 0 ? error_os(errno, "starting the notifier") : restore(*ret);
-}
-
-struct error *notifier_start(struct notifier *notifier)
-{
-	for (size_t i = 0; notifier && i < notifier->count; i++)
+	struct notifier *notifier = *ret = malloc(sizeof(*notifier));
+	TRY_ALLOC(notifier);
+	*notifier = (struct notifier){ *options, .stop_fd = eventfd(0, EFD_CLOEXEC),
+				       .mutex = PTHREAD_MUTEX_INITIALIZER };
+	TRY(notifier->stop_fd < 0 ? error_os(errno, "starting the notifier") : restore(notifier));
+	for (size_t i = 0; i < options->webhook_count; i++)
 		TRY(ticker_start("webhook", SEND_TICK_MS, send_if_due, &notifier->webhooks[i],
 				 &notifier->webhooks[i].sender));
-	return notifier ? ticker_start("notices", TICK_MS, survey_if_due, notifier, &notifier->surveyor)
-			: NULL;
+	return ticker_start("notices", TICK_MS, survey_if_due, notifier, &notifier->surveyor);
 }
 
 static bool has_first_attempts(struct notifier *notifier)
 {
 	LOCK_SCOPE(&notifier->mutex);
 	for (const struct webhook *webhook = notifier->webhooks;
-	     webhook < notifier->webhooks + notifier->count; webhook++)
+	     webhook < notifier->webhooks + notifier->options.webhook_count; webhook++)
 		if (!webhook->outbox.attempts && json_array_size(webhook->outbox.waiting))
 			return true;
 	return false;
 }
 
-void notifier_stop(struct notifier *notifier)
+static void finish(struct notifier *notifier)
 {
-	if (!notifier || !notifier->surveyor)
-		return;
 	ticker_stop(TAKE_PTR(notifier->surveyor));
 	survey_if_due(notifier);
 	/* Under `run`, the OOM kill of the program may be the last thing that this daemon sees. */
@@ -208,8 +199,10 @@ void notifier_destroy(struct notifier *notifier)
 {
 	if (!notifier)
 		return;
+	if (notifier->surveyor)
+		finish(notifier);
 	eventfd_write(notifier->stop_fd, 1);
-	for (size_t i = 0; i < notifier->count; i++)
+	for (size_t i = 0; i < notifier->options.webhook_count; i++)
 		ticker_stop(notifier->webhooks[i].sender);
 	closep(&notifier->stop_fd);
 	json_decref(notifier->told);
@@ -217,20 +210,14 @@ void notifier_destroy(struct notifier *notifier)
 	free(notifier);
 }
 
-void notifier_poke(struct notifier *notifier)
-{
-	if (notifier)
-		__atomic_store_n(&notifier->poked, true, __ATOMIC_RELEASE);
-}
-
 size_t notifier_status(struct notifier *notifier, struct webhook_status ret[MAX_WEBHOOKS])
 {
 	if (!notifier)
 		return 0;
 	LOCK_SCOPE(&notifier->mutex);
-	for (size_t i = 0; i < notifier->count; i++) {
+	for (size_t i = 0; i < notifier->options.webhook_count; i++) {
 		ret[i] = notifier->webhooks[i].outbox.status;
 		ret[i].waiting = json_array_size(notifier->webhooks[i].outbox.waiting);
 	}
-	return notifier->count;
+	return notifier->options.webhook_count;
 }

@@ -1,4 +1,4 @@
-#include "watch/notices/outbox.h"
+#include "api/notices/outbox.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "watch/notices/payload.h"
+#include "api/notices/payload.h"
 
 #include <stdio.h>
 #include <string.h>
