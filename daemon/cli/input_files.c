@@ -81,6 +81,8 @@ struct error *input_files_import(struct input_files *inputs, struct watch *watch
 {
 	const struct snapshot_entry *in_order[MAX_INPUT_FILES];
 
+	if (with_values && inputs->count > VALUES_MAX_SETS)
+		log_warning("values are kept only of the last %d files that were given", VALUES_MAX_SETS);
 	for (size_t i = 0; i < inputs->count; i++) {
 		struct input_file *file = &inputs->files[i];
 

@@ -148,3 +148,4 @@ const struct warden_request notify_request = {
 	.argument = &notice_record,
 	.result = &number_record,
 };
+const struct warden_request forget_session_request = { .name = "forget_session", .argument = &number_record };

@@ -55,7 +55,8 @@ struct page_map_progress {
 
 extern const struct warden_request list_request, describe_request, sample_request, process_end_request,
 	headroom_request, open_file_request, open_secret_request, page_map_request;
-extern const struct warden_request start_session_request, stop_session_request, resume_runtime_request;
+extern const struct warden_request start_session_request, stop_session_request, forget_session_request,
+	resume_runtime_request;
 extern const struct warden_request start_tracker_request, stop_tracker_request;
 extern const struct warden_request run_start_request, run_signal_request, run_status_request,
 	run_stop_request;

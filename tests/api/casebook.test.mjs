@@ -29,3 +29,11 @@ test('a cache that has been seen to empty is no leak while it stays under its pe
   const lists = await play(t, start(RUNTIMES.at(-1), 'Cache', 'mended'), 20);
   assert.deepEqual(titles(lists.slice(4)), []);
 });
+
+test('a small leak of objects does not hide a large one of mappings', async (t) => {
+  const found = (await play(t, start(RUNTIMES.at(-1), 'TwoLeaks'))).at(-1);
+  assert.deepEqual(
+    found.map(({ kind }) => kind),
+    ['growing_type', 'memory_growth'],
+  );
+});

@@ -80,6 +80,7 @@ test('the commonest values, prefixes and keys are those of the instant of the sn
 test('past the cap, a sample keeps the shares and every rare class', async (t) => {
   const { program, take } = await watchValuables(t, { args: ['--allow-values', '--max-values', '8MiB'] });
   await program.ask('grow 190000');
+  await program.ask('more');
   const values = await take();
   const kept = await values.get('values');
   assert.ok(kept.sampled && kept.bytes <= 8 << 20 && kept.bytes > 2 << 20, JSON.stringify(kept));
@@ -87,6 +88,9 @@ test('past the cap, a sample keeps the shares and every rare class', async (t) =
   assert.ok(tally.sampled && tally.counted > 1000 && tally.counted < 200_000, `${tally.counted}`);
   assert.ok(Math.abs(tally.prefixes[0].share - 0.94) < 0.04, `${tally.prefixes[0].share}`);
   assert.match(tally.notes[0], /uniform sample/);
+  const cache = await values.instance('System.Collections.Generic.Dictionary<System.String, Valuables.Entry>');
+  const late = (await values.get(`objects/${cache}/keys`)).prefixes.find(({ text }) => text === 'late:');
+  assert.ok(Math.abs(late.share - 1 / 3) < 0.05, `${late.share}`);
   await checkSample(values, program.expected);
 });
 

@@ -2,6 +2,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startDaemon } from '../support/daemon.mjs';
 import { dacOptions, openFiles } from '../support/dumps.mjs';
 import { PEERS, PEER_ENVIRONMENT, PEER_PATIENCE_MS, installTool, setUpPeer } from '../support/peers.mjs';
 import { run, scratchDirectory } from '../support/process.mjs';
@@ -96,7 +98,14 @@ for (const runtime of RUNTIMES) {
     await target.readLine();
     const type = name === 'Valuables' ? 'Full' : 'Heap';
     console.log(`${name} on .NET ${runtime}, ${type}: ClrMD agrees on ${await compareCore(target, runtime, type)}`);
-    console.log(`${name} on .NET ${runtime}: dotnet-gcdump agrees on ${await compareGcdump(target, runtime)}`);
+    // Being watched must not cost a second dump its names.
+    const watcher = await startDaemon({ pids: [target.pid] });
+    await watcher.target(target.pid);
+    for (let i = 0; i < 2; i++) {
+      await sleep(3000);
+      console.log(`${name} on .NET ${runtime}: dotnet-gcdump agrees on ${await compareGcdump(target, runtime)}`);
+    }
+    await watcher.stop();
     await target.stop();
   }
 }

@@ -50,6 +50,8 @@ export async function checkSample({ get, instance }, expected) {
   assert.deepEqual(await texts('Points'), ['{ X = 1, Y = 2 }']);
   assert.deepEqual(await texts('Grid'), ['1', '2', '3', '4']);
   assert.deepEqual(await texts('Line'), ['2', '3', '4']);
+  assert.deepEqual(await texts('Pile'), ['2', '1']);
+  assert.deepEqual([field.Four.cut, field.Parcel.cut], [true, false]);
   assert.deepEqual(await texts('Orders'), ['a: New', 'c: Shipped']);
   assert.deepEqual(await texts('Seen'), [expected.Id]);
   assert.deepEqual(await texts('Prices', 'offset=201&limit=2'), ['201: 50.25', '202: 50.5']);

@@ -72,6 +72,7 @@ struct error *value_sample_choose(const struct value_sample *sample, bool *ret_s
 	uint64_t *class_bytes = arena_new(&scratch, uint64_t, graph->type_count), total = 0;
 	uint8_t *followed = arena_new(&scratch, uint8_t, graph->object_count);
 	TRY_ALLOC(class_bytes && followed);
+	memset(sample->choices, VALUE_LEFT_OUT, graph->object_count);
 	for (uint32_t object = 0; object < graph->object_count; object++) {
 		uint64_t bytes = graph_is_live(graph, object) ? keep(sample, object, VALUE_DRAWN) : 0;
 		class_bytes[graph_type(graph, object)] += bytes;

@@ -20,7 +20,6 @@ enum {
 	MAX_TYPES = 1 << 20,
 	ARRAY_SHARE = 32
 };
-#define MAX_ARRAY_BYTES (8 * MIB)
 
 static int by_method_table(const void *a, const void *b)
 {
@@ -72,14 +71,14 @@ static struct error *describe_types(const struct types *types, struct layout_cli
 }
 
 /* Arrays that hold references, and a dictionary's entries, are what collections keep their items in. */
-static uint32_t byte_limit(const struct type *type, uint64_t max_bytes)
+static uint32_t byte_limit(const struct type *type, uint64_t array_bytes)
 {
 	if (type->is_string)
 		return STRING_HEAD_BYTES + 2 * VALUES_MAX_STRING_LENGTH;
 	if (type->is_array && !type->is_reference_array && !type->field_count &&
 	    !strstr(type->name, ">.Entry["))
 		return ARRAY_HEAD_BYTES + VALUES_MAX_PLAIN_BYTES;
-	return (uint32_t)MAX(MIN(max_bytes / ARRAY_SHARE, MAX_ARRAY_BYTES), VALUES_MAX_PLAIN_BYTES);
+	return (uint32_t)MAX(MIN(array_bytes, UINT32_MAX), VALUES_MAX_PLAIN_BYTES);
 }
 
 static struct error *copy_object(struct window *window, uint64_t address, uint32_t size,
@@ -137,13 +136,17 @@ struct error *values_write(const struct heap_model *model, struct layout_client 
 				 .ends = arena_new(&arena, uint64_t, count),
 				 .drawn = arena_new(&arena, uint8_t, count) };
 	TRY_ALLOC(limits && sample.choices && values.objects && values.ends && values.drawn);
-	for (size_t i = 0; i < model->types.type_count; i++)
-		limits[i] = byte_limit(&model->types.types[i], max_bytes);
 
 	/* An earlier attempt may have written some. */
 	if (ftruncate(fd, 0) < 0 || lseek(fd, 0, SEEK_SET) < 0)
 		return error_os(errno, "making room for the values");
-	TRY(value_sample_choose(&sample, &values.sampled));
+	/* Collections are cut only if not everything fits. */
+	for (int attempt = 0; attempt < 2 && (!attempt || values.sampled); attempt++) {
+		for (size_t i = 0; i < model->types.type_count; i++)
+			limits[i] = byte_limit(&model->types.types[i],
+					       attempt ? max_bytes / ARRAY_SHARE : max_bytes);
+		TRY(value_sample_choose(&sample, &values.sampled));
+	}
 	TRY(copy_objects(&sample, &client->source->memory.reader, &values, fd));
 	TRY(describe_types(&model->types, client, &arena, &values.types));
 

@@ -74,7 +74,7 @@ struct error *walk_list_frames(struct walk *walk, struct layout_client *client)
 	}
 	all->method_count = methods.keys.count;
 	TRY_ALLOC(all->methods = arena_new(&walk->model.arena, const char *, all->method_count));
-	for (size_t i = 0; i < all->method_count; i++)
+	for (size_t i = 0; i < methods.keys.count; i++)
 		TRY_ALLOC(all->methods[i] = arena_strdup(&walk->model.arena, methods.keys.items[i].bytes));
 	return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "base/unknown.h"
 #include "dump_reader/reading.h"
 #include "heap/dumps/file_kind.h"
@@ -10,9 +11,11 @@
 #include "process/helper.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 static struct error *report_unpacking(void *context, uint64_t done_bytes, uint64_t total_bytes)
 {
@@ -50,6 +53,22 @@ static struct error *pass_on(const struct reading *reading, int output)
 	return NULL;
 }
 
+/* The runtime names each class once for as long as any event session lasts, and the tool then writes a
+ * number. */
+static struct error *check_names(const struct heap_model *model)
+{
+	uint64_t nameless = 0;
+	for (size_t i = 0; i < model->types.type_count; i++)
+		nameless += text_starts_with(model->types.types[i].name, "UNKNOWN 0x")
+				    ? model->types.types[i].live.count
+				    : 0;
+	if (nameless * 100 <= model->graph.object_count)
+		return NULL;
+	return error_new(ERROR_INVALID,
+			 "this .gcdump lacks the names of its classes, as happens when another tool is "
+			 "tracing the process. Collect it again without that tool, or take a core dump");
+}
+
 static struct error *read_gcdump(struct reading *reading)
 {
 	/* The format ends at 2 GiB, and a graph takes about twice its bytes. */
@@ -65,14 +84,19 @@ static struct error *read_gcdump(struct reading *reading)
 		return error_os(errno, "reading it");
 	reading_report(PHASE_WALKING, 0, 0);
 	TRY(gcdump_read(bytes, reading->size, &model, &facts));
+	TRY(check_names(&model));
 
 	struct capture *capture = &reading->capture;
 	capture->method = CAPTURE_GCDUMP;
 	capture->method_reason = "A .gcdump has live objects and their references. It has no addresses, "
 				 "generations, garbage, field names or values.";
 	capture->taken_at_ms = facts.taken_at_ms ?: capture->taken_at_ms;
-	capture->process.id = (struct process_id){ facts.pid, facts.heap_mark };
+
 	TRY_ALLOC(capture->process.name = arena_strdup(&reading->arena, facts.name ?: "gcdump"));
+	capture->process.id =
+		(struct process_id){ facts.pid,
+				     facts.heap_mark ^ crc32_z(0, (const Bytef *)capture->process.name,
+							       strlen(capture->process.name)) };
 	if (facts.sampled)
 		reading->heap_part =
 			(struct capture_part){ "heap", PART_PARTIAL,

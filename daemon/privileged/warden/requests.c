@@ -27,6 +27,7 @@ const struct warden_handler warden_handlers[] = {
 	/* Commands on the runtime's diagnostics socket. */
 	{ &start_session_request, handle_start_session, OPENS_TARGET },
 	{ &stop_session_request, handle_stop_session, OPENS_TARGET },
+	{ &forget_session_request, handle_forget_session, OPENS_TARGET },
 	{ &resume_runtime_request, handle_resume_runtime, OPENS_TARGET },
 	{ &start_tracker_request, handle_start_tracker, OPENS_TARGET },
 	{ &stop_tracker_request, handle_stop_tracker, OPENS_TARGET },

@@ -13,6 +13,6 @@ warden_handle handle_list, handle_describe, handle_sample, handle_process_end, h
 	handle_page_map;
 warden_handle handle_open_file, handle_open_secret, handle_notify;
 warden_handle handle_capture, handle_read_dump;
-warden_handle handle_start_session, handle_stop_session, handle_resume_runtime, handle_start_tracker,
-	handle_stop_tracker;
+warden_handle handle_start_session, handle_stop_session, handle_forget_session, handle_resume_runtime,
+	handle_start_tracker, handle_stop_tracker;
 warden_handle handle_run_start, handle_run_signal, handle_run_status, handle_run_stop;

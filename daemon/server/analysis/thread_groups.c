@@ -26,6 +26,10 @@ static const char *own_method(const struct managed_threads *all, const struct ma
 	for (size_t i = 0; i < thread->frame_count; i++)
 		if (!is_framework_name(all->methods[thread->frames[i]]))
 			return all->methods[thread->frames[i]];
+	/* A library's thread goes by where it began, which inlining does not change. */
+	for (size_t i = thread->frame_count; i--;)
+		if (!text_starts_with(all->methods[thread->frames[i]], "System."))
+			return all->methods[thread->frames[i]];
 	return thread->frame_count ? all->methods[thread->frames[0]] : NULL;
 }
 

@@ -278,6 +278,9 @@ struct error *report_write(const struct report_subject *current, const struct re
 	write_heading(out, "Snapshot  ", current);
 	if (baseline)
 		write_heading(out, "Baseline  ", baseline);
+	if (baseline && baseline->capture->process.id.pid != current->capture->process.id.pid)
+		document_paragraph(out, "          ",
+				   "That is another process, so what seems to have grown may only differ.");
 	write_findings(out, current);
 	if (format == &html_format)
 		html_timeline(out, current->points, current->point_count);

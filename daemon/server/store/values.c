@@ -123,5 +123,7 @@ struct error *snapshot_values(struct snapshot *snapshot, struct kept_values **re
 	if (capture->had_values)
 		return error_new(ERROR_GONE, "this snapshot's values are gone: they last for 15 minutes, in "
 					     "memory. Take another snapshot with values");
+	if (capture->method == CAPTURE_GCDUMP)
+		return error_new(ERROR_CONFLICT, "a .gcdump has no values. A core dump has");
 	return error_new(ERROR_CONFLICT, "this snapshot was taken without values. Take another with values");
 }

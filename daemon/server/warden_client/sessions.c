@@ -30,3 +30,11 @@ struct error *warden_resume_runtime(struct warden *warden, struct process_id tar
 	return warden_call(warden,
 			   &(struct warden_call){ .request = &resume_runtime_request, .target = target });
 }
+
+struct error *warden_forget_session(struct warden *warden, struct process_id target, uint64_t thread,
+				    const int *cancel_fd)
+{
+	return warden_call(warden, &(struct warden_call){ &forget_session_request, target,
+							  &(struct request_number){ thread },
+							  .cancel_fd = cancel_fd });
+}

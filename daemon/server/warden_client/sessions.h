@@ -26,3 +26,11 @@ struct error *warden_stop_session(struct warden *warden, struct process_id targe
 
 /* Lets a runtime that waits at start-up, under `heapwatch run --exact-allocations`, go on. */
 struct error *warden_resume_runtime(struct warden *warden, struct process_id target);
+
+/*
+ * While any session lasts, a runtime keeps the settings of one that has ended. So after dotnet-gcdump it
+ * would name no class in the next dump. This makes it forget them. `thread` is the one that asked for a GC:
+ * ERROR_NOT_FOUND if that was no tool's doing, and ERROR_BUSY while a second session is open.
+ */
+struct error *warden_forget_session(struct warden *warden, struct process_id target, uint64_t thread,
+				    const int *cancel_fd);

@@ -15,6 +15,7 @@ enum Depth : long { Below = -5 }
 struct Point { public int X, Y; }
 struct Parcel { public Point Corner; public string Label; public Status Status; }
 class Session { public class Entry { } }
+[System.Runtime.CompilerServices.InlineArray(4)] struct Four { int first; }
 class Base { public int Inherited = 77; }
 
 class Sample : Base
@@ -57,6 +58,8 @@ class Sample : Base
     public Queue<long> Line = new(new long[] { 1, 2, 3 });
     public Dictionary<string, Status> Orders = new() { ["a"] = Status.New, ["b"] = Status.Paid, ["c"] = Status.Shipped };
     public Dictionary<int, decimal> Prices = Enumerable.Range(0, 250).ToDictionary(i => i, i => i / 4m);
+    public Stack<int> Pile = new(new[] { 1, 2 });
+    public Four Four = new();
     public HashSet<Guid> Seen = new();
     public ConcurrentDictionary<string, int> Shared = new();
 }
@@ -108,6 +111,7 @@ static class Program
         {
             if (words[0] == "grow") Grow(int.Parse(words[1]));
             if (words[0] == "plant") foreach (var entry in cache.Values) entry.Country = new string(planted = words[1]);
+            if (words[0] == "more") for (int i = 0; i < 100_000; i++) cache["late:" + i] = null;
             if (words[0] == "clear") cache.Clear();
             if (words[0] == "crash") Environment.FailFast(planted);
             Console.WriteLine(cache.Count);

@@ -3,6 +3,7 @@
 #include "diagnostics/ipc.h"
 #include "diagnostics/port.h"
 #include "diagnostics/session.h"
+#include "process/threads.h"
 #include "warden/requests.h"
 #include "warden/stream_guard.h"
 
@@ -50,3 +51,43 @@ struct error *handle_resume_runtime(struct warden_context *context, const void *
 }
 
 /* A forced GC of a very large heap takes minutes. */
+
+/* The runtime's thread that takes commands has this name, and so has the one of each session. */
+#define EVENTPIPE_THREAD ".NET EventPipe"
+
+static struct error *count_sessions(const struct process *target, uint64_t inner_tid, size_t *ret,
+				    bool *ret_is_one)
+{
+	_cleanup_free_ struct process_thread *threads = NULL;
+	size_t count;
+	TRY(process_list_threads(target, &threads, &count));
+	*ret = 0;
+	for (size_t i = 0; i < count; i++) {
+		bool named = text_equal(threads[i].name, EVENTPIPE_THREAD);
+		*ret += named;
+		*ret_is_one |= named && (uint64_t)threads[i].inner_tid == inner_tid;
+	}
+	*ret -= *ret > 0;
+	return NULL;
+}
+
+struct error *handle_forget_session(struct warden_context *context, const void *argument, void *result)
+{
+	(void)result;
+	uint64_t thread = ((const struct request_number *)argument)->value;
+	bool takes_commands = false;
+	size_t sessions;
+	TRY(count_sessions(&context->target, thread, &sessions, &takes_commands));
+	if (!takes_commands)
+		return error_new(ERROR_NOT_FOUND, "the program itself asked for that GC");
+	/* This does nothing, and returns once a session that is just starting has its thread. */
+	TRY(ipc_resume_runtime(&context->target));
+	TRY(count_sessions(&context->target, thread, &sessions, &takes_commands));
+	/* A nudge would make a session that forces a GC force another. */
+	if (sessions > 1)
+		return error_new(ERROR_BUSY, "another session is open");
+	struct session session = { .fd = -1 };
+	TRY(session_start(&context->target, SESSION_NUDGE, 0, &session));
+	close(session.fd);
+	return NULL;
+}

@@ -242,5 +242,7 @@ struct draft *report_growth(struct examination *exam, const char *kind, const st
 	if (growth->objects)
 		show_count(draft, "New objects", growth->objects, link);
 	mark_explained(exam, growth->group);
+	struct allocating_line line = line_of_group(exam, growth->group);
+	show_text(draft, "Allocated at", line.name, line.link);
 	return draft;
 }

@@ -64,10 +64,13 @@ const char *if_many(struct examination *exam, const struct growth *growth, const
 	return step == growth->group ? "" : NULL;
 }
 
-const char *if_many_in_field(struct examination *exam, const struct growth *growth,
-			     const struct path_group *step)
+/* They lie in a list and its array. */
+const char *if_continuations_multiply(struct examination *exam, const struct growth *growth,
+				      const struct path_group *step)
 {
-	return step == growth->group ? field_above(exam, growth, step) : NULL;
+	return step->depth < growth->group->depth && growth->group->depth <= step->depth + 3
+		       ? field_above(exam, growth, step)
+		       : NULL;
 }
 
 const char *if_waiters_multiply(struct examination *exam, const struct growth *growth,
@@ -171,11 +174,32 @@ const char *if_disposables_multiply(struct examination *exam, const struct growt
 {
 	if (growth->group->depth > step->depth + 3)
 		return NULL;
-	uint32_t provider = view_follow(&exam->view, step->example, "RootProvider");
-	if (view_follow(&exam->view, provider, "Root") != step->example)
-		return phrase(exam, "the service scope in %s", field_of(exam, growth, step));
-	const char *field = name_of_object(exam, provider);
+	const char *field = name_of_object(exam, view_follow(&exam->view, step->example, "RootProvider"));
 	return field ? phrase(exam, "the root service scope in %s", field) : "the root service scope";
+}
+
+const char *if_scope_lasts(struct examination *exam, const struct growth *growth,
+			   const struct path_group *step)
+{
+	uint32_t provider = view_follow(&exam->view, step->example, "RootProvider");
+	bool is_root = view_follow(&exam->view, provider, "Root") == step->example;
+	return is_root || growth->group->depth > step->depth + 3 ? NULL : field_of(exam, growth, step);
+}
+
+const char *if_slots_multiply(struct examination *exam, const struct growth *growth,
+			      const struct path_group *step)
+{
+	return step->depth >= growth->group->depth ? thread_local_field(exam, growth, step) : NULL;
+}
+
+const char *if_entry_swells(struct examination *exam, const struct growth *growth,
+			    const struct path_group *step)
+{
+	const struct path_group *entry =
+		step_of_type(exam, growth->group, "Microsoft.Extensions.Caching.Memory.CacheEntry");
+	return entry && entry->depth > step->depth && entry->depth < growth->group->depth
+		       ? field_of(exam, growth, step)
+		       : NULL;
 }
 
 struct fill cache_fill(const struct heap_view *view, uint32_t cache)

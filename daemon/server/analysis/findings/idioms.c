@@ -96,16 +96,28 @@ static const struct idiom {
 	  .remedy = "Dispose each Activity, with `using`. One that is left running stays Activity.Current, "
 		    "and the "
 		    "next one keeps it as its parent." },
-	{ "System.Threading.ThreadLocal<*>.LinkedSlot*", NULL, thread_local_field, "the ThreadLocal ",
+	{ "System.Threading.ThreadLocal<*>.LinkedSlot*", NULL, if_slots_multiply, "the ThreadLocal ",
 	  ", which is never disposed",
 	  .remedy = "Dispose the ThreadLocal with its owner, or share one static ThreadLocal. A value that "
 		    "refers back "
 		    "to the owner keeps both alive for as long as its thread runs." },
+	{ "System.Threading.ThreadLocal<*>.LinkedSlot", NULL, thread_local_field,
+	  "the value of the ThreadLocal ", ", which only grows",
+	  .remedy = "Clear that value after each use. A pool's thread keeps it for as long as the thread "
+		    "runs." },
+	{ "*.ServiceProviderEngineScope", "_disposables", if_scope_lasts, "the service scope in ",
+	  ", which keeps each disposable service that it made",
+	  .remedy = "This scope lasts too long. Create and dispose one for each unit of work, inside the "
+		    "loop." },
 	{ "*.ServiceProviderEngineScope", "_disposables", if_disposables_multiply, "",
 	  ", which keeps each disposable service that it made",
 	  .remedy = "Resolve these services from a scope of their own (CreateScope), and dispose that. The "
 		    "root "
 		    "provider keeps every disposable transient until the program ends." },
+	{ "Microsoft.Extensions.Caching.Memory.MemoryCache", NULL, if_entry_swells,
+	  "an entry of the MemoryCache in ", ", whose value keeps growing",
+	  .remedy = "Trim that value, or give each item an entry of its own. A cache counts an entry's Size "
+		    "once, when it is added." },
 	{ "Microsoft.Extensions.Caching.Memory.MemoryCache", NULL, field_of, "the MemoryCache in ", "",
 	  .remedy = "Bound the cache: it needs both a SizeLimit and a Size on each entry, or entries that "
 		    "expire soon.",
@@ -128,8 +140,8 @@ static const struct idiom {
 	  "",
 	  .remedy = "Clear the AsyncLocal when its work ends. Start timers and long tasks under "
 		    "ExecutionContext.SuppressFlow, so that they do not keep a request's values." },
-	{ "System.Threading.Tasks.*Continuation*", NULL, if_many_in_field, "continuations of the task in ",
-	  ", which has not completed",
+	{ "System.Threading.Tasks.Task*", "m_continuationObject", if_continuations_multiply,
+	  "continuations of the task in ", ", which has not completed",
 	  .remedy = "Complete that task, or stop adding to it: wait with WaitAsync and a token, which takes "
 		    "its "
 		    "continuation off again." },
@@ -182,7 +194,11 @@ static struct ownership apply(struct examination *exam, const struct growth *gro
 	struct fill fill = idiom->find_bound ? idiom->find_bound(&exam->view, step->example)
 					     : (struct fill){ UNKNOWN, UNKNOWN };
 	double share = known_share(fill.count, fill.capacity);
-	if (!(share > 0))
+	if (share == 0)
+		ownership.remedy =
+			"It has a SizeLimit, but its entries count for nothing. Give each a Size above 0.";
+	/* A bound on the entries says nothing of what grows inside them. */
+	if (!(share > 0) || !growth->objects || growth->group->count / 2 > fill.count)
 		return ownership;
 	const struct findings_input *input = exam->input;
 	uint64_t room = input->limit_use_count ? input->limit_uses[input->limit_use_count - 1].limit_bytes / 2
@@ -197,6 +213,15 @@ static struct ownership apply(struct examination *exam, const struct growth *gro
 			  "Lower the bound.",
 		100 * share, units_size(full_bytes).text);
 	return ownership;
+}
+
+static bool is_mostly_captured_context(const struct examination *exam, const struct growth *growth)
+{
+	const struct path_group *at = growth->group;
+	while ((at = largest_child(exam, at)) && at->reached_bytes > growth->group->reached_bytes / 4 * 3)
+		if (text_equal(group_type_name(exam, at), "System.Threading.ExecutionContext"))
+			return true;
+	return false;
 }
 
 struct ownership ownership_of(struct examination *exam, const struct growth *growth)
@@ -217,6 +242,15 @@ struct ownership ownership_of(struct examination *exam, const struct growth *gro
 		}
 	}
 	const char *field = field_above(exam, growth, growth->group);
+	if (is_mostly_captured_context(exam, growth))
+		return (struct ownership){
+			phrase(exam, "%s, mostly through the ExecutionContext that each one captured", field),
+			.remedy = phrase(exam,
+					 "Start their timers and tasks under ExecutionContext.SuppressFlow, "
+					 "so that they do not keep a request's AsyncLocal values. Then see "
+					 "whether %s needs them all.",
+					 field)
+		};
 	if (!holder_of(exam, growth->group).own)
 		return (struct ownership){ field, .remedy = "That is a part of .NET or of a library. Find "
 							    "where your code creates or registers "

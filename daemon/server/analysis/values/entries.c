@@ -29,6 +29,16 @@ static void list_sequence(const struct value_view *view, struct value self, stru
 		  value_bits(value_member(view, self, "_size")), entries);
 }
 
+static void list_stack(const struct value_view *view, struct value self, struct entries *entries)
+{
+	struct value array = value_follow(view, value_member(view, self, "_array"));
+	entries->count = value_bits(value_member(view, self, "_size"));
+	for (struct value item;
+	     entries->listed < entries->count &&
+	     (item = value_element(view, array, entries->count - 1 - entries->listed)).bytes;)
+		emit(entries, NULL, &item);
+}
+
 /* A Dictionary or a HashSet. An entry on the free list has a `next` below -1. */
 static void list_hashed(const struct value_view *view, struct value self, struct entries *entries)
 {
@@ -83,7 +93,7 @@ bool entries_list(const struct value_view *view, uint32_t object, struct entries
 	} kinds[] = {
 		{ "System.Collections.Generic.List<*>", list_sequence },
 		{ "System.Collections.Generic.Queue<*>", list_sequence },
-		{ "System.Collections.Generic.Stack<*>", list_sequence },
+		{ "System.Collections.Generic.Stack<*>", list_stack },
 		{ "System.Collections.ArrayList", list_sequence },
 		{ "System.Collections.Generic.Dictionary<*>", list_hashed },
 		{ "System.Collections.Generic.HashSet<*>", list_hashed },

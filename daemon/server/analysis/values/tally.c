@@ -1,9 +1,11 @@
 #include "analysis/values/tally.h"
 
+#include "analysis/heap_view.h"
 #include "analysis/values/entries.h"
 #include "analysis/values/prefixes.h"
 #include "base/cleanup.h"
 #include "base/map.h"
+#include "base/text.h"
 #include "base/unknown.h"
 #include "base/util.h"
 
@@ -46,11 +48,17 @@ static uint64_t weigh_once(struct counter *counter, uint32_t object)
 	return graph_bytes(counter->view->graph, object);
 }
 
+/* Two values that were cut may differ in the rest, so they count as one only if they are one object. */
 static bool add(struct counter *counter, struct shown_value shown)
 {
 	const char *text = buffer_text(&counter->text);
-	uint64_t *slot = map_slot(&counter->index, map_hash(text, counter->text.size) +
-							   shown.length * VALUE_KIND_COUNT + shown.kind);
+	uint64_t *slot = map_slot(
+		&counter->index,
+		map_hash(text, counter->text.size) +
+			(shown.cut ? (uint64_t)(shown.object == NO_OBJECT ? counter->seen : shown.object) + 1
+				   : 0) *
+				VALUE_KIND_COUNT +
+			shown.kind);
 	if (!slot)
 		return false;
 	if (!*slot) {
@@ -71,8 +79,8 @@ static bool add(struct counter *counter, struct shown_value shown)
 	return true;
 }
 
-/* NULL stands for the owner itself. */
-static void count_value(struct counter *counter, const struct value *value)
+/* With no `value`, the object itself is counted. */
+static void count_value(struct counter *counter, const struct value *value, uint32_t object)
 {
 	counter->seen++;
 	if (!counter->population || counter->failed ||
@@ -80,7 +88,7 @@ static void count_value(struct counter *counter, const struct value *value)
 		return;
 	buffer_truncate(&counter->text, 0);
 	struct shown_value shown = value ? value_format(counter->view, *value, &counter->text)
-					 : value_format_object(counter->view, counter->owner, &counter->text);
+					 : value_format_object(counter->view, object, &counter->text);
 	if (shown.kind == VALUE_UNREAD)
 		counter->tally->sampled = true;
 	else
@@ -91,7 +99,59 @@ static void count_key(void *counter, const struct value *key, const struct value
 {
 	(void)value;
 	if (key)
-		count_value(counter, key);
+		count_value(counter, key, NO_OBJECT);
+}
+
+/* Or, of a node whose key is a struct, that key. */
+static void count_drawn_key(struct counter *counter, uint32_t object, bool is_node)
+{
+	struct value key =
+		is_node ? value_member(counter->view, value_of_object(counter->view, object), "_key")
+			: (struct value){ 0 };
+	counter->found = true;
+	if (value_is_drawn(counter->view, object))
+		count_value(counter, is_node ? &key : NULL, object);
+	else
+		counter->tally->sampled = true;
+}
+
+/* The graph has every key that is an object, wherever the table's bytes were cut. False if it shows none. */
+static bool count_keys_by_graph(struct counter *counter, uint32_t table)
+{
+	const struct graph *graph = counter->view->graph;
+	const struct heap_view heap = { graph, .types = counter->view->types };
+	uint32_t entries = view_follow(&heap, table, "_entries");
+	uint32_t array = entries != NO_OBJECT
+				 ? entries
+				 : view_follow(&heap, view_follow(&heap, table, "_tables"), "_buckets");
+	size_t count = 0;
+	if (array == NO_OBJECT || (entries != NO_OBJECT && !text_starts_with(view_type(&heap, array)->name,
+									     "System.Collections.Generic.")))
+		return false;
+	for_each_edge(edge, graph, array) {
+		const char *field = view_edge_field(&heap, array, edge);
+		uint32_t node = graph_edge_target(graph, edge);
+		if (entries != NO_OBJECT && (text_equal(field, "key") || text_equal(field, "Value"))) {
+			count_drawn_key(counter, node, false);
+			count++;
+		}
+		for (; entries == NO_OBJECT && node != NO_OBJECT && count++ < graph->object_count;
+		     node = view_follow(&heap, node, "_next")) {
+			uint32_t key = view_follow(&heap, node, "_key");
+			count_drawn_key(counter, key == NO_OBJECT ? node : key, key == NO_OBJECT);
+		}
+	}
+	return count;
+}
+
+static void count_keys(struct counter *counter, uint32_t table)
+{
+	struct entries entries = { count_key, .context = counter };
+	if (count_keys_by_graph(counter, table) || !entries_list(counter->view, table, &entries))
+		return;
+	counter->found |= entries.has_keys;
+	counter->tally->first_only |= entries.listed != entries.count;
+	counter->tally->sampled |= counter->tally->first_only;
 }
 
 static void count_object(struct counter *counter, uint32_t object)
@@ -109,13 +169,10 @@ static void count_object(struct counter *counter, uint32_t object)
 		value = value_member(view, whole, counter->names[i]);
 		counter->found |= i + 1 == counter->name_count && !counter->query->keys;
 	}
-	struct entries entries = { count_key, .context = counter };
-	if (!counter->query->keys) {
-		count_value(counter, counter->name_count ? &value : NULL);
-	} else if (entries_list(view, counter->name_count ? value_target(view, value) : object, &entries)) {
-		counter->found |= entries.has_keys;
-		counter->tally->sampled |= entries.listed != entries.count;
-	}
+	if (counter->query->keys)
+		count_keys(counter, counter->name_count ? value_target(view, value) : object);
+	else
+		count_value(counter, counter->name_count ? &value : NULL, object);
 }
 
 static void count_all(struct counter *counter)

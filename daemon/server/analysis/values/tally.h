@@ -28,7 +28,8 @@ struct tally {
 	struct tally_row prefixes[TALLY_MAX_PREFIXES]; /* of strings; the commonest first */
 	size_t prefix_count;
 	uint64_t counted;
-	bool sampled; /* some were left out */
+	bool sampled;	 /* some were left out */
+	bool first_only; /* those were a table's last keys, so the rest are no fair sample */
 };
 
 /* ERROR_INVALID, with the names that there are, for a field that no object has. */

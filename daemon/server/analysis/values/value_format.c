@@ -31,6 +31,17 @@ static struct shown_value format_string(struct value inside, const char *type, s
 	return shown;
 }
 
+/* An inline array or a fixed buffer declares only its first element. */
+static bool repeats_its_field(const struct value_view *view, struct value value)
+{
+	enum { SMALLEST_BOX = 24 };
+	if (value.type->field_count != 1)
+		return false;
+	struct value first = value_field_at(view, value, value.type->fields);
+	return text_equal(value.type->fields->name, "FixedElementField") ||
+	       value.type->base_size > (first.type ? first.type->base_size : SMALLEST_BOX);
+}
+
 static struct shown_value format_struct(const struct value_view *view, struct value value, int depth,
 					struct buffer *out)
 {
@@ -57,6 +68,7 @@ static struct shown_value format_struct(const struct value_view *view, struct va
 		shown.cut = part.cut || part.kind == VALUE_UNREAD ||
 			    (out->size - start > MAX_STRUCT_TEXT && i + 1 < type->field_count);
 	}
+	shown.cut |= repeats_its_field(view, value);
 	buffer_puts(out, shown.cut ? "" : " }");
 	return shown;
 }

@@ -60,10 +60,10 @@ static struct error *reply_tally(struct request *request, const struct value_vie
 	TRY_ALLOC(extra);
 	struct listing listing = { ROWS(tally.rows, tally.row_count), .extra = extra };
 	if (tally.sampled)
-		listing.notes[0] = query->keys
-					   ? "Not every key was kept. These figures are of those that were."
-					   : "These counts and sizes are of a uniform sample. The shares are "
-					     "estimates for the whole class.";
+		listing.notes[0] = tally.first_only ? "Only the first keys were kept, so the newest are "
+						      "missing. Raise --max-values to count them all."
+						    : "These counts and sizes are of a uniform sample. The "
+						      "shares are estimates for the whole.";
 	return table_reply(request, &table, &listing);
 }
 

@@ -79,7 +79,6 @@ void growing_type(struct examination *exam)
 		if (ownership.is_bounded)
 			draft->finding.severity = SEVERITY_INFO;
 		show_text(draft, "Held by", ownership.owner, link_to_object(exam, holder.held->example));
-		show_text(draft, "Allocated at", line.name, line.link);
 		if (holder.own || !ownership.is_idiom)
 			mark_explained(exam, holder.held);
 	}

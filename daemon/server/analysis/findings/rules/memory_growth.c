@@ -1,6 +1,7 @@
 /* A part of the account that keeps growing, where no other rule has found why. */
 #include "analysis/account.h"
 #include "analysis/findings/rule.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "base/unknown.h"
 
@@ -47,12 +48,24 @@ static uint64_t bytes_of(const struct examined *snapshot, enum account_part part
 							  : UNKNOWN;
 }
 
+/* A cause with no size of its own, such as threads, may explain any amount. */
+static uint64_t explained_bytes(const struct examination *exam)
+{
+	uint64_t bytes = 0;
+	for (const struct draft *draft = exam->drafts; draft < exam->drafts + exam->draft_count; draft++) {
+		if (!draft->names_cause || draft->finding.severity == SEVERITY_INFO)
+			continue;
+		if (!draft->bytes || text_ends_with(draft->finding.kind, "assembly_leak"))
+			return UINT64_MAX;
+		bytes += draft->bytes;
+	}
+	return bytes;
+}
+
 void memory_growth(struct examination *exam)
 {
 	const struct findings_input *input = exam->input;
-	for (size_t i = 0; i < exam->draft_count; i++)
-		if (exam->drafts[i].names_cause && exam->drafts[i].finding.severity > SEVERITY_INFO)
-			return;
+	uint64_t explained = explained_bytes(exam);
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
 		uint64_t figures[FINDINGS_MAX_SNAPSHOTS] = { 0 };
 		struct trend trend;
@@ -60,7 +73,7 @@ void memory_growth(struct examination *exam)
 			figures[j] = bytes_of(&input->snapshots[j], parts[i].part);
 		if (!trend_find(input, figures, MAX(LEAST_GAIN, figures[input->snapshot_count - 1] / 4),
 				&trend) ||
-		    trend.stepwise)
+		    trend.stepwise || explained >= trend.gain / 4)
 			continue;
 		const struct account_term *term = &account_terms[parts[i].part];
 		struct draft *draft =

@@ -3,6 +3,7 @@
 #include "analysis/async_calls.h"
 #include "analysis/findings/rule.h"
 #include "analysis/thread_groups.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "base/unknown.h"
 
@@ -51,7 +52,10 @@ static const char *commonest_stack(struct examination *exam)
 			: NULL;
 	if (err || !count || !groups->first->frame_count)
 		return "";
-	return phrase(exam, "; %s are in %s", units_count(groups->count).text, groups->method);
+	uint64_t alike = 0;
+	for (size_t i = 0; i < count; i++)
+		alike += text_equal(groups[i].method, groups->method) ? groups[i].count : 0;
+	return phrase(exam, "; %s are in %s", units_count(alike).text, groups->method);
 }
 
 static const char *async_detail(struct examination *exam)
@@ -76,8 +80,10 @@ static const char *thread_detail(struct examination *exam)
 	const struct resources *now = exam->now->resources;
 	if (!now->thread_name_count)
 		return commonest_stack(exam);
+	/* The kernel may have cut it after a space. */
+	char *name = arena_strdup(exam->arena, now->thread_names->name);
 	return phrase(exam, "; %s are named %s%s", units_count(now->thread_names->count).text,
-		      now->thread_names->name, commonest_stack(exam));
+		      name ? text_trim(name) : "", commonest_stack(exam));
 }
 
 static const char *mapping_detail(struct examination *exam)
