@@ -169,6 +169,6 @@ bool method_name_of_state_machine(struct buffer *out, const char *type)
 			     &suffix) ||
 	    !origin.length || !begins(suffix, "d"))
 		return false;
-	method_name_append(out, name.data, "MoveNext");
+	method_name_append(out, buffer_text(&name), "MoveNext");
 	return true;
 }
