@@ -1,7 +1,7 @@
 import { render } from './components/lit.js';
 import { startTooltips } from './components/tooltip.js';
 import { tokenInHash } from './lib/url.js';
-import { signIn } from './state/api.js';
+import { forgetUnseenValues, signIn } from './state/api.js';
 import { onRedraw, redraw } from './state/redraw.js';
 import { replaceRoute } from './state/router.js';
 import { theme } from './state/theme.js';
@@ -22,6 +22,7 @@ function followAddress() {
 onRedraw(() => {
   document.documentElement.dataset.theme = theme();
   render(app(), /** @type {HTMLElement} */ (document.getElementById('app')));
+  forgetUnseenValues();
 });
 addEventListener('hashchange', followAddress);
 setInterval(() => document.hidden || redraw(), TICK_MS);

@@ -246,7 +246,10 @@ test('an exported snapshot imports with the same figures', async () => {
   const file = join(scratchDirectory(), 'ledger.heapwatch');
   writeFileSync(file, await downloadOf(page.getByRole('button', { name: /^Snapshot file/ })));
   await show(page, '#/');
-  const [chooser] = await Promise.all([page.waitForEvent('filechooser'), buttonOf(page, 'Import a snapshot…').click()]);
+  const [chooser] = await Promise.all([
+    page.waitForEvent('filechooser'),
+    buttonOf(page, 'Import a snapshot or dump…').click(),
+  ]);
   await chooser.setFiles(file);
   assert.equal(await exactBytes(cardOf(page, 'Live objects').locator('.stat b [data-tip]')), second.live_bytes);
 });

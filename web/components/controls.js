@@ -1,3 +1,4 @@
+import * as format from '../lib/format.js';
 import { icon } from './icons.js';
 import { html, live, nothing } from './lit.js';
 import { placeNear } from './tooltip.js';
@@ -21,6 +22,23 @@ export function button(label, press, { icon: name, tip, kind = '', blocked, icon
   >
     ${name && icon(name)}${iconOnly ? nothing : label}
   </button>`;
+}
+
+/** @param {number} page from 1 @param {number} pages @param {(page: number) => void} show */
+export function pager(page, pages, show) {
+  if (pages <= 1 && page <= 1) return nothing;
+  /** @type {(label: string, name: IconName, to: number) => unknown} */
+  const turn = (label, name, to) =>
+    button(label, () => show(to), {
+      icon: name,
+      iconOnly: true,
+      kind: 'quiet',
+      blocked: to < 1 || to > pages ? 'No more pages' : null,
+    });
+  return html`<div class="end">
+    Page ${format.count(page)} of ${format.count(pages)} ${turn('Previous page', 'left', Math.min(page - 1, pages))}
+    ${turn('Next page', 'right', page + 1)}
+  </div>`;
 }
 
 /** @param {Event} event */
@@ -85,6 +103,6 @@ export function searchBox(label, value, set) {
   const input = (/** @type {Event} */ event) => set(inputOf(event).value);
   return html`<label class="search">
     ${icon('search')}
-    <input type="search" aria-label=${label} placeholder=${label} spellcheck="false" .value=${live(value)} @input=${input} />
+    <input type="search" aria-label=${label} placeholder=${label} spellcheck="false" autocomplete="off" .value=${live(value)} @input=${input} />
   </label>`;
 }

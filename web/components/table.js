@@ -7,7 +7,7 @@ import { preference, setPreference } from '../state/preferences.js';
 import { redraw } from '../state/redraw.js';
 import { route, setParams } from '../state/router.js';
 import { copyText } from '../state/tasks.js';
-import { button, checkbox, menu, searchBox } from './controls.js';
+import { button, checkbox, menu, pager, searchBox } from './controls.js';
 import { csvButton } from './csv-button.js';
 import { empty, failed, notes } from './feedback.js';
 import { icon } from './icons.js';
@@ -263,19 +263,9 @@ class Table extends Widget {
   #footer(list) {
     const { page } = this.#state;
     const pages = this.props.scrolls ? 1 : Math.ceil(list.total / this.#pageSize);
-    /** @type {(label: string, name: 'left' | 'right', to: number) => unknown} */
-    const turn = (label, name, to) =>
-      button(label, () => this.#set({ page: String(to) }), {
-        icon: name,
-        iconOnly: true,
-        kind: 'quiet',
-        blocked: to < 1 || to > pages ? 'No more pages' : null,
-      });
-    const pager = html`Page ${format.count(page)} of ${format.count(pages)} ${turn('Previous page', 'left', Math.min(page - 1, pages))}
-    ${turn('Next page', 'right', page + 1)}`;
     return html`<footer>
       <span>${format.plural(list.total, 'row')}</span><span>${this.props.summary?.(list)}</span>
-      <div class="end">${pages > 1 || page > pages ? pager : nothing}</div>
+      ${pager(page, pages, (to) => this.#set({ page: String(to) }))}
     </footer>`;
   }
 }

@@ -38,6 +38,8 @@ const GLOSSARY = {
   fork: 'The process stopped only while a copy-on-write image was made, and that image was read.',
   copy: 'The heap was read out while the process was stopped.',
   events: 'The runtime walked its own heap, during a GC.',
+  core: 'Read from a core dump.',
+  gcdump: 'Read from a .gcdump, which has objects and references, but no addresses, values or memory figures.',
 
   managed_heap: 'The .NET runtime’s memory: the object heaps, GC bookkeeping, loader heaps and jitted code.',
   heap: 'Memory from malloc, in use or freed and kept.',

@@ -8,7 +8,7 @@ const RETRY_MS = 5000;
  * @property {number} [every] ask again this often (ms) for as long as the query is drawn
  * @property {string} [version] ask again when this changes
  *
- * @typedef {Query<any> & QueryOptions & {askedAt: number, pending: boolean, outdated: boolean}} Entry
+ * @typedef {Query<any> & QueryOptions & {askedAt: number, pending: boolean, outdated: boolean, drawn?: boolean}} Entry
  */
 
 export class QueryCache {
@@ -28,6 +28,7 @@ export class QueryCache {
   /** The last answer stays available while a newer one is on its way. @param {string} path @param {QueryOptions} options */
   load(path, { every, version } = {}) {
     const entry = this.#entries.get(path) ?? { askedAt: 0, pending: false, outdated: true, version };
+    entry.drawn = true;
     this.#entries.delete(path);
     this.#entries.set(path, entry);
     if (this.#entries.size > MAX_ENTRIES) this.#entries.delete(this.#entries.keys().next().value ?? '');
@@ -45,6 +46,14 @@ export class QueryCache {
   invalidate(pattern) {
     for (const [path, entry] of this.#entries) entry.outdated ||= pattern.test(path);
     this.#changed();
+  }
+
+  /** Forgets what was not loaded since the last sweep. */
+  sweep() {
+    for (const [path, entry] of this.#entries) {
+      if (!entry.drawn) this.#entries.delete(path);
+      entry.drawn = false;
+    }
   }
 
   clear() {

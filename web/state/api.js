@@ -1,11 +1,12 @@
 // The only module that talks to the daemon.
-import { sentence } from '../lib/format.js';
+import { bytes, sentence, share } from '../lib/format.js';
 import { QueryCache } from '../lib/query-cache.js';
 import { path } from '../lib/url.js';
 import { preference, setPreference } from './preferences.js';
 import { redraw } from './redraw.js';
 
 const JOB_POLL_MS = 200;
+const OF_VALUES = /\/(values|keys)(\?|$)|[?&]values=true/;
 
 export const session = {
   token: () => preference('token', ''),
@@ -16,12 +17,12 @@ export const session = {
 /** @param {string} token */
 export function signIn(token) {
   session.refused = false;
-  cache.clear();
+  forgetAnswers();
   setPreference('token', token.trim());
 }
 
 export function signOut() {
-  cache.clear();
+  forgetAnswers();
   setPreference('token', null);
 }
 
@@ -38,11 +39,11 @@ function failure(message, status) {
   });
 }
 
-/** @param {string} resource @param {RequestInit} init */
-async function send(resource, init = {}) {
+/** @param {string} resource @param {RequestInit} init @param {(url: string, init: RequestInit) => Promise<Response>} transport */
+async function send(resource, init = {}, transport = fetch) {
   const token = session.token();
   const headers = { ...init.headers, Authorization: `Bearer ${token.replace(/[^!-~]/g, '?')}` };
-  const response = await fetch(apiUrl(resource), { ...init, headers }).catch(() => {
+  const response = await transport(apiUrl(resource), { ...init, headers }).catch(() => {
     throw failure('heapwatch does not answer. Check that it runs, and that any tunnel to it is open.', 0);
   });
   if (response.ok) return response;
@@ -54,45 +55,87 @@ async function send(resource, init = {}) {
   throw failure(problem?.detail ?? `The server answered with status ${response.status}.`, response.status);
 }
 
-const cache = new QueryCache(async (resource) => (await send(resource)).json(), redraw);
+/** @param {string} resource */
+export const fetchJson = async (resource) => (await send(resource)).json();
+
+const cache = new QueryCache(fetchJson, redraw);
+const valuesCache = new QueryCache(async (resource) => (await send(resource, { cache: 'no-store' })).json(), redraw);
+
+/** Called after each drawing, so that values last only while they are on the screen. */
+export const forgetUnseenValues = () => valuesCache.sweep();
+
+function forgetAnswers() {
+  cache.clear();
+  valuesCache.clear();
+}
 
 /** @type {(resource: string, options?: import('../lib/query-cache.js').QueryOptions) => Query<any>} */
-export const load = (resource, options) => cache.load(resource, options);
+export const load = (resource, options) => (OF_VALUES.test(resource) ? valuesCache : cache).load(resource, options);
 
 /** @param {string} resource */
 export const fetchText = async (resource) => (await send(resource)).text();
 
-/** @param {Api.Job} job @param {(job: Api.Job) => void} report */
+/** @param {Api.Job} job @param {ProgressListener} report */
 async function follow(job, report) {
   while (job.state !== 'done' && job.state !== 'failed') {
     report(job);
     await new Promise((resolve) => setTimeout(resolve, JOB_POLL_MS));
-    job = await (await send(path`/jobs/${job.id}`)).json();
+    job = await fetchJson(path`/jobs/${job.id}`);
   }
   if (job.state === 'failed') throw failure(job.error?.detail ?? 'The job failed.', job.error?.status ?? 500);
   return job.result;
+}
+
+function noteChange() {
+  valuesCache.invalidate(/^\/snapshots\/[^/]+\/values$/);
+  cache.invalidate(/^\/(targets|processes|snapshots\/[^/]+$)/);
 }
 
 /**
  * Makes a change and gives its result. Long work runs as a job, whose progress goes to `report`.
  * @param {string} method
  * @param {string} resource
- * @param {object | Blob} [body]
- * @param {(job: Api.Job) => void} [report]
+ * @param {object} [body]
+ * @param {ProgressListener} [report]
  */
 export async function change(method, resource, body, report) {
-  const raw = body instanceof Blob;
   const headers = {
     ...(report && { Prefer: 'respond-async' }),
-    ...(body && { 'Content-Type': raw ? 'application/octet-stream' : 'application/json' }),
+    ...(body && { 'Content-Type': 'application/json' }),
   };
   try {
-    const response = await send(resource, { method, headers, body: raw ? body : JSON.stringify(body) });
+    const response = await send(resource, { method, headers, body: JSON.stringify(body) });
     if (response.status === 204) return null;
     const answer = await response.json();
     return response.status === 202 && report ? await follow(answer, report) : answer;
   } finally {
-    cache.invalidate(/^\/(targets|processes|snapshots\/[^/]+$)/);
+    noteChange();
+  }
+}
+
+/** Like fetch, which cannot tell how much it has sent. @param {string} url @param {RequestInit} init @param {ProgressListener} report @returns {Promise<Response>} */
+function fetchWithProgress(url, { method = 'POST', headers = {}, body }, report) {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open(method, url);
+    for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
+    request.upload.onprogress = ({ loaded, total }) =>
+      report({ phase: `Uploading: ${bytes(loaded)} of ${bytes(total)}`, progress: share(loaded, total) });
+    request.onload = () => resolve(new Response(request.responseText, { status: request.status }));
+    request.onerror = reject;
+    request.send(/** @type {Blob} */ (body));
+  });
+}
+
+/** Posts a file, and follows the job that reads it. @param {string} resource @param {Blob} file @param {ProgressListener} report */
+export async function upload(resource, file, report) {
+  const headers = { Prefer: 'respond-async', 'Content-Type': 'application/octet-stream' };
+  try {
+    const response = await send(resource, { headers, body: file }, (url, init) => fetchWithProgress(url, init, report));
+    const answer = await response.json();
+    return response.status === 202 ? await follow(answer, report) : answer;
+  } finally {
+    noteChange();
   }
 }
 

@@ -26,7 +26,7 @@ export const isRunning = (title) => [...tasks].some((task) => task.title === tit
 /**
  * `work` may give a sentence on its outcome. A failure stays on the screen until it is dismissed.
  * @param {string} title
- * @param {(report: (job: Api.Job) => void) => Promise<string | void>} work
+ * @param {(report: ProgressListener) => Promise<string | void>} work
  */
 export async function runTask(title, work) {
   /** @type {Task} */

@@ -263,17 +263,18 @@ declare namespace Api {
     count: Figure;
     capacity: Figure;
     id: string;
-    address: string;
+    label: string;
+    address: Text;
     type: string;
     type_id: string;
-    generation: string;
+    generation: Text;
     bytes: Figure;
     retained_bytes: Figure;
     path: Path | null;
     identity: Text;
     live: boolean;
     pinned: boolean;
-    dominator: { id: string; type: string } | null;
+    dominator: { id: string; type: string; label: string } | null;
     references: Reference[];
     reference_count: number;
     referrers: Reference[];
@@ -281,6 +282,41 @@ declare namespace Api {
     roots: Path['root'][];
     root_count: number;
     allocation_stack: Frame[] | null;
+  }
+
+  interface Kept {
+    objects: Figure;
+    sampled: boolean;
+    expires_at: string;
+  }
+
+  interface Value {
+    name?: string;
+    kind: string;
+    type: Text;
+    text: Text;
+    object: Text;
+    length: Figure;
+    cut: boolean;
+    fields?: Value[] | null;
+  }
+
+  interface ObjectValues extends Value {
+    fields: Value[];
+    entries: {
+      count: Figure;
+      total: number;
+      cut: boolean;
+      has_keys: boolean;
+      items: { index: number; key: Value | null; value: Value | null }[];
+    } | null;
+  }
+
+  interface Tally extends List<unknown> {
+    fields: string[];
+    counted: number;
+    sampled: boolean;
+    prefixes: { text: string; count: number; bytes: number; share: number }[];
   }
 
   interface Dominator extends Sized {

@@ -21,6 +21,9 @@ interface Query<T> {
   error?: Failure;
 }
 
+/** Is told how far long work has come. */
+type ProgressListener = (job: { state?: string; phase: Api.Text; progress: Figure }) => void;
+
 /** What every view of a target is given. */
 interface TargetScope {
   status: Api.Status;

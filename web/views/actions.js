@@ -1,7 +1,7 @@
 // What a user can do to a target, and why a button is greyed out when they cannot.
 import { button } from '../components/controls.js';
 import { ask, field } from '../components/dialog.js';
-import { html } from '../components/lit.js';
+import { html, nothing } from '../components/lit.js';
 import * as format from '../lib/format.js';
 import { snapshotName } from '../lib/selection.js';
 import { path } from '../lib/url.js';
@@ -12,7 +12,9 @@ import { isRunning, runTask } from '../state/tasks.js';
 
 /** @param {Api.Status} status */
 export const readOnly = (status) =>
-  status.role === 'admin' ? null : 'You are signed in with the read token. This needs the admin token.';
+  status.role === 'admin' || status.role === 'values'
+    ? null
+    : 'You are signed in with the read token. This needs the admin token.';
 
 /** Why a target cannot be acted on, or null. @param {TargetScope} scope @param {string} [capability] */
 export function obstacle({ status, target }, capability) {
@@ -59,12 +61,29 @@ export function snapshotButton(scope) {
   });
 }
 
+const VALUES_TERMS = 'They stay in the daemon’s memory for 15 minutes, and only the values token reads them.';
+
+/** A form's `values` field, for the role that may ask. @param {Api.Status} status */
+export const keepValuesField = ({ role }) =>
+  role === 'values'
+    ? html`<label class="checkbox"><input type="checkbox" name="values" />Keep values</label><p class="footnote">${VALUES_TERMS}</p>`
+    : nothing;
+
+/** @param {TargetScope} scope */
+export const valuesSnapshotButton = (scope) =>
+  button('Take snapshot with values', () => takeSnapshot(scope.target, { values: true }), {
+    icon: 'camera',
+    tip: VALUES_TERMS,
+    blocked: snapshotObstacle(scope),
+  });
+
 /** @param {TargetScope} scope */
 export function snapshotOptionsButton(scope) {
   const form = html`${field('Name (a named snapshot is never deleted to make room)', html`<input name="name" maxlength="200" placeholder="after warm-up" />`)}
     ${field('Method', html`<select name="method">${['auto', 'fork', 'copy', 'events'].map((method) => html`<option>${method}</option>`)}</select>`)}
     ${field('Longest pause, in milliseconds', html`<input name="pause" type="number" min="1" placeholder="As configured" />`)}
-    <label class="checkbox"><input type="checkbox" name="gc" />Force a GC first</label>`;
+    <label class="checkbox"><input type="checkbox" name="gc" />Force a GC first</label>
+    ${keepValuesField(scope.status)}`;
   const press = async () => {
     const answer = await ask('Take a snapshot', form, 'Take snapshot');
     if (!answer) return;
@@ -74,6 +93,7 @@ export function snapshotOptionsButton(scope) {
       method,
       max_pause_ms: Number(answer.pause) || undefined,
       force_gc: Boolean(answer.gc),
+      values: Boolean(answer.values) || undefined,
     });
   };
   return button('Snapshot with a name or options', press, {

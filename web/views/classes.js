@@ -43,9 +43,12 @@ export function classesView(scope) {
     inUrl: true,
     filter: 'Filter classes',
     key: typeKey,
-    tools: segmented('Heap', [['', 'All heaps'], ...heaps], generation, (value) =>
-      setParams({ generation: value, page: null }),
-    ),
+    tools:
+      scope.current.capture.method === 'gcdump'
+        ? null
+        : segmented('Heap', [['', 'All heaps'], ...heaps], generation, (value) =>
+            setParams({ generation: value, page: null }),
+          ),
     columns: [
       textColumn('name', 'Class', { fixed: true, cell: (row) => typeLink(scope, row) }),
       textColumn('module', 'Assembly', { width: 220, optional: true }),

@@ -62,7 +62,7 @@ export function processView(scope) {
     ['User', target.user],
     ['Runtime', runtimeName(target)],
     ['Container', containerName(target)],
-    ['Started', format.time(target.started_at)],
+    ['Started', target.started_at && format.time(target.started_at)],
     ['Ended', target.ended_at && format.time(target.ended_at)],
     [term('resident'), size(target.resident_bytes)],
     [

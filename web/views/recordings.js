@@ -87,6 +87,7 @@ export function leakHuntButton(scope, kind = '') {
 
 /** What to do about a snapshot that lacks a recording. @param {TargetScope} scope @param {string} kind */
 export function recordButton(scope, kind) {
+  if (scope.target.state === 'imported') return nothing;
   if (isRecording(scope.target, kind))
     return html`<p>The recording runs now. Take a snapshot, or show the latest, to see it.</p>`;
   return button(`Record ${kind}…`, () => start(scope.target, kind), {

@@ -51,7 +51,7 @@ const targetColumns = (containers) => [
     width: 160,
     cell: (row) => html`<a href=${targetHref(row.id)} data-tip=${row.command ?? row.name}><b>${row.name}</b></a>`,
   }),
-  numberColumn('pid', 'PID', { width: 76 }),
+  numberColumn('pid', 'PID', { width: 76, cell: (row) => row.pid || clipped(null) }),
   textColumn('state', 'State', { width: 96, cell: stateBadge }),
   RUNTIME,
   { ...CONTAINER, optional: !containers },

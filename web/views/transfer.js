@@ -1,12 +1,13 @@
 // Snapshots out of heapwatch and into it.
 import { button, menu, menuItem } from '../components/controls.js';
+import { ask } from '../components/dialog.js';
 import { html } from '../components/lit.js';
 import { snapshotName } from '../lib/selection.js';
 import { formatRoute, path, withParams } from '../lib/url.js';
-import { change, download } from '../state/api.js';
+import { download, fetchJson, upload } from '../state/api.js';
 import { navigate } from '../state/router.js';
 import { runTask } from '../state/tasks.js';
-import { readOnly } from './actions.js';
+import { keepValuesField, readOnly } from './actions.js';
 
 /** @type {{label: string, detail: string, params: Params, extension: string, offered: (snapshot: Api.Snapshot) => boolean}[]} */
 const EXPORTS = [
@@ -60,21 +61,42 @@ export function exportMenu(target, snapshot) {
   );
 }
 
-function chooseAndImport() {
-  const input = Object.assign(document.createElement('input'), { type: 'file' });
-  input.addEventListener('change', () => {
-    const [file] = input.files ?? [];
-    void runTask(`Import ${file.name}`, async (report) => {
-      const { id, target } = await change('POST', '/snapshots', file, report);
-      navigate(formatRoute(['targets', target, 'summary'], { current: id }));
-    });
+/** A job does not say whether its snapshot is new, so an import is looked for among these. */
+async function importedIds() {
+  /** @type {(resource: string) => Promise<{id: string, state?: string}[]>} */
+  const all = async (resource) => (await fetchJson(withParams(resource, { limit: 10_000 }))).items;
+  const targets = (await all('/targets')).filter(({ state }) => state === 'imported');
+  const lists = await Promise.all(targets.map(({ id }) => all(path`/targets/${id}/snapshots`)));
+  return lists.flat().map(({ id }) => id);
+}
+
+/** @param {Api.Status} status @param {File} file */
+async function importFile(status, file) {
+  const title = `Import ${file.name}`;
+  const terms = html`<p>Of the files that heapwatch reads, only a core dump has values.</p>${keepValuesField(status)}`;
+  const answer = status.role === 'values' ? await ask(title, terms, 'Import') : {};
+  if (!answer) return;
+  const params = { taken_at: new Date(file.lastModified).toISOString(), values: Boolean(answer.values) || null };
+  await runTask(title, async (report) => {
+    const known = await importedIds();
+    const result = await upload(withParams('/snapshots', params), file, report);
+    navigate(formatRoute(['targets', result.target, 'summary'], { current: result.id }));
+    return known.includes(result.id)
+      ? `It had been imported before, as ${snapshotName(result)}. No copy was made.`
+      : undefined;
   });
+}
+
+/** @param {Api.Status} status */
+function chooseAndImport(status) {
+  const input = Object.assign(document.createElement('input'), { type: 'file' });
+  input.addEventListener('change', () => input.files?.[0] && importFile(status, input.files[0]));
   input.click();
 }
 
 /** @param {Api.Status} status */
 export const importButton = (status) =>
-  button('Import a snapshot…', chooseAndImport, {
-    tip: 'A file that another heapwatch exported.',
+  button('Import a snapshot or dump…', () => chooseAndImport(status), {
+    tip: 'A heapwatch snapshot, a Linux core dump or a .gcdump: plain, gzip or zstd.',
     blocked: readOnly(status),
   });

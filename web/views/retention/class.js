@@ -8,6 +8,7 @@ import { path } from '../../lib/url.js';
 import { load } from '../../state/api.js';
 import { hrefWith, setParams } from '../../state/router.js';
 import { sitesCard } from '../allocations/sites.js';
+import { classValuesCard } from '../values/class-values.js';
 import { chain } from './chain.js';
 import { instancesTable } from './instances.js';
 import { objectHref, objectPanel } from './object.js';
@@ -70,6 +71,6 @@ export function classView(scope) {
     );
     return html`${heading(scope, type)}
     ${card('Who holds it', groups, { aside: html`<span class="footnote">Instances by their shortest path from a root, largest group first</span>` })}
-    ${sitesCard(scope, resource)} ${instancesTable(scope, type, { inUrl: true, hasStack: Boolean(has_stack), tools: stacksOnly })} ${objectPanel(scope)}`;
+    ${classValuesCard(scope, type)} ${sitesCard(scope, resource)} ${instancesTable(scope, type, { inUrl: true, hasStack: Boolean(has_stack), tools: stacksOnly })} ${objectPanel(scope)}`;
   });
 }

@@ -53,6 +53,11 @@ function columns(scope, baseline, byMethod) {
 export function compareView(scope) {
   const { baseline, params } = scope;
   if (!baseline) {
+    if (scope.target.state !== 'running')
+      return empty(
+        'Nothing to compare with',
+        'Choose a Baseline above. It can be an import, or belong to another process.',
+      );
     const advice =
       'Choose a Baseline above, or press Take snapshot for a second one. Start leak hunt also follows each object from one snapshot to the next.';
     return empty(

@@ -48,7 +48,7 @@ function columns(scope, gone, followed) {
   const href = (/** @type {any} */ row) =>
     row.id && !gone ? objectHref(scope, row.id) : objectHref(scope, row.id ?? row.baseline.id, 'baseline');
   const identity = (/** @type {any} */ row) =>
-    html`<a href=${href(row)}><code>${row.identity ?? row.address}</code></a>`;
+    html`<a href=${href(row)}><code>${row.identity ?? row.address ?? row.id ?? row.baseline.id}</code></a>`;
   const status = (/** @type {any} */ row) =>
     row.uncertain
       ? badge('Active?', 'warning', explain('maybe_active'))

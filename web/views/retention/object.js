@@ -2,7 +2,7 @@
 import { callStack, copyStackButton } from '../../components/call-stack.js';
 import { button } from '../../components/controls.js';
 import { empty, loaded } from '../../components/feedback.js';
-import { badge, card, category, clipped, facts, size, term } from '../../components/figures.js';
+import { badge, card, category, clipped, facts, size, term, unknown } from '../../components/figures.js';
 import { html, nothing } from '../../components/lit.js';
 import * as format from '../../lib/format.js';
 import { explain } from '../../lib/glossary.js';
@@ -10,6 +10,7 @@ import { NO_BASELINE, snapshotName } from '../../lib/selection.js';
 import { formatRoute, path } from '../../lib/url.js';
 import { load } from '../../state/api.js';
 import { hrefWith, navigate } from '../../state/router.js';
+import { objectValuesCard } from '../values/object-values.js';
 import { chain } from './chain.js';
 
 /** Opens an object in the present view. @param {Scope} scope @param {string} id @param {string} [snapshot] `baseline` for one of the baseline's */
@@ -72,10 +73,10 @@ function details(scope, object) {
   ];
   const about = facts([
     ['Type', html`<a href=${viewHref(scope, 'classes/class', { type: object.type_id })}>${object.label}</a>`],
-    ['Address', html`<code>${object.address}</code>`],
+    ['Address', html`<code>${clipped(object.address)}</code>`],
     [
       'Heap',
-      html`${category(object.generation)} ${object.pinned ? badge('Pinned', 'warning') : nothing} ${object.live ? nothing : badge('Garbage', '', explain('garbage'))}`,
+      html`${object.generation ? category(object.generation) : unknown()} ${object.pinned ? badge('Pinned', 'warning') : nothing} ${object.live ? nothing : badge('Garbage', '', explain('garbage'))}`,
     ],
     [term('base_size', 'Base size'), size(object.bytes)],
     [term('total_size', 'Total size'), size(object.retained_bytes)],
@@ -86,7 +87,8 @@ function details(scope, object) {
     ? chain(object.path, (step) => (step.id ? objectHref(scope, step.id, scope.params.in) : null))
     : html`<p class="muted">No root reaches it.</p>`;
   return html`<div class="grid">
-    ${card('About', about, { kind: 'half' })} ${card('Path from a root', route, { kind: 'half' })} ${stackCard(scope, object)}
+    ${card('About', about, { kind: 'half' })} ${card('Path from a root', route, { kind: 'half' })}
+    ${objectValuesCard(scope, snapshotOf(scope), object.id, (id) => objectHref(scope, id, scope.params.in))} ${stackCard(scope, object)}
     ${referencesCard(scope, 'Refers to', object.references, object.reference_count)} ${referencesCard(scope, 'Referred to by', object.referrers, object.referrer_count, object)}
   </div>`;
 }

@@ -2,11 +2,18 @@
 
 import { textColumn } from '../../components/columns.js';
 import { empty } from '../../components/feedback.js';
+import { clipped } from '../../components/figures.js';
 import { html } from '../../components/lit.js';
 import { table } from '../../components/table.js';
 import * as format from '../../lib/format.js';
 import { objectPanel } from '../retention/object.js';
 import { amountColumns, methodColumn, stackRow } from './stack-columns.js';
+
+/** @param {{frames: {method: string}[]}} row */
+function originCell({ frames }) {
+  const origin = frames.slice(1).at(-1)?.method;
+  return origin && clipped(origin, format.shortFunction(origin));
+}
 
 /** @param {Scope} scope */
 export function asyncView(scope) {
@@ -20,6 +27,11 @@ export function asyncView(scope) {
     expand: stackRow,
     columns: [
       methodColumn('Waits in'),
+      textColumn('frames', 'Started by', {
+        sort: false,
+        tip: 'The outermost async method that awaits it.',
+        cell: originCell,
+      }),
       textColumn('waits_on', 'On'),
       ...amountColumns(scope, 'Calls', 'retained_bytes', 'Holding', 'What their locals and arguments keep alive.'),
     ],

@@ -60,6 +60,7 @@ export function gcView(scope) {
     name: 'Collections',
     source: scope[then ? 'compared' : 'api']('/gc'),
     sort: '-count',
+    tools: html`<h3>Collections by generation and reason</h3>`,
     inUrl: true,
     columns: [
       textColumn('generation', 'Generation', { fixed: true, cell: ({ generation }) => `Gen ${generation}` }),

@@ -27,7 +27,7 @@ export function processPicker({ target, snapshots, params }) {
   const label = (/** @type {Api.Target} */ one) => {
     const absence = at && !wasRunning(one, at) ? `not running at ${format.time(at)}` : '';
     const mark = absence || (one.state === 'running' ? '' : one.state);
-    return [one.name, `pid ${one.pid}`, mark, containerName(one)].filter(Boolean).join(' · ');
+    return [one.name, one.pid && `pid ${one.pid}`, mark, containerName(one)].filter(Boolean).join(' · ');
   };
   const options = repeat(
     targets,
@@ -63,7 +63,8 @@ function captureFacts({ capture, cause, cause_detail, taken_at }) {
   const gaps = lackingParts({ capture }).map((part) => `${format.words(part.name)}: ${part.reason ?? part.state}`);
   return html`<div class="end muted">
     <span data-tip=${cause_detail ?? nothing}>${format.words(cause)}, ${format.ago(taken_at)}</span>
-    ${capture.method ? html`· ${term(capture.method, capture.method, capture.method_reason)} · ${term('pause', `paused ${format.milliseconds(capture.pause_ms)}`)}` : nothing}
+    ${capture.method ? html`· ${term(capture.method, capture.method, capture.method_reason)}` : nothing}
+    ${capture.method && capture.pause_ms != null ? html`· ${term('pause', `paused ${format.milliseconds(capture.pause_ms)}`)}` : nothing}
     ${capture.complete ? badge('Complete', 'good') : badge('Incomplete', 'warning', gaps.join('\n'))}
   </div>`;
 }

@@ -16,7 +16,7 @@ export function signInPage() {
   return html`<form class="card sign-in" @submit=${submit}>
     ${brand()}
     <h1>Sign in</h1>
-    ${session.refused ? html`<div role="alert">${notice('critical', 'That token was refused. The dashboard takes the admin token or the read token.')}</div>` : nothing}
+    ${session.refused ? html`<div role="alert">${notice('critical', 'That token was refused. The dashboard takes the admin, read or values token.')}</div>` : nothing}
     <p class="muted">Run this on the machine where heapwatch runs, as the user who started it, and paste what it prints.</p>
     <pre class="command">heapwatch token</pre>
     ${field('Token', html`<input name="token" type="password" autocomplete="off" required autofocus />`)}

@@ -2,6 +2,7 @@
 import { button } from '../../components/controls.js';
 import { empty, loaded, notice } from '../../components/feedback.js';
 import { html, keyed, nothing } from '../../components/lit.js';
+import { dumpOf, lacksView } from '../../lib/dumps.js';
 import * as format from '../../lib/format.js';
 import { lackingParts, NO_BASELINE, selectSnapshots, wasRunning } from '../../lib/selection.js';
 import { formatRoute, path, withParams } from '../../lib/url.js';
@@ -36,7 +37,7 @@ export function targetPage(status, id, viewName, params) {
     const selection = selectSnapshots(scope.snapshots, params);
     setTitle(`${scope.target.name} · ${view?.label ?? format.words(viewName.split('/').at(-1))}`);
     return html`<h1 class="off-screen">${scope.target.name}</h1>
-      ${warnings(scope)} ${timeline(scope, selection)} ${snapshotBar(scope, selection)} ${tabs(scope, selection, view)}
+      ${warnings(scope)} ${dumpOf(scope.snapshots[0]) ? nothing : timeline(scope, selection)} ${snapshotBar(scope, selection)} ${tabs(scope, selection, view)}
       ${keyed(viewName, html`<div class="view stack">${content(scope, selection, view)}</div>`)}`;
   };
   return html`<div class="page">
@@ -75,15 +76,16 @@ function warnings({ status, target, params }) {
  * A tab that is read closely holds its snapshots still. The others keep following the latest.
  * @param {TargetScope} scope @param {Selection} selection @param {View | undefined} shown
  */
-function tabs({ target, params }, { currentId }, shown) {
+function tabs({ target, snapshots, params }, { currentId }, shown) {
   const { baseline, from, to, span } = params;
+  const snapshot = snapshots.find(({ id }) => id === currentId);
   const tab = (/** @type {View} */ { name, label, needs }) => {
     const current = params.at || (needs !== 'target' && name !== 'summary') ? currentId : params.current;
     const href = formatRoute(['targets', target.id, name], { current, baseline, from, to, span });
     return html`<a href=${href} aria-current=${name === shown?.name.split('/')[0] ? 'page' : nothing}>${label}</a>`;
   };
   const group = (/** @type {typeof TAB_GROUPS[0]} */ { label, views }) => {
-    const offered = views.filter((view) => view.label && (target.runtime || !(needsHeap(view) || view.name === 'gc')));
+    const offered = views.filter((view) => view.label && !absence(target, snapshot, view));
     return offered.length
       ? html`<div role="group" aria-label=${label}><small>${label}</small><div class="tabs">${offered.map(tab)}</div></div>`
       : nothing;
@@ -91,12 +93,23 @@ function tabs({ target, params }, { currentId }, shown) {
   return html`<nav class="tab-groups" aria-label="Views">${TAB_GROUPS.map(group)}</nav>`;
 }
 
-/** @param {View} view */
-const needsHeap = ({ needs }) => needs === 'heap' || needs === 'graph';
+/** Why no snapshot of this kind can fill a view, or null. @param {Api.Target} target @param {Api.Snapshot | undefined} snapshot @param {View} view */
+function absence(target, snapshot, { name, needs }) {
+  if (lacksView(snapshot, name)) return `A ${dumpOf(snapshot)?.name} does not hold this`;
+  return !target.runtime && (needs === 'heap' || needs === 'graph' || name === 'gc')
+    ? 'This is not a .NET process'
+    : null;
+}
 
 /** @param {TargetScope} scope @param {Selection} selection @param {View | undefined} view */
 function content(scope, { currentId, baselineId }, view) {
   if (!view) return empty('There is no such view', 'Choose one of the tabs above.');
+  const absent = absence(
+    scope.target,
+    scope.snapshots.find(({ id }) => id === currentId),
+    view,
+  );
+  if (absent) return empty(absent, 'The tabs above show all that is known of it.');
   if (view.needs === 'target') return view.draw(scope);
   if (!currentId) {
     if (scope.target.state !== 'running')

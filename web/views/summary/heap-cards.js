@@ -11,7 +11,7 @@ import { typeLink } from '../classes.js';
 const LARGEST_CLASSES = 9;
 
 /** @param {Scope} scope */
-export function liveObjectsCard({ current, baseline, href }) {
+export function liveObjectsCard({ current, baseline, href }, kind = 'third') {
   /** @type {(label: string, summary: Api.Summary, link: string) => unknown} */
   const figure = (label, summary, link) =>
     stat(label, html`<a href=${link}>${size(summary.live_bytes)}</a>`, html`${amount(summary.live_objects)} objects`);
@@ -36,7 +36,7 @@ export function liveObjectsCard({ current, baseline, href }) {
       [term('awaiting_finalization', 'Garbage with finalizers'), size(current.garbage_awaiting_finalization_bytes)],
     ])}
     <p class="footnote">${explain('live')}</p>`;
-  return card('Live objects', body, { kind: 'third', aside: html`<a href=${href('classes')}>Classes</a>` });
+  return card('Live objects', body, { kind, aside: html`<a href=${href('classes')}>Classes</a>` });
 }
 
 /** @param {Scope} scope */

@@ -1,7 +1,8 @@
 import { notice } from '../../components/feedback.js';
 import { card } from '../../components/figures.js';
-import { html } from '../../components/lit.js';
+import { html, nothing } from '../../components/lit.js';
 import { pie } from '../../components/pie.js';
+import { dumpOf, lacksView } from '../../lib/dumps.js';
 import * as format from '../../lib/format.js';
 import { lackingParts } from '../../lib/selection.js';
 import { assemblyChart } from '../assemblies.js';
@@ -42,6 +43,7 @@ function categoriesCard({ current, baseline, href }) {
 /** @param {Scope} scope */
 function heapCards(scope) {
   const details = (/** @type {string} */ view) => html`<a href=${scope.href(view)}>Details</a>`;
+  if (lacksView(scope.current, 'summary/loh')) return [liveObjectsCard(scope, 'half'), largestClassesCard(scope)];
   return [
     liveObjectsCard(scope),
     card('LOH fragmentation', lohFigures(scope, true), {
@@ -57,6 +59,8 @@ function heapCards(scope) {
 
 /** @param {Scope} scope */
 export function summaryView(scope) {
+  const dump = dumpOf(scope.current);
   return html`${gaps(scope.current)} ${findings(scope)}
-    <div class="grid">${scope.current.live_bytes == null ? categoriesCard(scope) : heapCards(scope)}${unmanagedCard(scope)}${resourcesCard(scope)}</div>`;
+    <div class="grid">${scope.current.live_bytes == null ? categoriesCard(scope) : heapCards(scope)}${dump ? nothing : unmanagedCard(scope)}${resourcesCard(scope)}</div>
+    ${dump ? html`<p class="footnote">This was read from a ${dump.name}. What only a running process can tell, such as its resident memory, is left out.</p>` : nothing}`;
 }

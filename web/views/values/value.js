@@ -1,0 +1,31 @@
+// One value, as a debugger shows it.
+import { badge } from '../../components/figures.js';
+import { html, nothing } from '../../components/lit.js';
+import * as format from '../../lib/format.js';
+
+/** @typedef {(object: string) => string} HrefOf */
+
+/** A string has quotes, so that it differs from a number or null. @param {Pick<Api.Value, 'kind' | 'text' | 'cut'>} value */
+export function valueText({ kind, text, cut }) {
+  if (text === null) return html`<span class="muted">Not kept</span>`;
+  const shown = `${text}${cut ? '…' : ''}`;
+  return html`<code class="value ${kind === 'null' ? 'muted' : ''}">${kind === 'string' ? `"${shown}"` : shown}</code>`;
+}
+
+/** @param {Api.Value} value */
+export const cutMark = ({ cut, length }) =>
+  cut ? badge(length ? `Cut: ${format.plural(length, 'character')} in all` : 'Cut', 'warning') : nothing;
+
+/** A struct opens into its fields, and a reference leads to its object. @param {Api.Value} value @param {HrefOf} hrefOf @returns {unknown} */
+export function valueView(value, hrefOf) {
+  const text = valueText(value);
+  if (value.fields?.length)
+    return html`<details><summary>${text}</summary>${fieldList(value.fields, hrefOf)}</details>`;
+  return html`${value.object ? html`<a href=${hrefOf(value.object)}>${text}</a>` : text} ${cutMark(value)}`;
+}
+
+/** @param {Api.Value[]} fields @param {HrefOf} hrefOf */
+export const fieldList = (fields, hrefOf) =>
+  html`<dl class="facts values">
+    ${fields.map((field) => html`<dt data-tip=${field.type ?? nothing}>${field.name}</dt><dd>${valueView(field, hrefOf)}</dd>`)}
+  </dl>`;
