@@ -60,8 +60,10 @@ test('the printed link leads to a comparison that shows the leak', async () => {
 
 test('one click on the growing class shows the field that holds it', async () => {
   await press(linkOf(page, 'Shop.Order'));
+  const steps = cardOf(page, 'Who holds it').locator('details').first();
+  await steps.locator('summary').click();
   assert.match(
-    await cardOf(page, 'Who holds it').locator('.chain').first().innerText(),
+    await steps.locator('.chain').innerText(),
     /^static Shop\.Cache\.orders.*Dictionary<Int32, Order>.*_entries.*Order$/s,
   );
 });
@@ -120,7 +122,7 @@ test('Compare groups by allocating method', async () => {
   await press(buttonOf(page, 'By allocating method'));
   assert.ok((await rowsOf(page, 'Comparison')).some((row) => /^Estimate Shop\./.test(row.Name)));
   await press(buttonOf(tableOf(page, 'Comparison').getByRole('row').filter({ hasText: 'Reports.Render' }), 'Expand'));
-  assert.equal((await rowsOf(page, 'Instances'))[0].Type, 'Byte[]');
+  assert.equal((await rowsOf(page, 'Instances'))[0].Type, 'Call stack Byte[]');
 });
 
 test('unmanaged memory names the managed method that leaks it', async () => {

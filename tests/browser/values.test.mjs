@@ -35,7 +35,10 @@ const pairsOf = (list) =>
 
 test('values', async (t) => {
   const program = await startValuables(t);
-  const daemon = during(t, await startDaemon({ pids: [program.pid], args: ['--allow-values', ...dacOptions()] }));
+  const daemon = during(
+    t,
+    await startDaemon({ pids: [program.pid], args: ['--allow-values', '--max-values', '8MiB', ...dacOptions()] }),
+  );
   const browser = await launchBrowser();
   t.after(() => browser.close());
   const home = `#/targets/${(await daemon.target(program.pid)).id}`;
@@ -150,7 +153,8 @@ test('values', async (t) => {
   }
 
   await t.test('a core dump imports with its values', async () => {
-    await importFile(await createDump(program.pid), true);
+    const core = await createDump(program.pid);
+    await Promise.all([page.getByText(/^Uploading: /).waitFor(), importFile(core, true)]);
     await checkTabs();
     await press(page.getByRole('link', { name: 'Waste', exact: true }));
     await tableOf(page, 'Waste').getByText('"The Netherlands"').waitFor();
@@ -167,6 +171,13 @@ test('values', async (t) => {
     await checkTabs();
     await importFile(file, false);
     await page.getByText('It had been imported before').waitFor();
+  });
+
+  await t.test('a sample says that it is one', async () => {
+    await program.ask('grow 190000');
+    await show(page, `${home}/waste`);
+    await buttonOf(page, 'Take snapshot with values').click();
+    await page.getByText('Sample', { exact: true }).waitFor();
   });
 
   for (const error of page.errors) assert.match(error, /status of 4(00|09|10)/);

@@ -1,6 +1,7 @@
 import * as format from '../lib/format.js';
 import { icon } from './icons.js';
 import { html, live, nothing } from './lit.js';
+import { prose } from './prose.js';
 import { placeNear } from './tooltip.js';
 
 /** @typedef {import('./icons.js').IconName} IconName */
@@ -63,9 +64,11 @@ export function menu(label, content, { icon: name, kind = '' } = {}) {
     <div class="menu" popover @click=${closeOnChoice}>${content}</div>`;
 }
 
-/** @param {string} label @param {string} detail @param {() => unknown} press */
-export function menuItem(label, detail, press) {
-  return html`<button type="button" class="menu-item" @click=${press}><b>${label}</b><span>${detail}</span></button>`;
+/** @param {string} label @param {string} detail @param {() => unknown} press @param {string | null} [blocked] why it cannot be chosen */
+export function menuItem(label, detail, press, blocked) {
+  return html`<button type="button" class="menu-item" aria-disabled=${blocked ? 'true' : nothing} @click=${() => blocked || press()}>
+    <b>${label}</b><span>${prose(blocked ?? detail)}</span>
+  </button>`;
 }
 
 /** @param {Event} event */

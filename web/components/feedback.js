@@ -4,10 +4,11 @@ import { dismiss, tasks } from '../state/tasks.js';
 import { button } from './controls.js';
 import { icon, severityIcon } from './icons.js';
 import { html, noChange, nothing, repeat } from './lit.js';
+import { prose } from './prose.js';
 
 /** @param {string} severity @param {unknown} text @param {unknown} [action] */
 export function notice(severity, text, action) {
-  return html`<div class="notice ${severity}">${severityIcon(severity)}<p>${text}</p>${action}</div>`;
+  return html`<div class="notice ${severity}">${severityIcon(severity)}<p>${prose(text)}</p>${action}</div>`;
 }
 
 /** The daemon's remarks on an answer. @param {string[] | null | undefined} remarks */
@@ -15,7 +16,7 @@ export const notes = (remarks) => remarks?.map((remark) => notice('info', senten
 
 /** @param {string} title @param {unknown} advice what to press @param {unknown} [action] */
 export function empty(title, advice, action) {
-  return html`<div class="empty"><b>${title}</b><p>${advice}</p>${action}</div>`;
+  return html`<div class="empty"><b>${title}</b><p>${prose(advice)}</p>${action}</div>`;
 }
 
 /** A conflict means that the data was not recorded, which is no fault. @param {Failure} error */
@@ -44,7 +45,7 @@ function toast(task) {
       : html`<progress aria-label=${task.title} value=${task.progress}></progress>`;
   return html`<div class="toast ${task.state}">
     ${running ? html`<span class="spinner"></span>` : icon(task.state === 'done' ? 'check' : 'critical')}
-    <div><b>${task.title}</b><p>${task.detail}</p>${running ? progress : nothing}</div>
+    <div><b>${task.title}</b><p>${prose(task.detail)}</p>${running ? progress : nothing}</div>
     ${running ? nothing : button('Dismiss', () => dismiss(task), { icon: 'close', iconOnly: true, kind: 'quiet' })}
   </div>`;
 }

@@ -114,6 +114,21 @@ class PageCanvas extends Widget {
         context.fillText(symbol, x + page * cell + side / 2, y + cell / 2);
       });
     });
+    this.#paintBoundaries(context, lines, first);
+  }
+
+  /** A rule across the map, which steps down where the next process begins. @param {CanvasRenderingContext2D} context @param {(Api.PageLine | null)[]} lines @param {number} first */
+  #paintBoundaries(context, lines, first) {
+    const { cell } = this.#grid;
+    context.fillStyle = resolveColour('var(--text)');
+    lines.forEach((line, i) => {
+      const previous = lines[i - 1];
+      if (!line || !previous || previous.pid === line.pid) return;
+      const { x, y } = this.#grid.corner(first + i);
+      context.fillRect(x, y - 1, this.#scroller.clientWidth, 2);
+      context.fillRect(x - 1, y - 1, 2, cell + 2);
+      context.fillRect(0, y + cell - 1, x, 2);
+    });
   }
 
   #hover = (/** @type {PointerEvent} */ event) => {

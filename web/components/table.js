@@ -3,6 +3,7 @@ import * as format from '../lib/format.js';
 import { nextSort, visibleColumns, visibleRows } from '../lib/table-model.js';
 import { curlCommand, withParams } from '../lib/url.js';
 import { apiUrl, load } from '../state/api.js';
+import { recall, remember } from '../state/place.js';
 import { preference, setPreference } from '../state/preferences.js';
 import { redraw } from '../state/redraw.js';
 import { route, setParams } from '../state/router.js';
@@ -17,10 +18,13 @@ import { Widget } from './widget.js';
 const ROW_HEIGHT = 28; // as in styles/table.css
 const BLOCK_ROWS = 500;
 const CHILD_ROWS = 50;
+const MOST_ROWS = 10_000; // that the API gives at once
 const FLEXIBLE_WIDTH = 150;
+const NAME_WIDTH = 230;
 
 /**
  * @typedef {import('./columns.js').Column} Column
+ * @typedef {import('./csv-button.js').Branch} Branch
  *
  * @typedef {object} TableProps
  * @property {string} name says what the rows are, and keys the remembered columns
@@ -45,8 +49,6 @@ const FLEXIBLE_WIDTH = 150;
 class Table extends Widget {
   /** @type {Record<string, string | undefined>} */
   #local = {};
-  /** The open rows, and how many children each shows. @type {Map<string, number>} */
-  #open = new Map();
   #scrollTop = 0;
   /** The list that the page number belongs to. */
   #listed = '';
@@ -70,6 +72,24 @@ class Table extends Widget {
     redraw();
   }
 
+  /** The open rows, and how many children each shows. @returns {Record<string, number | undefined>} */
+  get #open() {
+    return recall('ofView', this.#openKey, {});
+  }
+
+  get #openKey() {
+    return `rows of ${this.props.inUrl ? this.props.name : this.props.source}`;
+  }
+
+  /** @param {string} id @param {number | undefined} children undefined closes the row */
+  #setOpen(id, children) {
+    remember('ofView', this.#openKey, { ...this.#open, [id]: children });
+    redraw();
+  }
+
+  /** @param {any} row @param {number} index */
+  #keyOf = (row, index) => this.props.key?.(row) ?? String(index);
+
   get #source() {
     const { sort, filter } = this.#state;
     return withParams(this.props.source, { sort, filter });
@@ -89,11 +109,38 @@ class Table extends Widget {
 
   /** @param {number} index @returns {Query<Api.List<any>>} */
   #page(index) {
-    return load(
-      withParams(this.#source, { limit: this.#pageSize, offset: index * this.#pageSize || null }),
-      this.props.refresh,
-    );
+    return load(this.#pageSource(index), this.props.refresh);
   }
+
+  /** @param {number} index */
+  #pageSource(index) {
+    return withParams(this.#source, { limit: this.#pageSize, offset: index * this.#pageSize || null });
+  }
+
+  /** The lists that rows on the screen are opened into. @param {string} shown @param {number} offset @param {string[]} ancestors @returns {Branch[]} */
+  #branches(shown, offset, ancestors) {
+    /** @type {any[]} */
+    const rows = (this.props.children && load(shown).data?.items) || [];
+    return rows.flatMap((row, i) => {
+      const lineage = [...ancestors, this.#keyOf(row, i)];
+      const [list, limit] = [this.props.children?.(row), this.#open[JSON.stringify(lineage)]];
+      if (!list || !limit) return [];
+      const source = withParams(list, { sort: this.#state.sort });
+      return { index: offset + i, source, limit, branches: this.#branches(withParams(source, { limit }), 0, lineage) };
+    });
+  }
+
+  #opened = () => this.#branches(this.#pageSource(this.#state.page - 1), (this.#state.page - 1) * this.#pageSize, []);
+
+  #copyCurl = () => {
+    /** @type {(branch: Branch) => string[]} */
+    const sourcesOf = ({ source, limit, branches }) => [withParams(source, { limit }), ...branches.flatMap(sourcesOf)];
+    const own = this.props.scrolls
+      ? withParams(this.#source, { limit: MOST_ROWS })
+      : this.#pageSource(this.#state.page - 1);
+    const command = curlCommand([own, ...this.#opened().flatMap(sourcesOf)].map(apiUrl));
+    return copyText(command, 'The command is on the clipboard. It reads $HEAPWATCH_TOKEN.');
+  };
 
   template() {
     if (this.#listed !== this.props.source) this.#local.page = undefined;
@@ -114,14 +161,12 @@ class Table extends Widget {
         { disabled: column.fixed },
       ),
     );
-    const copyCurl = () =>
-      copyText(curlCommand(apiUrl(this.#source)), 'The command is on the clipboard. It reads $HEAPWATCH_TOKEN.');
     return html`<div class="toolbar">
       ${filter ? searchBox(filter, this.#state.filter, (text) => this.#set({ filter: text })) : nothing} ${tools}
       <div class="end">
         ${menu('Columns', picker, { icon: 'columns', kind: 'quiet' })}
-        ${csvButton(this.#source, name)}
-        ${button('Copy as curl', copyCurl, { icon: 'terminal', kind: 'quiet', iconOnly: true })}
+        ${csvButton(this.#source, name, 'Save as CSV', this.#opened)}
+        ${button('Copy as curl', this.#copyCurl, { icon: 'terminal', kind: 'quiet', iconOnly: true })}
       </div>
     </div>`;
   }
@@ -130,11 +175,14 @@ class Table extends Widget {
   #content(list) {
     const { name, scrolls } = this.props;
     if (list.total === 0) return html`${notes(list.notes)}${this.#nothingFound()}`;
-    if (this.#drawnSource !== this.#source) this.#scrollToTop();
+    if (scrolls && this.#drawnSource !== this.#source) this.#resumeScroll();
     const columns = this.#columns;
-    const width = columns.reduce((sum, column) => sum + (column.width ?? FLEXIBLE_WIDTH), 0);
+    const width = columns.reduce(
+      (sum, column) => sum + (column.width ?? (column.fixed ? NAME_WIDTH : FLEXIBLE_WIDTH)),
+      0,
+    );
     return html`${notes(list.notes)}
-      <div class="rows ${scrolls ? 'scrolls' : ''}" role="group" aria-label="${name}, scrollable" tabindex="0" @scroll=${this.#scrolled}>
+      <div class="rows ${scrolls ? 'scrolls' : ''}" role="group" aria-label="${name}, scrollable" tabindex="0" @scroll=${this.#scrolled} @scrollend=${this.#scrollEnded}>
         <table aria-label=${name} .style=${`min-width: ${width}px`}>
           <thead><tr>${columns.map((column) => this.#header(column))}</tr></thead>
           <tbody>${scrolls ? this.#window(list, columns) : this.#rows(list, list, columns, [])}</tbody>
@@ -179,14 +227,12 @@ class Table extends Widget {
    * @returns {unknown}
    */
   #rows(list, top, columns, ancestors) {
-    const { expand, children, key } = this.props;
-    /** @type {(row: any, index: number) => string} */
-    const keyOf = (row, index) => key?.(row) ?? String(index);
-    return repeat(list.items, keyOf, (row, index) => {
-      const lineage = [...ancestors, keyOf(row, index)];
+    const { expand, children } = this.props;
+    return repeat(list.items, this.#keyOf, (row, index) => {
+      const lineage = [...ancestors, this.#keyOf(row, index)];
       const id = JSON.stringify(lineage);
       const source = children?.(row);
-      const open = this.#open.has(id);
+      const open = this.#open[id];
       const lead = expand || children ? this.#expander(id, ancestors.length, Boolean(expand || source)) : nothing;
       const cells = this.#row(row, top, columns, lead);
       if (open && source) return [cells, this.#children(source, top, columns, lineage)];
@@ -205,11 +251,8 @@ class Table extends Widget {
   #expander(id, depth, opens) {
     const indent = `margin-left: ${depth * 16}px`;
     if (!opens) return html`<span class="expander" .style=${indent}></span>`;
-    const toggle = () => {
-      if (!this.#open.delete(id)) this.#open.set(id, CHILD_ROWS);
-      redraw();
-    };
-    return html`<button type="button" class="expander" aria-label="Expand" aria-expanded=${this.#open.has(id)} .style=${indent} @click=${toggle}>
+    const toggle = () => this.#setOpen(id, this.#open[id] ? undefined : CHILD_ROWS);
+    return html`<button type="button" class="expander" aria-label="Expand" aria-expanded=${Boolean(this.#open[id])} .style=${indent} @click=${toggle}>
       ${icon('right')}
     </button>`;
   }
@@ -217,13 +260,10 @@ class Table extends Widget {
   /** @param {string} source @param {Api.List<any>} top @param {Column[]} columns @param {string[]} lineage */
   #children(source, top, columns, lineage) {
     const id = JSON.stringify(lineage);
-    const limit = this.#open.get(id) ?? CHILD_ROWS;
+    const limit = this.#open[id] ?? CHILD_ROWS;
     const { data, error } = load(withParams(source, { sort: this.#state.sort, limit }));
     if (!data) return spanningRow(columns, error ? failed(error) : html`<span class="spinner"></span>`);
-    const showMore = () => {
-      this.#open.set(id, Math.min(limit * 4, 10_000));
-      redraw();
-    };
+    const showMore = () => this.#setOpen(id, Math.min(limit * 4, MOST_ROWS));
     const rest = data.total - data.items.length;
     const more =
       rest > 0
@@ -253,10 +293,17 @@ class Table extends Widget {
     this.update();
   };
 
-  #scrollToTop() {
+  #scrollEnded = () => {
+    if (this.props.scrolls) remember('ofView', `scroll of ${this.props.name}`, [this.#source, this.#scrollTop]);
+  };
+
+  /** Another list, order or filter starts at the top. */
+  #resumeScroll() {
+    const [source, left] = recall('ofView', `scroll of ${this.props.name}`, /** @type {[string, number]} */ (['', 0]));
+    const top = source === this.#source ? left : 0;
     this.#drawnSource = this.#source;
-    this.#scrollTop = 0;
-    this.querySelector('.rows')?.scrollTo({ top: 0 });
+    this.#scrollTop = top;
+    queueMicrotask(() => this.querySelector('.rows')?.scrollTo({ top }));
   }
 
   /** @param {Api.List<any>} list */

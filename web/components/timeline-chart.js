@@ -171,10 +171,11 @@ class TimelineChart extends Widget {
   /** @param {LineChart} chart */
   #drawCollections({ ctx, chartArea, scales }) {
     ctx.fillStyle = this.#colours.warning;
-    for (const { at, generation } of this.props.timeline.gcs) {
+    for (const { at, generation, induced } of this.props.timeline.gcs) {
       const x = scales.x.getPixelForValue(Date.parse(at));
-      if (x >= chartArea.left && x <= chartArea.right)
-        ctx.fillRect(Math.round(x), chartArea.bottom + 1, 1, 3 + 2 * Math.min(generation, 2));
+      if (x < chartArea.left || x > chartArea.right) continue;
+      ctx.fillRect(Math.round(x), chartArea.bottom + 1, 1, 3 + 2 * Math.min(generation, 2));
+      if (induced) ctx.fillRect(Math.round(x) - 2, chartArea.bottom - 2, 5, 5);
     }
   }
 
@@ -237,8 +238,8 @@ class TimelineChart extends Widget {
       ...points.slice(0, 1).map(({ x }) => format.time(x)),
       ...points.map(({ label, bytes }) => `${label}: ${format.bytes(bytes)}`),
       ...collections.map(
-        ({ generation, collections: count, pause_ms }) =>
-          `${count > 1 ? `${count} GCs up to gen ${generation}` : `Gen ${generation} GC`}, paused ${format.milliseconds(pause_ms)}`,
+        ({ generation, collections: count, induced, pause_ms }) =>
+          `${count > 1 ? `${count} GCs up to gen ${generation}` : `Gen ${generation} GC`}${induced ? ', forced' : ''}, paused ${format.milliseconds(pause_ms)}`,
       ),
     ].join('\n');
   }

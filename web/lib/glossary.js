@@ -34,6 +34,7 @@ const GLOSSARY = {
     'What counts against the limit: the container’s charge less inactive file cache, or the GC’s committed bytes.',
   limit: 'The nearer of the container’s memory limit and the GC’s hard limit.',
   gc: 'A garbage collection. The taller the tick, the older the generation.',
+  forced_gc: 'A GC that Force GC or the program’s own GC.Collect asked for.',
   pause: 'How long the snapshot stopped the process.',
   fork: 'The process stopped only while a copy-on-write image was made, and that image was read.',
   copy: 'The heap was read out while the process was stopped.',

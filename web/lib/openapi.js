@@ -5,7 +5,7 @@ const MAX_DEPTH = 3;
 
 /**
  * @typedef {{name: string, type: string, description: string}} Field
- * @typedef {{method: string, path: string, tag: string, summary: string, description: string, parameters: Field[], body: Field[], answer: Field[]}} Operation
+ * @typedef {{method: string, path: string, tag: string, summary: string, description: string, parameters: Field[], body: Field[], example: {type: string, data: string} | null, answer: Field[]}} Operation
  * @typedef {{value: any, url: string}} Located a part of a file, which its references are relative to
  */
 
@@ -66,6 +66,8 @@ class Reader {
       const parts = await this.parts(one, url);
       return field(first(parts, 'name'), parts, await this.member(parts, (part) => part.schema));
     };
+    const request = await this.parts(value.requestBody, url);
+    const body = await this.content(request);
     return {
       method: method.toUpperCase(),
       path,
@@ -73,10 +75,22 @@ class Reader {
       summary: value.summary ?? '',
       description: value.description ?? '',
       parameters: await Promise.all((value.parameters ?? []).map(parameter)),
-      body: await this.content(await this.parts(value.requestBody, url)),
+      body,
+      example: exampleBody(Object.keys(first(request, 'content') ?? {})[0], body),
       answer: await this.content(await this.parts(value.responses?.[200] ?? value.responses?.[201], url)),
     };
   }
+}
+
+/** @type {Record<string, unknown>} */
+const EXAMPLES = { string: 'text', integer: 1234, number: 600, boolean: false, array: [1234] };
+
+/** A body to start from: a file, or JSON with the first field. @param {string | undefined} type @param {Field[]} fields */
+function exampleBody(type, [field]) {
+  if (!type) return null;
+  if (!field) return { type, data: '@FILE' };
+  const [kind] = field.type.split(' | ');
+  return { type, data: JSON.stringify({ [field.name]: EXAMPLES[kind] ?? kind }) };
 }
 
 /** @param {Located[]} parts @param {string} key */

@@ -35,7 +35,7 @@ export const snapshotName = ({ number, name }) => (name ? `#${number} ${name}` :
 
 /** Numbers count within a target, so another's baseline says so. @param {Api.Snapshot} baseline @param {Api.Snapshot} current */
 export const baselineName = (baseline, current) =>
-  `${baseline.target === current.target ? '' : 'Other run, '}${snapshotName(baseline)}`;
+  `${baseline.target === current.target ? '' : baseline.cause === 'imported' ? 'Imported, ' : 'Other run, '}${snapshotName(baseline)}`;
 
 /** @param {Api.Snapshot} snapshot */
 export const snapshotLabel = (snapshot) => `${snapshotName(snapshot)} · ${format.time(snapshot.taken_at)}`;

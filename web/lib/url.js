@@ -41,8 +41,21 @@ export function tokenInHash(hash) {
   return match && decodeSegment(match[1]);
 }
 
-/** A shell command for one request. It reads the token from the environment, so it is safe to share. @param {string} url */
-export function curlCommand(url, method = 'GET') {
-  const quoted = `'${url.replaceAll("'", "'\\''")}'`;
-  return `curl ${method === 'GET' ? '' : `-X ${method} `}-H "Authorization: Bearer $HEAPWATCH_TOKEN" ${quoted}`;
+/** @param {string} word */
+const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
+
+/**
+ * A shell command for some requests. It reads the token from the environment, so it is safe to share.
+ * @param {string | string[]} urls
+ * @param {string} [method]
+ * @param {{type: string, data: string} | null} [body] `@FILE` as data sends that file
+ */
+export function curlCommand(urls, method = 'GET', body = null) {
+  return [
+    'curl',
+    ...(method === 'GET' ? [] : ['-X', method]),
+    '-H "Authorization: Bearer $HEAPWATCH_TOKEN"',
+    ...(body ? ['-H', quoted(`Content-Type: ${body.type}`), '--data-binary', quoted(body.data)] : []),
+    ...[urls].flat().map(quoted),
+  ].join(' ');
 }

@@ -2,7 +2,7 @@
 import { bytes, sentence, share } from '../lib/format.js';
 import { QueryCache } from '../lib/query-cache.js';
 import { path } from '../lib/url.js';
-import { preference, setPreference } from './preferences.js';
+import { preference, setPreference, sharePreference } from './preferences.js';
 import { redraw } from './redraw.js';
 
 const JOB_POLL_MS = 200;
@@ -20,6 +20,18 @@ export function signIn(token) {
   forgetAnswers();
   setPreference('token', token.trim());
 }
+
+/** Signs in only if the daemon takes the token, so that a stale link does not end a good session. @param {string} token */
+export async function switchToken(token) {
+  const { ok } = await fetch(apiUrl('/status'), { headers: authorization(token) });
+  if (!ok) throw new Error('The token in that link was refused. You are still signed in as before.');
+  signIn(token);
+}
+
+sharePreference('token', forgetAnswers);
+
+/** @param {string} token */
+const authorization = (token) => ({ Authorization: `Bearer ${token.replace(/[^!-~]/g, '?')}` });
 
 export function signOut() {
   forgetAnswers();
@@ -42,12 +54,14 @@ function failure(message, status) {
 /** @param {string} resource @param {RequestInit} init @param {(url: string, init: RequestInit) => Promise<Response>} transport */
 async function send(resource, init = {}, transport = fetch) {
   const token = session.token();
-  const headers = { ...init.headers, Authorization: `Bearer ${token.replace(/[^!-~]/g, '?')}` };
+  const headers = { ...init.headers, ...authorization(token) };
   const response = await transport(apiUrl(resource), { ...init, headers }).catch(() => {
     throw failure('heapwatch does not answer. Check that it runs, and that any tunnel to it is open.', 0);
   });
   if (response.ok) return response;
-  if (response.status === 401 && token === session.token()) {
+  // The metrics token is known to the daemon, but may not read even the status.
+  const refused = response.status === 401 || (response.status === 403 && resource === '/status');
+  if (refused && token === session.token()) {
     signOut();
     session.refused = true;
   }
@@ -139,11 +153,14 @@ export async function upload(resource, file, report) {
   }
 }
 
-/** Saves an answer as a file. A plain link would not carry the token. @param {string} resource @param {string} name */
-export async function download(resource, name) {
+/** @param {Blob} content @param {string} name */
+export function saveFile(content, name) {
   const link = document.createElement('a');
-  link.href = URL.createObjectURL(await (await send(resource)).blob());
+  link.href = URL.createObjectURL(content);
   link.download = name;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
+
+/** Saves an answer as a file. A plain link would not carry the token. @param {string} resource @param {string} name */
+export const download = async (resource, name) => saveFile(await (await send(resource)).blob(), name);

@@ -30,3 +30,13 @@ export function setPreference(name, value) {
   }
   redraw();
 }
+
+/** Follows what another tab sets. @param {string} name @param {() => void} changed */
+export function sharePreference(name, changed) {
+  addEventListener('storage', ({ key }) => {
+    if (key !== null && key !== storageKey(name)) return;
+    values.delete(name);
+    changed();
+    redraw();
+  });
+}

@@ -16,7 +16,7 @@ export function navigate(href) {
 
 /** Changes the address without a step in the history. @param {string} href */
 export function replaceRoute(href) {
-  history.replaceState(null, '', href);
+  history.replaceState(history.state, '', href);
   redraw();
 }
 

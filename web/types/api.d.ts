@@ -58,7 +58,7 @@ declare namespace Api {
     from: string;
     to: string;
     samples: ({ at: string } & Record<`${string}_bytes`, Figure>)[];
-    gcs: { at: string; generation: number; collections: number; pause_ms: Figure }[];
+    gcs: { at: string; generation: number; collections: number; induced?: boolean; pause_ms: Figure }[];
     gaps: { from: string; to: string }[];
   }
 
@@ -364,6 +364,7 @@ declare namespace Api {
 
   interface Unmanaged extends List<NativeModule> {
     recording: boolean;
+    started_at: Text;
     partial?: boolean;
   }
 

@@ -23,7 +23,7 @@ export function obstacle({ status, target }, capability) {
   return (
     readOnly(status) ??
     (lacking
-      ? [lacking.reason, lacking.remedy].filter(Boolean).map(format.sentence).join('\n') ||
+      ? [lacking.reason, lacking.remedy].filter(Boolean).map(format.sentence).join('\n').replaceAll('`', '') ||
         'Not available for this process.'
       : null)
   );
@@ -121,7 +121,7 @@ export function forceGcButton(scope, kind = '') {
       return;
     await runTask(`GC in ${target.name}`, async (report) => {
       const gc = await change('POST', path`/targets/${target.id}/gc`, undefined, report);
-      return `The heap went from ${format.bytes(gc.before_bytes)} to ${format.bytes(gc.after_bytes)}. The process paused for ${format.milliseconds(gc.pause_ms)}.`;
+      return `The heap went from ${format.bytes(gc.before_bytes)} to ${format.bytes(gc.after_bytes)}. The process paused for ${format.milliseconds(gc.pause_ms)}. Resident memory on the timeline may stay or rise: the GC keeps freed memory for reuse, and needs some to work in.`;
     });
   };
   const blocked = target.runtime ? obstacle(scope, 'force_gc') : 'This is not a .NET process.';

@@ -4,6 +4,7 @@ import { loaded } from '../components/feedback.js';
 import { badge, card } from '../components/figures.js';
 import { icon } from '../components/icons.js';
 import { html, nothing } from '../components/lit.js';
+import { prose } from '../components/prose.js';
 import { readReference } from '../lib/openapi.js';
 import { QueryCache } from '../lib/query-cache.js';
 import { curlCommand } from '../lib/url.js';
@@ -17,25 +18,20 @@ const cache = new QueryCache(async (url) => {
 }, redraw);
 
 /** The little Markdown that the description uses: code and bold. @param {string} text */
-function prose(text) {
-  return text.split(/(`[^`]+`|\*\*[^*]+\*\*)/).map((part, i) => {
-    if (i % 2 === 0) return part;
-    return part[0] === '`' ? html`<code>${part.slice(1, -1)}</code>` : html`<b>${part.slice(2, -2)}</b>`;
-  });
-}
+const markdown = (text) => text.split(/\*\*([^*]+)\*\*/).map((part, i) => (i % 2 ? html`<b>${part}</b>` : prose(part)));
 
 /** @param {string} title @param {import('../lib/openapi.js').Field[]} fields */
 function fieldTable(title, fields) {
   const row = (/** @type {typeof fields[0]} */ { name, type, description }) =>
-    html`<tr><th scope="row"><code>${name}</code></th><td class="muted">${type}</td><td>${prose(description)}</td></tr>`;
+    html`<tr><th scope="row"><code>${name}</code></th><td class="muted">${type}</td><td>${markdown(description)}</td></tr>`;
   return fields.length
     ? html`<h3>${title}</h3><table class="plain fields"><tbody>${fields.map(row)}</tbody></table>`
     : nothing;
 }
 
 /** @param {import('../lib/openapi.js').Operation} operation */
-function operationItem({ method, path, summary, description, parameters, body, answer }) {
-  const command = curlCommand(apiUrl('.') + path.slice(1), method);
+function operationItem({ method, path, summary, description, parameters, body, example, answer }) {
+  const command = curlCommand(apiUrl('.') + path.slice(1), method, example);
   const copy = button('Copy', () => copyText(command, 'The command is on the clipboard.'), {
     icon: 'copy',
     kind: 'quiet',
@@ -43,7 +39,7 @@ function operationItem({ method, path, summary, description, parameters, body, a
   return html`<details class="operation">
     <summary>${badge(method, method === 'GET' ? 'info' : 'warning')}<code>${path}</code><span class="muted">${summary}</span>${icon('down')}</summary>
     <div class="stack">
-      <p>${prose(description)}</p>
+      <p>${markdown(description)}</p>
       <div class="command line"><code>${command}</code><div class="end">${copy}</div></div>
       ${fieldTable('Parameters', parameters)}${fieldTable('Body', body)}${fieldTable('Answer', answer)}
     </div>
@@ -56,7 +52,7 @@ function sections({ description, tags, operations }) {
     card(name, html`<div>${operations.filter(({ tag }) => tag === name).map(operationItem)}</div>`, {
       aside: html`<span class="muted">${purpose}</span>`,
     });
-  const conventions = html`${description.split('\n\n').map((paragraph) => html`<p>${prose(paragraph)}</p>`)}
+  const conventions = html`${description.split('\n\n').map((paragraph) => html`<p>${markdown(paragraph)}</p>`)}
     <pre class="command">export HEAPWATCH_TOKEN=$(heapwatch token)</pre>`;
   return [
     card('Conventions', conventions, { aside: html`<a href="openapi.yaml">openapi.yaml</a>` }),

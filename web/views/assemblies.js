@@ -12,6 +12,7 @@ const fromFiles = (summary) => format.difference(summary?.assemblies.count, summ
 /** @param {Scope} scope */
 export function assemblyChart({ current, baseline }) {
   const rows = [
+    { label: 'In all', now: current.assemblies.count, then: baseline?.assemblies.count },
     { label: 'Loaded', now: fromFiles(current), then: fromFiles(baseline) },
     { label: term('dynamic'), now: current.assemblies.dynamic_count, then: baseline?.assemblies.dynamic_count },
   ];

@@ -7,6 +7,7 @@ import { table } from '../components/table.js';
 import * as format from '../lib/format.js';
 import { explain } from '../lib/glossary.js';
 import { HEAPS, labelOf } from '../lib/palette.js';
+import { recall, remember } from '../state/place.js';
 import { setParams } from '../state/router.js';
 
 /** A class that is gone has no page. @param {Scope} scope @param {Pick<Api.Type, 'id' | 'name' | 'label'>} type */
@@ -25,9 +26,14 @@ export const typeKey = ({ module, name }) => `${module} ${name}`;
 export const typeTotals = ({ totals }) =>
   html`${format.plural(totals?.count, 'object')}, <span data-total>${size(totals?.bytes)}</span>`;
 
+/** The list of classes as the reader left it. @param {Scope} scope */
+export const classesHref = ({ href, target }) => href('classes', recall('ofVisit', `classes of ${target.id}`, {}));
+
 /** @param {Scope} scope */
 export function classesView(scope) {
+  const { filter, sort, page } = scope.params;
   const generation = scope.params.generation ?? '';
+  remember('ofVisit', `classes of ${scope.target.id}`, { filter, sort, page, generation });
   /** @type {[string, string][]} */
   const heaps = HEAPS.map((heap) => [heap, labelOf(heap)]);
   /** @type {import('../components/columns.js').Column['cell']} */

@@ -3,6 +3,7 @@ import { button, option, select } from '../components/controls.js';
 import { ask } from '../components/dialog.js';
 import { badge, card, facts, size, term } from '../components/figures.js';
 import { html } from '../components/lit.js';
+import { prose } from '../components/prose.js';
 import * as format from '../lib/format.js';
 import { containerName, runtimeName } from '../lib/selection.js';
 import { formatRoute, path } from '../lib/url.js';
@@ -44,7 +45,7 @@ function capabilities({ capabilities: all }) {
     const names = members.map(({ name }) => term(name, format.words(name).replace(/\bgc\b/i, 'GC')));
     return /** @type {[unknown, unknown]} */ ([
       available ? badge('Works', 'good') : badge('Unavailable', 'warning'),
-      html`<div class="line">${names}</div><p class="muted">${format.sentence(reason)} ${format.sentence(remedy)}</p>`,
+      html`<div class="line">${names}</div><p class="muted">${prose(format.sentence(reason))} ${prose(format.sentence(remedy))}</p>`,
     ]);
   };
   return html`<div class="spaced">${facts([...new Set(all.map(causeOf))].map(group))}</div>`;

@@ -67,13 +67,17 @@ async function startLeakHunt(target) {
   if (!answer) return;
   await runTask('Leak hunt', async (report) => {
     const { baseline } = await change('POST', path`/targets/${target.id}/leak-hunt`, durationOf(answer), report);
-    if (stillShown(target)) navigate(formatRoute(['targets', target.id, 'compare'], { baseline: baseline.id }));
+    if (stillShown(target))
+      navigate(formatRoute(['targets', target.id, 'compare'], { baseline: baseline.id, current: baseline.id }));
     return `${snapshotName(baseline)} is the baseline. Let the process work for a while, then press Take snapshot.`;
   });
 }
 
-/** A tracker that `heapwatch run` preloaded needs no diagnostics socket, and only the daemon knows of it. @param {TargetScope} scope @param {string} kind */
-const obstacleTo = (scope, kind) => obstacle(scope, kind === 'unmanaged' ? undefined : 'recordings');
+const NEEDS_PRELOAD = 'A native process can be recorded only from its start, with heapwatch run --record unmanaged.';
+
+/** Every recording is started through the runtime's diagnostics socket. @param {TargetScope} scope */
+const recordingObstacle = (scope) =>
+  scope.target.runtime ? obstacle(scope, 'recordings') : (obstacle(scope) ?? NEEDS_PRELOAD);
 
 /** @param {Api.Target} target @param {string} kind */
 const isRecording = (target, kind) => recordingOf(target, kind)?.state === 'running';
@@ -82,7 +86,7 @@ const isRecording = (target, kind) => recordingOf(target, kind)?.state === 'runn
 export function leakHuntButton(scope, kind = '') {
   const { target } = scope;
   if (!target.runtime || (isRecording(target, 'identity') && isRecording(target, 'allocations'))) return nothing;
-  return button('Start leak hunt…', () => startLeakHunt(target), { kind, blocked: obstacle(scope, 'recordings') });
+  return button('Start leak hunt…', () => startLeakHunt(target), { kind, blocked: recordingObstacle(scope) });
 }
 
 /** What to do about a snapshot that lacks a recording. @param {TargetScope} scope @param {string} kind */
@@ -92,7 +96,7 @@ export function recordButton(scope, kind) {
     return html`<p>The recording runs now. Take a snapshot, or show the latest, to see it.</p>`;
   return button(`Record ${kind}…`, () => start(scope.target, kind), {
     icon: 'record',
-    blocked: obstacleTo(scope, kind),
+    blocked: recordingObstacle(scope),
   });
 }
 
@@ -113,12 +117,12 @@ export function recordMenu(scope) {
       );
     return menuItem(
       `Record ${kind}…`,
-      obstacleTo(scope, kind) ??
-        (state === 'failed' ? `It failed. ${format.sentence(reason)}` : (PURPOSES[kind] ?? '')),
+      state === 'failed' ? `It failed. ${format.sentence(reason)}` : (PURPOSES[kind] ?? ''),
       () => start(target, kind),
+      recordingObstacle(scope),
     );
   };
-  const hunt = html`${menuItem('Start leak hunt…', 'Takes the baseline, and records identity and allocations.', () => startLeakHunt(target))}<hr />`;
+  const hunt = html`${menuItem('Start leak hunt…', 'Takes the baseline, and records identity and allocations.', () => startLeakHunt(target), recordingObstacle(scope))}<hr />`;
   return menu(
     label,
     html`${target.runtime ? hunt : nothing}${recordings.filter(({ kind }) => target.runtime || kind === 'unmanaged').map(item)}`,

@@ -9,11 +9,12 @@ import {
   textColumn,
 } from '../components/columns.js';
 import { empty, loaded, notes, notice } from '../components/feedback.js';
-import { amount, card, clipped, pairedBars, size, stat, term } from '../components/figures.js';
+import { amount, card, clipped, delta, pairedBars, size, stat, term } from '../components/figures.js';
 import { html, nothing } from '../components/lit.js';
 import { table } from '../components/table.js';
 import * as format from '../lib/format.js';
 import { explain } from '../lib/glossary.js';
+import { snapshotName } from '../lib/selection.js';
 import { tellingFrame } from '../lib/stack-text.js';
 import { path } from '../lib/url.js';
 import { load } from '../state/api.js';
@@ -23,9 +24,13 @@ const LARGEST_MODULES = 5;
 const ALL = 10_000;
 
 /** @param {Scope} scope */
-function mallocFigures({ current: { malloc } }) {
+function mallocFigures({ current: { malloc }, baseline }) {
+  /** @type {(field: 'in_use_bytes' | 'free_resident_bytes' | 'arenas', unit?: typeof format.bytes) => unknown} */
+  const since = (field, unit = format.bytes) =>
+    baseline &&
+    html`Baseline ${unit(baseline.malloc[field])}, ${delta(format.difference(malloc[field], baseline.malloc[field]), unit)}`;
   return html`<div class="stats">
-    ${stat(term('malloc_in_use', 'malloc, in use'), size(malloc.in_use_bytes))}${stat(term('malloc_free', 'Freed, held by malloc'), size(malloc.free_resident_bytes))}${stat(term('arenas'), amount(malloc.arenas))}
+    ${stat(term('malloc_in_use', 'malloc, in use'), size(malloc.in_use_bytes), since('in_use_bytes'))}${stat(term('malloc_free', 'Freed, held by malloc'), size(malloc.free_resident_bytes), since('free_resident_bytes'))}${stat(term('arenas'), amount(malloc.arenas), since('arenas', format.count))}
   </div>${malloc.reason && notice('info', malloc.reason)}`;
 }
 
@@ -78,10 +83,29 @@ function loadedModules(scope) {
 /** @param {Scope} scope @returns {Query<Api.Unmanaged>} */
 const loadUnmanaged = (scope) => load(scope.compared('/unmanaged', { sort: '-bytes', limit: ALL }));
 
+/**
+ * A baseline from before the recording has no figures by module, so the recording's first snapshot stands in.
+ * @param {Scope} scope @param {Api.Unmanaged} list @param {(scope: Scope) => unknown} view
+ */
+function sinceRecording(scope, { started_at }, view) {
+  const { current, baseline, snapshots } = scope;
+  const before = (/** @type {Api.Snapshot} */ { taken_at }) => Date.parse(taken_at) < Date.parse(started_at ?? '');
+  if (baseline?.target !== current.target || !before(baseline)) return view(scope);
+  const first = snapshots.findLast((one) => !before(one) && one.number < current.number);
+  /** @type {Scope['compared']} */
+  const compared = (resource, params) => scope.api(resource, { ...params, baseline: first?.id });
+  const instead = first
+    ? `changes by module are since ${snapshotName(first)}`
+    : 'changes by module take one more snapshot';
+  return html`<p class="footnote">The baseline is older than the recording, so ${instead}.</p>
+    ${view({ ...scope, compared, baseline: first && baseline })}`;
+}
+
 /** @param {Scope} scope */
 export function unmanagedCard(scope) {
+  const bars = (/** @type {Scope} */ recorded) => loaded(loadUnmanaged(recorded), (list) => moduleBars(recorded, list));
   const body = loaded(loadUnmanaged(scope), (list) =>
-    list.recording ? moduleBars(scope, list) : [mallocFigures(scope), loadedModules(scope), offer(scope)],
+    list.recording ? sinceRecording(scope, list, bars) : [mallocFigures(scope), loadedModules(scope), offer(scope)],
   );
   return card('Unmanaged memory by module', body, {
     kind: 'half',
@@ -118,6 +142,7 @@ function stacksTable(scope, { id, kind }) {
 /** @param {Scope} scope */
 function allocationsTable(scope) {
   const changes = [
+    bytesColumn('baseline.bytes', 'Baseline size'),
     countChangeColumn('change.blocks', 'Blocks change', { width: 124 }),
     bytesChangeColumn('change.bytes', 'Growth'),
   ];
@@ -170,7 +195,7 @@ function modulesTable(scope) {
 export function unmanagedView(scope) {
   return loaded(
     loadUnmanaged(scope),
-    ({ recording }) => html`${card('The C allocator', [mallocFigures(scope), recording ? nothing : offer(scope)])}
-    ${recording ? allocationsTable(scope) : nothing} ${modulesTable(scope)}`,
+    (list) => html`${card('The C allocator', [mallocFigures(scope), list.recording ? nothing : offer(scope)])}
+    ${list.recording ? sinceRecording(scope, list, allocationsTable) : nothing} ${modulesTable(scope)}`,
   );
 }

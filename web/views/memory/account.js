@@ -6,6 +6,7 @@ import { card, delta, size, swatch } from '../../components/figures.js';
 import { html, nothing } from '../../components/lit.js';
 import * as format from '../../lib/format.js';
 import { colourOf } from '../../lib/palette.js';
+import { path, withParams } from '../../lib/url.js';
 import { load } from '../../state/api.js';
 import { setParams } from '../../state/router.js';
 
@@ -23,15 +24,28 @@ const CATEGORIES = {
 };
 
 /** The view behind a part, where there is one. @param {Scope} scope @param {Api.AccountPart} part */
-function partHref({ href }, { name, group }) {
+function partHref({ href, here }, { name, group }) {
   if (name === 'live_objects') return href('classes');
   if (name.startsWith('malloc')) return href('unmanaged');
   const category = group === 'managed' ? 'managed_heap' : CATEGORIES[name];
-  return category ? href('memory', { category }) : null;
+  return category ? here({ category, allocation_base: null, filter: null }) : null;
 }
 
 /** @param {Api.AccountPart[]} parts */
 const knownBytes = (parts) => parts.reduce((sum, part) => sum + (part.bytes ?? 0), 0);
+
+/** @param {Api.AccountPart[]} parts */
+function knownChange(parts) {
+  const changes = parts.map((part) => part.change_bytes).filter((bytes) => bytes != null);
+  return changes.length ? format.sum(changes) : null;
+}
+
+/** The baseline's total, if it was counted on the same basis. @param {Scope} scope @param {Api.Account} account */
+function baselineTotal({ baseline, params }, account) {
+  const then = baseline && load(withParams(path`/snapshots/${baseline.id}/account`, { basis: params.basis })).data;
+  if (then?.basis !== account.basis) return nothing;
+  return html` In the baseline it was ${size(then.total_bytes)} (${delta(format.difference(account.total_bytes, then.total_bytes))}).`;
+}
 
 /** @param {Api.AccountPart[]} parts */
 function segments(parts) {
@@ -55,7 +69,7 @@ function groupTable(scope, group, parts) {
   const total = parts.some((part) => part.bytes != null) ? knownBytes(parts) : null;
   return html`<table class="plain">
     <thead>
-      <tr class="total"><th>${GROUPS[group] ?? format.words(group)}</th><th class="number">${size(total)}</th>${scope.baseline ? html`<th class="number muted">Change</th>` : nothing}</tr>
+      <tr class="total"><th>${GROUPS[group] ?? format.words(group)}</th><th class="number">${size(total)}</th>${scope.baseline ? html`<th class="number">${delta(knownChange(parts))}</th>` : nothing}</tr>
     </thead>
     <tbody>${parts.map(row)}</tbody>
   </table>`;
@@ -73,7 +87,7 @@ function chart(scope, account) {
     ? html` Pages mapped twice (${size(account.mapped_twice_bytes)}) count once.`
     : nothing;
   return html`<p>
-      ${account.basis === 'container' ? 'The container is charged' : 'The process uses'} <b>${size(account.total_bytes)}</b>${limit}.<span class="muted">${twice}</span>
+      ${account.basis === 'container' ? 'The container is charged' : 'The process uses'} <b>${size(account.total_bytes)}</b>${limit}.${baselineTotal(scope, account)}<span class="muted">${twice}</span>
     </p>
     ${segments(groups.flatMap(({ parts }) => parts))}
     <div class="columns">${groups.map(({ group, parts }) => groupTable(scope, group, parts))}</div>

@@ -87,7 +87,7 @@ function commentCell({ category: key, comment, status }) {
 }
 
 /** @param {Scope} scope @param {Api.RegionList} list */
-function categories({ params, baseline }, { usage, private: own, categories: rows }) {
+function categories({ params, current, baseline }, { usage, private: own, categories: rows }) {
   const measure = params.measure === 'size' ? 'size_bytes' : 'resident_bytes';
   // Hidden, Profiler-Heap would read as 0 bytes.
   const shown = rows.filter((row) => row.category !== 'profiler_heap' || params.show_profiler_heap);
@@ -103,7 +103,10 @@ function categories({ params, baseline }, { usage, private: own, categories: row
       ${stat(term('private'), size(own.size_bytes), html`${size(own.resident_bytes)} resident`)}
     </div>
     ${pie(slices, { resident: measure === 'resident_bytes', compared: Boolean(baseline), gesture: 'dblclick' })}
-    <p class="footnote">Double-click a slice, or press its name, to list its regions.</p>`;
+    <p class="footnote">Double-click a slice, or press its name, to list its regions.</p>
+    <p class="footnote">
+      Why the totals differ: the timeline has the kernel’s figure each second, ${size(current.memory.resident_bytes)} at this snapshot. The figures here add up the regions shown, and Private leaves out the shared ones. The account counts a page that is mapped twice once.
+    </p>`;
 }
 
 /** @param {Scope} scope */

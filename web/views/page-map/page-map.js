@@ -5,7 +5,8 @@ import { empty, loaded } from '../../components/feedback.js';
 import { html, nothing } from '../../components/lit.js';
 import { path } from '../../lib/url.js';
 import { change, load } from '../../state/api.js';
-import { hrefWith, navigate } from '../../state/router.js';
+import { recall, remember } from '../../state/place.js';
+import { hrefWith, navigate, route, setParams } from '../../state/router.js';
 import { runTask } from '../../state/tasks.js';
 import { obstacle, readOnly } from '../actions.js';
 import { report } from './report.js';
@@ -33,6 +34,10 @@ function body(status, params, own) {
   </div>`;
   const purpose =
     'A page map shows what each page of memory is used for at one moment, and which pages processes share. It stops nothing. Press a button to make one.';
+  const memory = `page map of ${route().segments[1] ?? 'the host'}`;
+  const last = params.map ?? recall('ofVisit', memory, '');
+  if (params.map) remember('ofVisit', memory, last);
+  else if (last) setParams({ map: last });
   if (!params.map) return empty('No page map yet', purpose, html`<div>${buttons}</div>`);
   const query = load(path`/page-maps/${params.map}`);
   if (query.error?.status === 404)
@@ -55,4 +60,4 @@ export function pageMapView(scope) {
 
 /** @param {Api.Status} status @param {Route['params']} params */
 export const pageMapPage = (status, params) =>
-  html`<h1>System page map</h1><div class="view stack">${body(status, params, nothing)}</div>`;
+  html`<h1>System page map</h1><div class="page view stack">${body(status, params, nothing)}</div>`;

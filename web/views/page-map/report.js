@@ -24,7 +24,7 @@ function legend(map, totals) {
     const pages = pagesOf(map, totals, symbol);
     return html`<span class="term" tabindex="0" data-tip=${meaning}>${swatch(colour)}<code>${symbol}</code> ${label} <b>${format.bytes(pages == null ? null : pages * map.page_size)}</b></span>`;
   };
-  return html`<div class="legend">${PAGE_SYMBOLS.map(entry)}<span>A thin line is a large reservation, folded</span></div>`;
+  return html`<div class="legend">${PAGE_SYMBOLS.map(entry)}<span>A thin line is a large reservation, folded</span>${totals === map && map.processes.length > 1 ? html`<span>A rule across the map parts two processes</span>` : nothing}</div>`;
 }
 
 /** @param {Api.PageMap} map */

@@ -1,13 +1,13 @@
 // One class: who holds its instances, where they were allocated, and the instances themselves.
-import { checkbox } from '../../components/controls.js';
 import { empty, loaded, notes } from '../../components/feedback.js';
 import { amount, bar, card, delta, size, stat, term } from '../../components/figures.js';
 import { html, nothing } from '../../components/lit.js';
 import * as format from '../../lib/format.js';
 import { path } from '../../lib/url.js';
 import { load } from '../../state/api.js';
-import { hrefWith, setParams } from '../../state/router.js';
+import { hrefWith } from '../../state/router.js';
 import { sitesCard } from '../allocations/sites.js';
+import { classesHref } from '../classes.js';
 import { classValuesCard } from '../values/class-values.js';
 import { chain } from './chain.js';
 import { instancesTable } from './instances.js';
@@ -18,12 +18,12 @@ const FIRST_PATHS = 5;
 const NOTABLE_SHARE = 0.01;
 
 /** @param {Scope} scope @param {Api.Type} type */
-function heading({ href, baseline }, type) {
+function heading(scope, type) {
   /** @type {(value: Figure, unit?: typeof format.bytes) => unknown} */
-  const change = (value, unit) => baseline && html`${delta(value, unit)} since the baseline`;
+  const change = (value, unit) => scope.baseline && html`${delta(value, unit)} since the baseline`;
   return html`<section class="card heading">
     <div>
-      <p class="footnote"><a href=${href('classes')}>Classes</a> / ${type.module}</p>
+      <p class="footnote"><a href=${classesHref(scope)}>Classes</a> / ${type.module}</p>
       <h2 data-tip=${type.name}>${type.label}</h2>
     </div>
     <div class="stats">
@@ -53,13 +53,10 @@ function pathGroups(scope, type, { items: all, total, notes: remarks }) {
 
 /** @param {Scope} scope */
 export function classView(scope) {
-  const { type: id, paths, has_stack } = scope.params;
+  const { type: id, paths } = scope.params;
   if (!id)
     return empty('No class is chosen', html`Press a name in the <a href=${scope.href('classes')}>list of classes</a>.`);
   const resource = path`/types/${id}`;
-  const stacksOnly = checkbox('Only those with a call stack', Boolean(has_stack), (on) =>
-    setParams({ has_stack: on || null, page: null }),
-  );
   return loaded(load(scope.compared(resource, { retained: true })), (/** @type {Api.Type} */ type) => {
     const groups = loaded(
       load(
@@ -71,6 +68,6 @@ export function classView(scope) {
     );
     return html`${heading(scope, type)}
     ${card('Who holds it', groups, { aside: html`<span class="footnote">Instances by their shortest path from a root, largest group first</span>` })}
-    ${classValuesCard(scope, type)} ${sitesCard(scope, resource)} ${instancesTable(scope, type, { inUrl: true, hasStack: Boolean(has_stack), tools: stacksOnly })} ${objectPanel(scope)}`;
+    ${classValuesCard(scope, type)} ${sitesCard(scope, resource)} ${instancesTable(scope, type, true)} ${objectPanel(scope)}`;
   });
 }

@@ -19,7 +19,9 @@ const LIMITS = { depth: 7, draw: 0.003, open: 0.04 };
 /** Red for growth and green for decline, deeper as more of the node is new or gone. @param {Api.Dominator} node */
 function growthColour({ retained_bytes, change }) {
   const share = Math.max(-1, Math.min(1, format.share(change?.retained_bytes, retained_bytes) ?? 0));
-  return `color-mix(in srgb, var(${share > 0 ? '--series-6' : '--series-2'}) ${Math.round(Math.abs(share) * 100)}%, var(--series-9))`;
+  // A leak is often a few percent of its owner, so the scale is steepest near zero.
+  const strength = Math.cbrt(Math.abs(share));
+  return `color-mix(in srgb, var(${share > 0 ? '--series-6' : '--series-2'}) ${Math.round(strength * 100)}%, var(--series-9))`;
 }
 
 /** @param {Scope} scope @param {Api.Dominator | null} node @param {boolean} byGrowth */

@@ -1,6 +1,6 @@
 // The instances of a class, from both snapshots when there is a baseline.
 import { addressColumn, bytesChangeColumn, bytesColumn, textColumn } from '../../components/columns.js';
-import { segmented } from '../../components/controls.js';
+import { checkbox, segmented } from '../../components/controls.js';
 import { empty } from '../../components/feedback.js';
 import { badge, category, unknown } from '../../components/figures.js';
 import { html, nothing } from '../../components/lit.js';
@@ -11,6 +11,9 @@ import { baselineName, snapshotName } from '../../lib/selection.js';
 import { path, withParams } from '../../lib/url.js';
 import { setParams } from '../../state/router.js';
 import { objectHref } from './object.js';
+
+/** Narrow enough for all six beside a name at 1280 pixels. */
+const MEMORY_WIDTH = 94;
 
 /** @type {Record<string, string>} */
 const STATUS_KINDS = { created: 'critical', deleted: 'good' };
@@ -32,12 +35,17 @@ const STATUSES = [
 export function memoryColumns({ current, baseline }, field, options) {
   const [label, tip] =
     field === 'bytes' ? ['Base Memory', explain('base_size')] : ['Total Memory', explain('total_size')];
-  const now = bytesColumn(field, label, { tip, detail: baseline && snapshotName(current), width: 112 });
+  const now = bytesColumn(field, label, { tip, detail: baseline && snapshotName(current), width: MEMORY_WIDTH });
   if (!baseline) return [now];
   return [
-    bytesColumn(`baseline.${field}`, label, { tip, detail: baselineName(baseline, current), width: 112, ...options }),
+    bytesColumn(`baseline.${field}`, label, {
+      tip,
+      detail: baselineName(baseline, current),
+      width: MEMORY_WIDTH,
+      ...options,
+    }),
     now,
-    bytesChangeColumn(`change.${field}`, label, { tip, detail: 'Difference' }),
+    bytesChangeColumn(`change.${field}`, label, { tip, detail: 'Difference', width: MEMORY_WIDTH }),
   ];
 }
 
@@ -63,7 +71,10 @@ function columns(scope, gone, followed) {
     }),
     textColumn('type', 'Type', {
       fixed: true,
-      cell: (row) => html`<a href=${href(row)} data-tip=${row.type}>${format.shortType(row.type)}</a>`,
+      cell: (
+        row,
+      ) => html`${row.has_stack ? badge('Call stack', 'info', 'Open it to see where it was allocated.') : nothing}
+        <a href=${href(row)} data-tip=${row.type}>${format.shortType(row.type)}</a>`,
     }),
     addressColumn('address', 'Address', { optional: true }),
     textColumn('generation', 'Heap', {
@@ -77,18 +88,20 @@ function columns(scope, gone, followed) {
   ];
 }
 
-/** @param {Scope} scope @param {Api.Type} type @param {{inUrl?: boolean, hasStack?: boolean, tools?: unknown}} [options] */
-export function instancesTable(scope, type, { inUrl, hasStack, tools } = {}) {
+/** @param {Scope} scope @param {Api.Type} type @param {boolean} [inUrl] it is the view's main table, and not one of several */
+export function instancesTable(scope, type, inUrl = false) {
+  const [statusParam, stackParam] = ['status', 'has_stack'].map((name) => (inUrl ? name : `${name}.${type.id}`));
+  const set = (/** @type {Params} */ changes) => setParams({ ...changes, ...(inUrl && { page: null }) });
+  const hasStack = Boolean(scope.params[stackParam]);
+  const stacksOnly = checkbox('Only those with a call stack', hasStack, (on) => set({ [stackParam]: on || null }));
   const followed = type.change?.created != null;
-  const status = (followed && scope.params.status) || '';
+  const status = (followed && scope.params[statusParam]) || '';
   const gone = !type.id;
   const source = gone
     ? path`/snapshots/${scope.baseline?.id ?? ''}/types/${type.baseline?.id ?? ''}/instances`
     : withParams(scope.compared(path`/types/${type.id ?? ''}/instances`), { status, has_stack: hasStack || null });
   const statuses =
-    followed && !gone
-      ? segmented('Status', STATUSES, status, (value) => setParams({ status: value, ...(inUrl && { page: null }) }))
-      : nothing;
+    followed && !gone ? segmented('Status', STATUSES, status, (value) => set({ [statusParam]: value })) : nothing;
   return table({
     name: 'Instances',
     source,
@@ -96,7 +109,7 @@ export function instancesTable(scope, type, { inUrl, hasStack, tools } = {}) {
     sort: '-retained_bytes',
     pageSize: inUrl ? 25 : 10,
     inUrl,
-    tools: html`<h3>${gone ? 'Instances in the baseline, all deleted since' : 'Instances'}</h3>${statuses}${tools}`,
+    tools: html`<h3>${gone ? 'Instances in the baseline, all deleted since' : 'Instances'}</h3>${statuses}${gone ? nothing : stacksOnly}`,
     empty: empty('No such instances', 'Press All, or untick the box above.'),
   });
 }

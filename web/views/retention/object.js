@@ -1,14 +1,18 @@
 // One object, as a panel beside a list or as a page of its own.
 import { callStack, copyStackButton } from '../../components/call-stack.js';
+import { bytesColumn, textColumn } from '../../components/columns.js';
 import { button } from '../../components/controls.js';
 import { empty, loaded } from '../../components/feedback.js';
 import { badge, card, category, clipped, facts, size, term, unknown } from '../../components/figures.js';
 import { html, nothing } from '../../components/lit.js';
+import { table } from '../../components/table.js';
 import * as format from '../../lib/format.js';
 import { explain } from '../../lib/glossary.js';
 import { NO_BASELINE, snapshotName } from '../../lib/selection.js';
-import { formatRoute, path } from '../../lib/url.js';
+import { formatRoute, path, withParams } from '../../lib/url.js';
 import { load } from '../../state/api.js';
+import { recall, remember } from '../../state/place.js';
+import { redraw } from '../../state/redraw.js';
 import { hrefWith, navigate } from '../../state/router.js';
 import { objectValuesCard } from '../values/object-values.js';
 import { chain } from './chain.js';
@@ -27,22 +31,55 @@ function viewHref(scope, view, params) {
     : formatRoute(['targets', target, ...view.split('/')], { current: id, baseline: NO_BASELINE, ...params });
 }
 
+/** @param {Scope} scope @param {Api.Reference} reference */
+const referenceLink = (scope, { id, type, label }) =>
+  html`<a href=${objectHref(scope, id, scope.params.in)} data-tip=${type}>${format.shortLabel(type, label)}</a>`;
+
+/** @param {Scope} scope @param {string} name @param {string} source */
+const referencesTable = (scope, name, source) =>
+  table({
+    name,
+    source,
+    sort: '-retained_bytes',
+    pageSize: 25,
+    filter: 'Filter references',
+    tools: html`<h2>${name}</h2>`,
+    columns: [
+      textColumn('type', 'Type', { fixed: true, cell: (row) => referenceLink(scope, row) }),
+      textColumn('field', 'Field'),
+      bytesColumn('retained_bytes', 'Total size', { tip: explain('total_size') }),
+    ],
+    empty: nothing,
+  });
+
 /** @type {{ roots: Api.Path['root'][], root_count: number }} */
 const NO_ROOTS = { roots: [], root_count: 0 };
 
-/** @param {Scope} scope @param {string} title @param {Api.Reference[]} rows @param {number} total */
-function referencesCard(scope, title, rows, total, roots = NO_ROOTS) {
+/** @param {Scope} scope @param {Api.HeapObject} object @param {'outgoing' | 'incoming'} direction */
+function referencesCard(scope, object, direction) {
+  const [title, first, total, roots] =
+    direction === 'outgoing'
+      ? ['Refers to', object.references, object.reference_count, NO_ROOTS]
+      : ['Referred to by', object.referrers, object.referrer_count, object];
+  const source = withParams(path`/snapshots/${snapshotOf(scope).id}/objects/${object.id}/references`, { direction });
+  if (total > first.length && recall('ofView', source, false))
+    return html`<div>${referencesTable(scope, title, source)}</div>`;
+  const showAll = () => {
+    remember('ofView', source, true);
+    redraw();
+  };
   const row = (/** @type {Api.Reference} */ one) => html`<tr>
-    <th scope="row"><a href=${objectHref(scope, one.id, scope.params.in)} data-tip=${one.type}>${format.shortLabel(one.type, one.label)}</a></th>
+    <th scope="row">${referenceLink(scope, one)}</th>
     <td class="field-name">${one.field ? html`<code>${clipped(one.field)}</code>` : nothing}</td>
     <td class="number">${size(one.retained_bytes)}</td>
   </tr>`;
   const body = html`<div class="scroll" role="group" aria-label="${title}, scrollable" tabindex="0"><table class="plain">
     <thead><tr><th>Type</th><th>Field</th><th class="number">${term('total_size', 'Total size')}</th></tr></thead>
-    <tbody>${roots.roots.map(({ label }) => html`<tr><th scope="row" colspan="3">${label}</th></tr>`)}${rows.map(row)}</tbody>
+    <tbody>${roots.roots.map(({ label }) => html`<tr><th scope="row" colspan="3">${label}</th></tr>`)}${first.map(row)}</tbody>
   </table></div>`;
-  const count = html`<span class="muted">${total > rows.length ? `${format.count(rows.length)} of ` : ''}${format.plural(total, 'object')}${roots.root_count ? ` and ${format.plural(roots.root_count, 'root')}` : ''}</span>`;
-  return card(title, rows.length || roots.root_count ? body : nothing, { kind: 'half', aside: count });
+  const count = html`<span class="muted">${total > first.length ? `${format.count(first.length)} of ` : ''}${format.plural(total, 'object')}${roots.root_count ? ` and ${format.plural(roots.root_count, 'root')}` : ''}</span>`;
+  const all = total > first.length ? button('Show all', showAll, { kind: 'quiet link' }) : nothing;
+  return card(title, first.length || roots.root_count ? body : nothing, { kind: 'half', aside: [count, all] });
 }
 
 /** @param {Scope} scope @param {Api.HeapObject} object */
@@ -89,7 +126,7 @@ function details(scope, object) {
   return html`<div class="grid">
     ${card('About', about, { kind: 'half' })} ${card('Path from a root', route, { kind: 'half' })}
     ${objectValuesCard(scope, snapshotOf(scope), object.id, (id) => objectHref(scope, id, scope.params.in))} ${stackCard(scope, object)}
-    ${referencesCard(scope, 'Refers to', object.references, object.reference_count)} ${referencesCard(scope, 'Referred to by', object.referrers, object.referrer_count, object)}
+    ${referencesCard(scope, object, 'outgoing')} ${referencesCard(scope, object, 'incoming')}
   </div>`;
 }
 

@@ -11,24 +11,27 @@ import {
   snapshotName,
   wasRunning,
 } from '../../lib/selection.js';
-import { formatRoute } from '../../lib/url.js';
-import { loadTargets } from '../../state/live.js';
+import { formatRoute, path } from '../../lib/url.js';
+import { load } from '../../state/api.js';
+import { loadSnapshots, loadTargets } from '../../state/live.js';
 import { navigate, route } from '../../state/router.js';
 import { showBaseline, showSnapshot } from '../../state/selection.js';
 import { exportMenu } from '../transfer.js';
 
 const LATEST = '';
+const LISTED_RUNS = 4;
+
+/** @param {Api.Target} target @param {string} [mark] */
+const targetLabel = (target, mark = target.state === 'running' ? '' : target.state) =>
+  [target.name, target.pid && `pid ${target.pid}`, mark, containerName(target)].filter(Boolean).join(' · ');
 
 /** Switching process keeps the view and the moment. @param {TargetScope} scope */
 export function processPicker({ target, snapshots, params }) {
   const at = snapshots.find((snapshot) => snapshot.id === params.current)?.taken_at ?? params.at;
   const others = (loadTargets().data?.items ?? []).filter(({ id }) => id !== target.id);
   const targets = [target, ...others].sort((a, b) => a.name.localeCompare(b.name) || a.pid - b.pid);
-  const label = (/** @type {Api.Target} */ one) => {
-    const absence = at && !wasRunning(one, at) ? `not running at ${format.time(at)}` : '';
-    const mark = absence || (one.state === 'running' ? '' : one.state);
-    return [one.name, one.pid && `pid ${one.pid}`, mark, containerName(one)].filter(Boolean).join(' · ');
-  };
+  const label = (/** @type {Api.Target} */ one) =>
+    targetLabel(one, at && !wasRunning(one, at) ? `not running at ${format.time(at)}` : undefined);
   const options = repeat(
     targets,
     ({ id }) => id,
@@ -45,17 +48,25 @@ const snapshotOptions = (snapshots, chosen) =>
     (snapshot) => option(snapshot.id, snapshotLabel(snapshot), chosen),
   );
 
-/** @param {TargetScope} scope @param {string} chosen */
+/** Other runs of this program, and the baseline's own process, list every snapshot. The rest list their last. @param {TargetScope} scope @param {string} chosen */
 function baselineOptions({ target, snapshots }, chosen) {
-  const others = (loadTargets().data?.items ?? []).flatMap(({ id, name, pid, latest_snapshot: latest }) =>
-    id !== target.id && latest
-      ? [{ id: latest.id, label: `${name}, pid ${pid} · ${format.time(latest.taken_at)}` }]
-      : [],
+  const foreign = chosen !== NO_BASELINE && !snapshots.some(({ id }) => id === chosen);
+  const owner = foreign ? load(path`/snapshots/${chosen}`).data?.target : null;
+  const others = (loadTargets().data?.items ?? []).filter(
+    ({ id, latest_snapshot }) => id !== target.id && latest_snapshot,
   );
-  const listed = chosen === NO_BASELINE || [...snapshots, ...others].some(({ id }) => id === chosen);
-  if (!listed) others.unshift({ id: chosen, label: `Snapshot ${chosen}` });
-  return html`${option(NO_BASELINE, 'None', chosen)}${snapshotOptions(snapshots, chosen)}
-  ${others.length ? html`<optgroup label="Other processes">${others.map(({ id, label }) => option(id, label, chosen))}</optgroup>` : nothing}`;
+  const runs = others.filter(({ name }) => name === target.name).slice(0, LISTED_RUNS);
+  const whole = others.filter((one) => runs.includes(one) || one.id === owner);
+  const groups = whole.map((one) => ({ label: targetLabel(one), items: loadSnapshots(one).data?.items ?? [] }));
+  const lasts = others.flatMap((one) =>
+    whole.includes(one) ? [] : { id: one.latest_snapshot?.id ?? '', label: targetLabel(one) },
+  );
+  if (foreign && ![...lasts, ...groups.flatMap(({ items }) => items)].some(({ id }) => id === chosen))
+    lasts.unshift({ id: chosen, label: `Snapshot ${chosen}` });
+  const group = (/** @type {typeof groups[0]} */ { label, items }) =>
+    html`<optgroup label=${label}>${items.map((one) => option(one.id, `${snapshotLabel(one)} · ${label}`, chosen))}</optgroup>`;
+  return html`${option(NO_BASELINE, 'None', chosen)}${snapshotOptions(snapshots, chosen)}${groups.map(group)}
+  ${lasts.length ? html`<optgroup label="Other processes: choose one to list all its snapshots">${lasts.map(({ id, label }) => option(id, label, chosen))}</optgroup>` : nothing}`;
 }
 
 /** How a snapshot was taken. @param {Api.Snapshot} snapshot */
@@ -69,8 +80,8 @@ function captureFacts({ capture, cause, cause_detail, taken_at }) {
   </div>`;
 }
 
-/** @param {TargetScope} scope @param {import('./target-page.js').Selection} selection */
-export function snapshotBar(scope, { currentId, baselineId, newer }) {
+/** @param {TargetScope} scope @param {import('./target-page.js').Selection} selection @param {boolean} still the view does not follow the latest unasked */
+export function snapshotBar(scope, { currentId, baselineId, newer }, still) {
   const { snapshots, params } = scope;
   if (!currentId) return nothing;
   const chosen = params.current || params.at ? currentId : LATEST;
@@ -80,7 +91,7 @@ export function snapshotBar(scope, { currentId, baselineId, newer }) {
   return html`<div class="snapshot-bar line">
     <div class="picker">${swatch('baseline')}${term('baseline')} ${select('Baseline', baselineOptions(scope, baselineId ?? NO_BASELINE), showBaseline)}</div>
     <div class="picker">${swatch('current')}${term('current')} ${select('Current', currentOptions, (id) => showSnapshot(id || null))}</div>
-    ${newer ? button(`Show latest (${format.count(newer)} newer)`, () => showSnapshot(null), { kind: 'quiet link' }) : nothing}
+    ${newer ? button(`Show latest (${format.count(newer)} newer)`, () => showSnapshot(still ? snapshots[0].id : null), { kind: 'quiet link' }) : nothing}
     ${current && [captureFacts(current), exportMenu(scope.target, current)]}
   </div>`;
 }

@@ -19,6 +19,7 @@ export function signInPage() {
     ${session.refused ? html`<div role="alert">${notice('critical', 'That token was refused. The dashboard takes the admin, read or values token.')}</div>` : nothing}
     <p class="muted">Run this on the machine where heapwatch runs, as the user who started it, and paste what it prints.</p>
     <pre class="command">heapwatch token</pre>
+    <p class="footnote">If heapwatch was started with <code>--state-dir</code>, add the same option. For <code>make demo</code>, paste the link that it printed.</p>
     ${field('Token', html`<input name="token" type="password" autocomplete="off" required autofocus />`)}
     <button class="button primary">Sign in</button>
   </form>`;

@@ -8,7 +8,7 @@ import { lackingParts, NO_BASELINE, selectSnapshots, wasRunning } from '../../li
 import { formatRoute, path, withParams } from '../../lib/url.js';
 import { load } from '../../state/api.js';
 import { loadSnapshots, loadTarget } from '../../state/live.js';
-import { hrefWith } from '../../state/router.js';
+import { hrefWith, replaceRoute } from '../../state/router.js';
 import { forceGcButton, readOnly, setSchedule, snapshotButton, snapshotOptionsButton } from '../actions.js';
 import { TAB_GROUPS, TARGET_VIEWS } from '../index.js';
 import { leakHuntButton, recordMenu } from '../recordings.js';
@@ -33,11 +33,14 @@ export function targetControls(status, id, params) {
 /** @param {Api.Status} status @param {string} id @param {string} viewName @param {Route['params']} params */
 export function targetPage(status, id, viewName, params) {
   const view = TARGET_VIEWS.find(({ name }) => name === viewName);
+  // A pid or a name stops leading here when the process ends.
+  const lasting = loadTarget(id).data?.id ?? id;
+  if (lasting !== id) replaceRoute(formatRoute(['targets', lasting, ...viewName.split('/')], params));
   const frame = (/** @type {TargetScope} */ scope) => {
     const selection = selectSnapshots(scope.snapshots, params);
     setTitle(`${scope.target.name} · ${view?.label ?? format.words(viewName.split('/').at(-1))}`);
     return html`<h1 class="off-screen">${scope.target.name}</h1>
-      ${warnings(scope)} ${dumpOf(scope.snapshots[0]) ? nothing : timeline(scope, selection)} ${snapshotBar(scope, selection)} ${tabs(scope, selection, view)}
+      ${warnings(scope)} ${dumpOf(scope.snapshots[0]) ? nothing : timeline(scope, selection)} ${snapshotBar(scope, selection, holdsStill(view))} ${tabs(scope, selection, view)}
       ${keyed(viewName, html`<div class="view stack">${content(scope, selection, view)}</div>`)}`;
   };
   return html`<div class="page">
@@ -72,15 +75,16 @@ function warnings({ status, target, params }) {
   ];
 }
 
-/**
- * A tab that is read closely holds its snapshots still. The others keep following the latest.
- * @param {TargetScope} scope @param {Selection} selection @param {View | undefined} shown
- */
+/** A view that is read closely holds its snapshots still. The others keep following the latest. @param {View | undefined} view */
+const holdsStill = (view) => view?.needs !== 'target' && view?.name !== 'summary';
+
+/** @param {TargetScope} scope @param {Selection} selection @param {View | undefined} shown */
 function tabs({ target, snapshots, params }, { currentId }, shown) {
   const { baseline, from, to, span } = params;
   const snapshot = snapshots.find(({ id }) => id === currentId);
-  const tab = (/** @type {View} */ { name, label, needs }) => {
-    const current = params.at || (needs !== 'target' && name !== 'summary') ? currentId : params.current;
+  const tab = (/** @type {View} */ view) => {
+    const { name, label } = view;
+    const current = params.at || holdsStill(view) ? currentId : params.current;
     const href = formatRoute(['targets', target.id, name], { current, baseline, from, to, span });
     return html`<a href=${href} aria-current=${name === shown?.name.split('/')[0] ? 'page' : nothing}>${label}</a>`;
   };

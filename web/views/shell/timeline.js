@@ -15,6 +15,8 @@ import { hrefWith, navigate, setParams } from '../../state/router.js';
 import { showBaseline, showSnapshot } from '../../state/selection.js';
 
 const MOST_POINTS = 10_000;
+/** As in styles/phone.css. There the chart would push the findings off the first screen. */
+const PHONE = matchMedia('(max-width: 760px)');
 
 /** @type {[string, string][]} */
 const SPANS = [
@@ -62,13 +64,14 @@ function legend(data, open) {
     ${open && limitUsed.some(({ y }) => y !== null) ? line('limit_used', 'Used of it') : nothing}
     ${known.toSorted((a, b) => a.name.localeCompare(b.name)).map(({ name }) => html`<span>${swatch(name)}${term(name)}</span>`)}
     ${known.length ? line('gc', 'GC') : nothing}
+    ${open && data.gcs.some(({ induced }) => induced) ? line('forced_gc', 'Forced') : nothing}
   </div>`;
 }
 
 /** @param {TargetScope} scope @param {import('./target-page.js').Selection} selection */
 export function timeline(scope, { currentId, baselineId }) {
   const { target, snapshots, params } = scope;
-  const open = preference('timeline', true);
+  const open = preference('timeline', !PHONE.matches);
   const running = target.state === 'running';
   const span = (running && params.span) || '';
   const range = { from: params.from ?? (span && `-${span}`), to: params.to };

@@ -2,6 +2,7 @@ import { loaded } from '../../components/feedback.js';
 import { badge } from '../../components/figures.js';
 import { icon, severityIcon } from '../../components/icons.js';
 import { html, nothing, repeat } from '../../components/lit.js';
+import { prose } from '../../components/prose.js';
 import { evidenceValue, viewOfLink } from '../../lib/evidence.js';
 import * as format from '../../lib/format.js';
 import { load } from '../../state/api.js';
@@ -18,7 +19,7 @@ function findingItem(scope, { severity, title, evidence, remedy }, first) {
   return html`<details class="finding" ?open=${first}>
     <summary class=${severity}>${severityIcon(severity)}<b>${title}</b>${badge(format.words(severity), severity)}${icon('down')}</summary>
     <dl class="evidence">${evidence.map((one) => evidenceItem(scope, one))}</dl>
-    <p class="muted">${remedy}</p>
+    <p class="muted">${prose(remedy)}</p>
   </details>`;
 }
 
@@ -30,7 +31,7 @@ export function findings(scope) {
       `${kind} ${items.slice(0, i).filter((other) => other.kind === kind).length}`;
     return html`<section class="card findings" aria-label="Findings">
       ${items.length ? repeat(items, keyOf, (finding, i) => findingItem(scope, finding, i === 0)) : none}
-      ${notes.length ? html`<p class="finding footnote">${notes.map(format.sentence).join(' ')}</p>` : nothing}
+      ${notes.length ? html`<p class="finding footnote">${prose(notes.map(format.sentence).join(' '))}</p>` : nothing}
     </section>`;
   });
 }

@@ -2,6 +2,7 @@ import { notice } from '../../components/feedback.js';
 import { card } from '../../components/figures.js';
 import { html, nothing } from '../../components/lit.js';
 import { pie } from '../../components/pie.js';
+import { prose } from '../../components/prose.js';
 import { dumpOf, lacksView } from '../../lib/dumps.js';
 import * as format from '../../lib/format.js';
 import { lackingParts } from '../../lib/selection.js';
@@ -19,7 +20,7 @@ function gaps(summary) {
     const names = lacking
       .filter((part) => part.reason === reason)
       .map((part) => `${part.name.replaceAll('_', ' ')} ${part.state}`);
-    return notice('warning', html`<b>${format.words(names.join(', '))}.</b> ${format.sentence(reason)}`);
+    return notice('warning', html`<b>${format.words(names.join(', '))}.</b> ${prose(format.sentence(reason))}`);
   });
 }
 
