@@ -60,6 +60,8 @@ test('values', async (t) => {
     await tableOf(page, 'Waste').getByText('"The Netherlands"').waitFor();
     snapshot = await daemon.get(`/targets/${program.pid}/snapshots/latest`);
     values = valuesOf(daemon, snapshot);
+    await show(page, `${home}/waste?filter=Entry.Country`);
+    assert.equal(await page.getByLabel('Filter waste').inputValue(), 'Entry.Country');
   });
 
   await t.test('an object shows its fields, structs, cuts and pages of entries', async () => {

@@ -37,6 +37,7 @@ const NAME_WIDTH = 230;
  * @property {boolean} [scrolls] one long scroll in place of pages; only the rows in view are drawn
  * @property {boolean} [inUrl] keeps the order, filter and page in the address; for a view's main table
  * @property {string} [filter] the filter box's label; no box without it
+ * @property {string} [firstFilter] the filter at first, for a table that is not in the address
  * @property {unknown} [tools] more controls for the toolbar
  * @property {(list: Api.List<any>) => unknown} [summary] a remark for the footer
  * @property {(row: any) => unknown} [expand] what a row opens into
@@ -56,7 +57,7 @@ class Table extends Widget {
   #drawnSource = '';
 
   get #state() {
-    const { sort, filter = '', page } = this.props.inUrl ? route().params : this.#local;
+    const { sort, filter = this.props.firstFilter ?? '', page } = this.props.inUrl ? route().params : this.#local;
     const sortable = this.props.columns.some((column) => (column.sort ?? column.field) === sort?.replace(/^-/, ''));
     return {
       sort: sort && sortable ? sort : this.props.sort,

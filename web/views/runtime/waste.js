@@ -39,6 +39,7 @@ function wasteTable(scope, values) {
     sort: '-wasted_bytes',
     inUrl: !values,
     filter: 'Filter waste',
+    firstFilter: scope.params.filter,
     tools: segmented('Kind', KINDS, kind, (value) => setParams({ kind: value, page: null })),
     columns: [
       textColumn('type', values ? 'Class or text' : 'Class', { fixed: true, cell: classCell }),
