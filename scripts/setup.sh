@@ -45,6 +45,19 @@ install_browser() {
 	fi
 }
 
+# Ubuntu's is a snap too, so there it comes from conda-forge.
+install_firefox() {
+	[ -z "${FIREFOX:-}" ] && ! have firefox-esr && ! have firefox || return 0
+	if grep -q '^ID=debian' /etc/os-release; then
+		install_packages firefox-esr
+	else
+		install_packages libgtk-3-0 libdbus-glib-1-2
+		conda_install firefox firefox
+		mkdir -p .tools/bin
+		ln -sf ../firefox/bin/firefox .tools/bin/firefox
+	fi
+}
+
 # A large, real .NET program to inspect.
 install_powershell() {
 	[ ! -e .tools/bin/pwsh ] && ! have pwsh || return 0
@@ -74,6 +87,7 @@ for purpose; do
 		[ "$(uname -m)" != x86_64 ] || scripts/runtime-packs.sh $RUNTIME_PACKS
 		install_node_modules
 		install_browser
+		install_firefox
 		;;
 	lint)
 		install_packages $BUILD libcmocka-dev clang-format clang-tidy shellcheck

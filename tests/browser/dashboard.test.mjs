@@ -210,7 +210,7 @@ test('names that are markup stay text', async () => {
   }
 });
 
-test('the keyboard reaches a term and its tooltip, and a drag zooms the timeline', async () => {
+test('the keyboard reaches a term and its tooltip, and a drag zooms the timeline', needsFocus, async () => {
   await show(page, `${home}/summary`);
   await buttonOf(page, 'Hide the timeline').focus();
   for (let stop = 0; stop < 2; stop++) await page.keyboard.press('Tab');
@@ -225,7 +225,7 @@ test('the keyboard reaches a term and its tooltip, and a drag zooms the timeline
   assert.match(page.url(), /from=.*&to=/);
 });
 
-test('the keyboard zooms the timeline and moves along it', async () => {
+test('the keyboard zooms the timeline and moves along it', needsFocus, async () => {
   const { started_at } = await daemon.get(`/targets/${ledger.pid}`);
   const moment = (ms) => new Date(Date.parse(started_at) + ms).toISOString();
   const range = () => ['from', 'to'].map((name) => parseRoute(new URL(page.url()).hash).params[name]);

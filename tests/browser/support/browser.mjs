@@ -1,27 +1,34 @@
-// Chromium, and pages that remember what went wrong in them.
+// Chromium or Firefox, and pages that remember what went wrong in them.
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import axe from 'axe-core';
-import { chromium } from 'playwright-core';
+import { chromium, firefox } from 'playwright-core';
 import { PATIENCE_MS } from '../../support/process.mjs';
 
-function findChromium() {
-  const names = ['chromium', 'chromium-browser', 'google-chrome'];
+const inFirefox = () => process.env.HEAPWATCH_TEST_BROWSER === 'firefox';
+/** Options for a test of what the keyboard's focus shows. */
+export const needsFocus = { skip: inFirefox() && 'a page of headless Firefox never has the focus' };
+
+function findBrowser(variable, names) {
   const candidates = names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)));
-  const found = process.env.CHROMIUM ?? candidates.find((path) => existsSync(path));
-  assert.ok(found, 'Chromium is not on PATH: install it, or set CHROMIUM to its path');
+  const found = process.env[variable] ?? candidates.find((path) => existsSync(path));
+  assert.ok(found, `${names[0]} is not on PATH: install it, or set ${variable} to its path`);
   return found;
 }
 
-export const launchBrowser = () => chromium.launch({ executablePath: findChromium(), timeout: PATIENCE_MS });
+// From playwright-core 1.65 on, this channel sends a command that Firefox ESR does not know.
+export const launchBrowser = () =>
+  inFirefox()
+    ? firefox.launch({ channel: 'moz-firefox', executablePath: findBrowser('FIREFOX', ['firefox-esr', 'firefox']), timeout: PATIENCE_MS, firefoxUserPrefs: { 'dom.events.testing.asyncClipboard': true } })
+    : chromium.launch({ executablePath: findBrowser('CHROMIUM', ['chromium', 'chromium-browser', 'google-chrome']), timeout: PATIENCE_MS });
 
 /** A page of a laptop's width with storage of its own. `page.errors` gathers console errors and uncaught exceptions. */
 export async function newPage(browser, options = {}) {
   const context = await browser.newContext({
     viewport: { width: 1280, height: 800 },
-    permissions: ['clipboard-read', 'clipboard-write'],
+    permissions: inFirefox() ? [] : ['clipboard-read', 'clipboard-write'],
     ...options,
   });
   const page = await context.newPage();
@@ -91,8 +98,20 @@ export function rowsOf(page, name) {
 /** The exact number behind a size, from its tooltip. */
 export const exactBytes = async (locator) => Number((await locator.getAttribute('data-tip')).replace(/\D/g, ''));
 
+/** Firefox does not report a download to its driver, so this takes what the page hands over. */
+async function blobOf(locator) {
+  const page = locator.page();
+  await page.evaluate(() => {
+    const create = URL.createObjectURL;
+    window.saved = new Promise((resolve) => (URL.createObjectURL = (blob) => (resolve(blob), create(blob))));
+  });
+  await locator.click();
+  return Buffer.from(await page.evaluate(async () => (await (await window.saved).bytes()).toBase64()), 'base64');
+}
+
 /** The contents of the file that a click saves. */
 export async function downloadOf(locator) {
+if (inFirefox()) return blobOf(locator);
   const [download] = await Promise.all([locator.page().waitForEvent('download'), locator.click()]);
   return readFile(await download.path());
 }
