@@ -31,7 +31,7 @@ describe('the command line', { concurrency: 3 }, () => {
   test('help covers every command, and the manual, the docs and the completion cover every flag', async () => {
     assert.match((await heapwatch('--version')).stdout, /^heapwatch \d+\.\d+\.\d+\n$/);
     const commands = [...(await heapwatch('--help')).stdout.matchAll(/^ {2}(\w+) {2}/gm)].map(([, name]) => name);
-    assert.deepEqual(commands, ['serve', 'run', 'snapshot', 'ps', 'diff', 'link', 'token']);
+    assert.deepEqual(commands, ['serve', 'run', 'snapshot', 'ps', 'diff', 'report', 'paths', 'open', 'link', 'token']);
 
     const manual = await run(['groff', '-man', '-Tascii', '-ww', '-rLL=999n', '-P-cbou', 'packaging/heapwatch.1']);
     assert.equal(manual.stderr, '');

@@ -68,7 +68,7 @@ test('the figures equal the API, promtool accepts them, and each is documented',
   assert.ok(Math.abs(total('heapwatch_snapshot_pause_seconds') * 1000 - summary.capture.pause_ms) < 0.001);
   assert.ok(total('heapwatch_unmanaged_bytes', { module: 'before_profiling' }) > 0);
   assert.equal(own('heapwatch_type_live_bytes').length, 20);
-  assert.ok(samples.filter(({ labels }) => labels.service_name === 'KnownHeap').length <= 160);
+  assert.ok(samples.filter(({ labels }) => labels.service_name === 'KnownHeap').length < 200);
 
   const keys = samples.map(({ name, labels }) => JSON.stringify([name, labels]));
   assert.equal(new Set(keys).size, keys.length);

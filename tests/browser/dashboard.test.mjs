@@ -17,6 +17,7 @@ import {
   downloadOf,
   exactBytes,
   launchBrowser,
+  needsFocus,
   linkOf,
   newPage,
   press,

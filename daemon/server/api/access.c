@@ -1,4 +1,5 @@
 #include "api/access.h"
+#include "base/cleanup.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>
@@ -197,9 +198,8 @@ bool access_admit_token(struct access *access, struct request *request)
 	if (!find_role(access, token, &request->role))
 		return problem_refuse(request, PROBLEM_UNAUTHORIZED,
 				      "this token is wrong; `heapwatch token` prints the right one");
-	struct error *refusal = route->access == ACCESS_VALUES ? request_admit_values(request) : NULL;
-	if (refusal)
-		return problem_reply(request, refusal);
+	_cleanup_error_ struct error *refusal =
+		route->access == ACCESS_VALUES ? request_admit_values(request) : NULL;
 	if (request->role == TOKEN_METRICS && route->access != ACCESS_METRICS)
 		return problem_refuse(
 			request, PROBLEM_ROLE,
@@ -207,5 +207,5 @@ bool access_admit_token(struct access *access, struct request *request)
 	if (request->role == TOKEN_READ && strcmp(route->method, "GET") != 0)
 		return problem_refuse(request, PROBLEM_ROLE,
 				      "the read token may only GET; use the admin token");
-	return true;
+	return !refusal || problem_reply(request, TAKE_PTR(refusal));
 }
