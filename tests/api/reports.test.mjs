@@ -29,7 +29,7 @@ test('reports and gates name the holder', async (t) => {
     assert.match(headers.get('content-disposition'), /\.html"/);
     assert.match(
       body,
-      /Path: static Valuables\.Program\.cache[^]*<polyline[^>]*points="0\.0,[^]*<circle[^]*Classes that changed most[^]*Valuables\.Entry<td>[^<]*<td>\+80,000/,
+      /Path: static Valuables\.Program\.cache[^]*<polyline[^>]*points="0\.0,[^]*conic-gradient.* 100\.00%\)[^]*Classes that changed most[^]*Valuables\.Entry<td>[^<]*<td>\+80,000/,
     );
     assert.doesNotMatch(body, /<img|<script|<link|https?:|url\(/);
   });

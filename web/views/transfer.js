@@ -9,8 +9,24 @@ import { navigate } from '../state/router.js';
 import { runTask } from '../state/tasks.js';
 import { keepValuesField, readOnly } from './actions.js';
 
-/** @type {{label: string, detail: string, params: Params, extension: string, offered: (snapshot: Api.Snapshot) => boolean}[]} */
+/** @type {{label: string, detail: string, params: Params, extension: string, compares?: boolean, offered: (snapshot: Api.Snapshot) => boolean}[]} */
 const EXPORTS = [
+  {
+    label: 'Report, as HTML',
+    detail: 'One file that opens offline, against the baseline.',
+    params: { format: 'html' },
+    extension: 'html',
+    compares: true,
+    offered: () => true,
+  },
+  {
+    label: 'Report, as Markdown',
+    detail: 'To paste into a ticket.',
+    params: { format: 'markdown' },
+    extension: 'md',
+    compares: true,
+    offered: () => true,
+  },
   {
     label: 'Snapshot file',
     detail: 'For another heapwatch, or heapwatch diff.',
@@ -41,8 +57,8 @@ const EXPORTS = [
   },
 ];
 
-/** @param {Api.Target} target @param {Api.Snapshot} snapshot */
-export function exportMenu(target, snapshot) {
+/** @param {Api.Target} target @param {Api.Snapshot} snapshot @param {string | null} baseline its id */
+export function exportMenu(target, snapshot, baseline) {
   /** @type {(resource: string, params: Params, extension: string) => () => unknown} */
   const save = (resource, params, extension) => () =>
     runTask(`Export ${snapshotName(snapshot)}`, () =>
@@ -51,12 +67,13 @@ export function exportMenu(target, snapshot) {
         `${target.name}-${snapshot.number}.${extension}`,
       ),
     );
-  const items = EXPORTS.filter(({ offered }) => offered(snapshot)).map(({ label, detail, params, extension }) =>
-    menuItem(label, detail, save('/export', params, extension)),
+  const items = EXPORTS.filter(({ offered }) => offered(snapshot)).map(
+    ({ label, detail, params, extension, compares }) =>
+      menuItem(label, detail, save('/export', { ...params, baseline: compares ? baseline : null }, extension)),
   );
   return menu(
     'Export',
-    html`${items}${menuItem('Text report', 'For a ticket or a chat.', save('', { format: 'text' }, 'txt'))}`,
+    html`${items}${menuItem('Text report', 'For a terminal or a chat.', save('', { format: 'text', baseline }, 'txt'))}`,
     { icon: 'download', kind: 'quiet' },
   );
 }

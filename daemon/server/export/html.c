@@ -10,9 +10,8 @@
 
 enum { WIDTH = 800, HEIGHT = 200 };
 
-static const char *const colours[PIE_MAX_SLICES + 1] = { "#2563eb", "#d97706", "#059669",
-							 "#dc2626", "#7c3aed", "#0891b2",
-							 "#db2777", "#65a30d", "#9ca3af" };
+static const char *const colours[PIE_MAX_SLICES] = { "#2563eb", "#d97706", "#059669", "#dc2626", "#7c3aed",
+						     "#0891b2", "#db2777", "#65a30d", "#9ca3af" };
 
 static const char head[] =
 	"<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
@@ -31,6 +30,7 @@ static const char head[] =
 	".warning { color: #b45309 } .CRITICAL { color: #dc2626 }\n"
 	".ends { display: flex; justify-content: space-between }\n"
 	".pie { display: flex; flex-wrap: wrap; gap: 1.5rem; align-items: center }\n"
+	".pie div { width: 200px; height: 200px; border-radius: 50%; print-color-adjust: exact }\n"
 	".pie table { flex: 1 1 18rem; width: auto }\n"
 	"</style>\n<title>";
 
@@ -148,26 +148,21 @@ void html_pie(struct document *document, const struct chart_slice *slices, size_
 	struct buffer *out = document->out;
 	uint64_t before = 0;
 
-	heading(document, "Live objects by class", NULL);
-	buffer_puts(out, "<div class=\"pie\"><svg role=\"img\" aria-label=\"Pie\" width=\"200\" viewBox=\"-2 "
-			 "-2 4 4\">\n");
-	for (size_t i = 0; i <= count && before < total; i++) {
-		struct chart_slice slice =
-			i < count ? slices[i] : (struct chart_slice){ "All others", total - before };
-		size_t colour = i < count ? i : PIE_MAX_SLICES;
+	buffer_puts(out, "<div class=\"pie\"><div role=\"img\" aria-label=\"Pie\" style=\"background: "
+			 "conic-gradient(#0000 0");
+	for (size_t i = 0; i < count; i++) {
+		struct chart_slice slice = slices[i];
 		double percent = 100 * (double)slice.bytes / (double)total;
 
-		buffer_printf(
-			out,
-			"<circle r=\"1\" fill=\"none\" stroke-width=\"2\" stroke=\"%s\" pathLength=\"100\" "
-			"stroke-dasharray=\"%.2f 100\" transform=\"rotate(%.2f)\"/>\n",
-			colours[colour], percent, 360 * (double)before / (double)total - 90);
+		if (!slice.bytes)
+			continue;
+		before += slice.bytes;
+		buffer_printf(out, ", %s 0 %.2f%%", colours[i], 100 * (double)before / (double)total);
 		buffer_puts(&legend, "<tr><td>");
-		swatch(&legend, colour);
+		swatch(&legend, i);
 		append(&legend, slice.label);
 		buffer_printf(&legend, "<td>%s<td>%.1f%%\n", units_size(slice.bytes).text, percent);
-		before += slice.bytes;
 	}
 	out->failed |= legend.failed;
-	buffer_printf(out, "</svg>\n<table>\n%s</table></div>\n", buffer_text(&legend));
+	buffer_printf(out, ")\"></div>\n<table>\n%s</table></div>\n", buffer_text(&legend));
 }

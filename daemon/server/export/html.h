@@ -16,7 +16,7 @@ struct chart_slice {
 	uint64_t bytes;
 };
 
-enum { PIE_MAX_SLICES = 8 };
+enum { PIE_MAX_SLICES = 9 };
 
-/* What the slices leave of `total` is one more. */
+/* The slices sum to `total`. Empty ones are left out. */
 void html_pie(struct document *document, const struct chart_slice *slices, size_t count, uint64_t total);

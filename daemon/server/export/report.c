@@ -1,10 +1,12 @@
 #include "export/report.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "analysis/account.h"
+#include "analysis/breakdown.h"
 #include "analysis/classes.h"
 #include "analysis/verdicts.h"
 #include "base/clock.h"
@@ -160,19 +162,37 @@ static void write_account(struct document *out, const struct report_subject *cur
 		document_paragraph(out, "  ", "%s", now.notes[i]);
 }
 
+static const char *const slice_labels[SLICE_COUNT] = {
+	"Generation 0",	  "Generation 1", "Generation 2",   "Large objects", "Pinned objects",
+	"Frozen objects", "Garbage",	  "Unused by .NET", "Unmanaged",
+};
+
+static void write_pie(struct document *out, const struct report_subject *subject)
+{
+	struct breakdown breakdown;
+	struct chart_slice slices[SLICE_COUNT];
+
+	static_assert(SLICE_COUNT <= (int)PIE_MAX_SLICES, "each slice has a colour");
+	breakdown_compute(subject->heap, subject->memory, &breakdown);
+	for (size_t i = 0; i < SLICE_COUNT; i++)
+		slices[i] = (struct chart_slice){ slice_labels[i], known_or(breakdown.slices[i], 0) };
+	if (!breakdown.total_bytes)
+		return;
+	out->format->heading(out, ".NET and unmanaged memory", NULL);
+	html_pie(out, slices, SLICE_COUNT, breakdown.total_bytes);
+	document_paragraph(out, "", "%s", breakdown.basis);
+}
+
 static void write_heap(struct document *out, const struct heap *now, const struct heap *then)
 {
-	static const char *const labels[GENERATION_COUNT] = {
-		"Generation 0",	 "Generation 1",   "Generation 2",
-		"Large objects", "Pinned objects", "Frozen objects",
-	};
+
 	struct loh_assessment loh;
 	char warning[VERDICT_TEXT_SIZE];
 
 	figure_heading(out, "Managed heap", then);
 	FIGURE(2, "Live", live_bytes, units_size);
 	for (size_t i = 0; i < GENERATION_COUNT; i++)
-		FIGURE(4, labels[i], generations[i].live_bytes, units_size);
+		FIGURE(4, slice_labels[i], generations[i].live_bytes, units_size);
 	FIGURE(2, "Garbage", garbage_bytes, units_size);
 	FIGURE(2, "Holes in the large object heap", loh.fragment_bytes, units_size);
 	FIGURE(2, "Committed by the GC", gc.committed_bytes, units_size);
@@ -237,28 +257,13 @@ static struct error *write_changes(struct document *out, const struct classes *n
 	return NULL;
 }
 
-static void write_pie(struct document *out, const struct classes *classes)
-{
-	struct class largest[PIE_MAX_SLICES];
-	struct chart_slice slices[PIE_MAX_SLICES];
-	size_t count = classes_largest(classes, PIE_MAX_SLICES, largest);
-	uint64_t total = 0;
-
-	for (size_t i = 0; i < classes->count; i++)
-		total += classes->items[i].bytes;
-	for (size_t i = 0; i < count; i++)
-		slices[i] = (struct chart_slice){ largest[i].label, largest[i].bytes };
-	html_pie(out, slices, count, total);
-}
-
 static struct error *write_classes(struct document *out, const struct types *now, const struct types *then)
 {
 	_cleanup_arena_ struct arena arena = { 0 };
 	struct classes current, baseline;
 
 	TRY(classes_list(now, ALL_GENERATIONS, &arena, &current));
-	if (out->format == &html_format)
-		write_pie(out, &current);
+
 	if (!then) {
 		write_largest(out, &current);
 		return NULL;
@@ -284,6 +289,8 @@ struct error *report_write(const struct report_subject *current, const struct re
 	write_findings(out, current);
 	if (format == &html_format)
 		html_timeline(out, current->points, current->point_count);
+	if (format == &html_format && current->heap)
+		write_pie(out, current);
 	if (current->memory) {
 		write_memory(out, current->memory, earlier->memory);
 		write_account(out, current, earlier);

@@ -92,6 +92,6 @@ export function snapshotBar(scope, { currentId, baselineId, newer }, still) {
     <div class="picker">${swatch('baseline')}${term('baseline')} ${select('Baseline', baselineOptions(scope, baselineId ?? NO_BASELINE), showBaseline)}</div>
     <div class="picker">${swatch('current')}${term('current')} ${select('Current', currentOptions, (id) => showSnapshot(id || null))}</div>
     ${newer ? button(`Show latest (${format.count(newer)} newer)`, () => showSnapshot(still ? snapshots[0].id : null), { kind: 'quiet link' }) : nothing}
-    ${current && [captureFacts(current), exportMenu(scope.target, current)]}
+    ${current && [captureFacts(current), exportMenu(scope.target, current, baselineId ?? null)]}
   </div>`;
 }

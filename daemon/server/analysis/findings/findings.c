@@ -123,8 +123,9 @@ static void add_notes(struct examination *exam, const char **notes, struct findi
 	ret->snapshots_wanted = (uint32_t)snapshots_wanted(input);
 	if (ret->snapshots_wanted)
 		notes[ret->note_count++] =
-			phrase(exam, "Take %u more snapshot%s to see what keeps growing.",
-			       ret->snapshots_wanted, ret->snapshots_wanted == 1 ? "" : "s");
+			phrase(exam, "%s %u more snapshot%s to see what keeps growing.",
+			       exam->now->memory ? "Take" : "Import", ret->snapshots_wanted,
+			       ret->snapshots_wanted == 1 ? "" : "s");
 	if (input->graph_failure)
 		notes[ret->note_count++] = phrase(exam, FINDINGS_FAILURE_NOTE "%s", input->graph_failure);
 }
