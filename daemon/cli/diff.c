@@ -1,6 +1,10 @@
+#include "analysis/classes.h"
+#include "analysis/owners.h"
+#include "base/log.h"
 #include "base/units.h"
 #include "base/unknown.h"
 #include "cli/command.h"
+#include "cli/holders.h"
 #include "cli/input_files.h"
 #include "watch/examination.h"
 
@@ -26,6 +30,47 @@ static struct error *check_growth(struct snapshot *const snapshots[2], char **pa
 			 units_size(growth).text, units_size(allowed).text);
 }
 
+/* The application's own, if one of those grew: the strings and arrays are most likely theirs. */
+static const char *most_grown(const struct class_change *changes, size_t count)
+{
+	const char *name = NULL;
+	uint64_t most[2] = { 0 };
+
+	for (const struct class_change *row = changes; row < changes + count; row++) {
+		uint64_t gain = subtract_or_zero(row->now.bytes, row->then.bytes);
+		bool is_own = gain && !is_framework_name(row->now.name);
+
+		if (gain > most[is_own] && (is_own || !most[true])) {
+			most[is_own] = gain;
+			name = row->now.name;
+		}
+	}
+	return name;
+}
+
+/* The findings may name none: a gate can be finer than they are, and the two files' paths may not compare. */
+static struct error *print_holders(struct snapshot *before, struct snapshot *after,
+				   const struct settings *settings)
+{
+	_cleanup_arena_ struct arena arena = { 0 };
+	_cleanup_buffer_ struct buffer text = { 0 };
+	const struct types *then, *now;
+	struct classes earlier, later;
+	struct class_change *changes;
+	struct found_class class;
+	size_t count;
+
+	TRY(snapshot_section(before, &types_section, &then) ?: snapshot_section(after, &types_section, &now));
+	TRY(classes_list(then, ALL_GENERATIONS, &arena, &earlier)
+		    ?: classes_list(now, ALL_GENERATIONS, &arena, &later));
+	TRY(classes_changes(&later, &earlier, &arena, &changes, &count));
+	const char *name = most_grown(changes, count);
+	if (!name)
+		return NULL;
+	buffer_puts(&text, "\nWho holds ");
+	return holders_find_class(after, name, &arena, &class) ?: holders_write(after, &class, HOLDERS_OF_A_GATE, &text) ?: holders_print_after_report(&text, settings);
+}
+
 static struct error *compare_files(const struct settings *settings, char **paths, int *status)
 {
 	_cleanup_input_files_ struct input_files inputs = INPUT_FILES_INIT;
@@ -39,8 +84,11 @@ static struct error *compare_files(const struct settings *settings, char **paths
 	TRY(scratch_print(after, before, settings));
 	if (!is_known(settings->fail_on_growth_bytes))
 		return NULL;
-	return check_growth((struct snapshot *[]){ before, after }, paths, settings->fail_on_growth_bytes,
-			    status);
+	struct error *error = check_growth((struct snapshot *[]){ before, after }, paths,
+					   settings->fail_on_growth_bytes, status);
+	if (*status == EXIT_GREW)
+		log_failure(print_holders(before, after, settings), "finding the holders");
+	return error;
 }
 
 static const struct command diff_command = {

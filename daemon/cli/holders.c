@@ -3,6 +3,7 @@
 #include "analysis/folded_path.h"
 #include "base/cleanup.h"
 #include "base/map.h"
+#include "cli/command.h"
 #include "export/terminal.h"
 #include "watch/heap_analysis.h"
 
@@ -75,5 +76,13 @@ struct error *holders_write(struct snapshot *snapshot, const struct found_class 
 			holder->path);
 	if (count > limit)
 		terminal_paragraph(out, "  ", "Paths that hold fewer: %s.", units_count(count - limit).text);
+	return NULL;
+}
+
+struct error *holders_print_after_report(const struct buffer *text, const struct settings *settings)
+{
+	if (!settings->json && (!settings->format || settings->format == &terminal_format))
+		return command_print(text);
+	fputs(buffer_text(text), stderr);
 	return NULL;
 }

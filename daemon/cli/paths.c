@@ -27,8 +27,8 @@ static const struct command paths_command = {
 	.max_operands = 2,
 	.groups = FOR_PATHS,
 	.summary = "say who holds a class in a snapshot file or a dump",
-	.description = "Prints the paths from roots that hold the live objects of a class, and of those that "
-		       "derive from it. Namespaces may be left out.",
+	.description = "Prints the paths from roots that hold the live objects of a class. Namespaces may be "
+		       "left out.",
 	.examples = "  heapwatch paths after.heapwatch Shop.Order\n"
 		    "  heapwatch paths crash.dmp 'List<Order>'\n",
 	.run = print_paths,

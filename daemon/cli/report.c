@@ -4,9 +4,6 @@
 #include "cli/command.h"
 #include "cli/holders.h"
 #include "cli/input_files.h"
-#include "export/document.h"
-
-#define HOLDERS_SHOWN 3
 
 /* `limit` is CLASS=N, and has been checked. */
 static struct error *check_instances(struct snapshot *snapshot, const char *limit, struct buffer *excess)
@@ -23,7 +20,7 @@ static struct error *check_instances(struct snapshot *snapshot, const char *limi
 	if (class.live.count <= allowed)
 		return NULL;
 	buffer_printf(excess, "\nMore than %s of ", units_count(allowed).text);
-	return holders_write(snapshot, &class, HOLDERS_SHOWN, excess);
+	return holders_write(snapshot, &class, HOLDERS_OF_A_GATE, excess);
 }
 
 static struct error *report_file(const struct settings *settings, char **operands, int *status)
@@ -42,11 +39,7 @@ static struct error *report_file(const struct settings *settings, char **operand
 	TRY(scratch_print(snapshot, NULL, settings));
 	if (!excess.size)
 		return NULL;
-	/* JSON and HTML must stay whole. */
-	if (settings->json || (settings->format && settings->format != &terminal_format))
-		fputs(buffer_text(&excess), stderr);
-	else
-		TRY(command_print(&excess));
+	TRY(holders_print_after_report(&excess, settings));
 	*status = EXIT_GREW;
 	return error_new(ERROR_LIMIT, "a class has more live objects than --max-instances allows");
 }

@@ -61,6 +61,22 @@ describe('notices', { concurrency: 2 }, () => {
     );
   });
 
+  test('stopping the replica that leaks ends nothing, until a later run shows that it is mended', async (t) => {
+    const { posts, url } = await receiver(t);
+    const [leaking, sound, later] = [await startValuables(t), await startValuables(t), await startValuables(t)];
+    const first = await watch(t, [leaking, sound], ['--webhook', url]);
+    await snapshots(first, sound, 'grow 0', 3);
+    await snapshots(first, leaking, 'grow 40000', 3);
+    await eventually(() => posts.length);
+    const { id } = await first.target(leaking.pid);
+    await leaking.stop();
+    await eventually(async () => (await first.get(`/targets/${id}`)).exit);
+    await first.stop();
+    assert.equal(posts.length, 1);
+    await snapshots(await watch(t, [sound, later], ['--webhook', url], first.stateDir), later, 'grow 0', 3);
+    assert.equal((await eventually(() => posts[1])).event, 'ended');
+  });
+
   test('a dead receiver delays no other, a busy one is tried again, and no redirect is followed', async (t) => {
     const elsewhere = await receiver(t);
     const hanging = await receiver(t, () => undefined);

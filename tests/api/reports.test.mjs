@@ -56,6 +56,17 @@ test('reports and gates name the holder', async (t) => {
     assert.match((await heapwatch('paths', file, 'Entry')).stderr, /could be .* or .*: give its namespace/);
   });
 
+  await t.test('a gate on growth names the holder, however small the growth and whatever the formats', async () => {
+    await program.ask('grow 100');
+    const { id } = await daemon.snapshot(program.pid);
+    const dump = join(scratchDirectory(), 'later.gcdump');
+    writeFileSync(dump, (await daemon.request('GET', `/snapshots/${id}/export?format=gcdump`)).bytes);
+    const { code, stdout } = await heapwatch('diff', file, dump, '--fail-on-growth', '1KiB');
+    assert.match(stdout, /Who holds Valuables\.Entry: 130,100 live[^]*cache/);
+    assert.equal(code, 3);
+    assert.equal((await heapwatch('report', dump, '--max-instances', 'Valuables.Base=0')).code, 1);
+  });
+
   await t.test('--max-instances passes a class with no objects, and never a typo', async () => {
     const gate = (...limits) => heapwatch('report', file, ...limits.flatMap((limit) => ['--max-instances', limit]));
     assert.equal((await gate('Valuables.Entry=130000', 'Valuables.Session=0')).code, 0);

@@ -39,19 +39,24 @@ struct error *class_lookup(const struct types *types, const struct loaded_classe
 	if (rival)
 		return error_new(ERROR_INVALID, "\"%s\" could be %s or %s: give its namespace", typed, rival,
 				 name);
-	if (!name)
-		return error_new(ERROR_NOT_FOUND,
-				 loaded ? "the process had loaded no class named \"%s\""
-					: "no object is of a class named \"%s\", and this file does not tell "
-					  "which other classes were loaded",
-				 typed);
-
 	*ret = (struct found_class){ name, .members = arena_new(arena, bool, types->type_count) };
 	TRY_ALLOC(ret->members);
-	for (uint32_t i = 0; i < types->type_count; i++) {
-		ret->members[i] = type_derives_from(types, i, name);
-		ret->live.count += ret->members[i] ? types->types[i].live.count : 0;
-		ret->live.bytes += ret->members[i] ? types->types[i].live.bytes : 0;
+	for (int derived = 0; name && derived < 2 && !ret->live.count; derived++) {
+		for (uint32_t i = 0; i < types->type_count; i++) {
+			ret->members[i] = derived ? type_derives_from(types, i, name)
+						  : text_equal(types->types[i].name, name);
+			ret->live.count += ret->members[i] ? types->types[i].live.count : 0;
+			ret->live.bytes += ret->members[i] ? types->types[i].live.bytes : 0;
+		}
 	}
-	return NULL;
+	if (!loaded && !ret->live.count)
+		return error_new(ERROR_NOT_FOUND,
+				 "no live object is of a class named \"%s\", and this file does not tell "
+				 "which other classes were loaded",
+				 typed);
+	return name ? NULL
+		    : error_new(ERROR_NOT_FOUND,
+				"the process had loaded no class named \"%s\". An interface, or a generic "
+				"class without its arguments, cannot be counted",
+				typed);
 }

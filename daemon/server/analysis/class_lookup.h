@@ -6,7 +6,7 @@
 
 struct found_class {
 	const char *name; /* in full */
-	bool *members;	  /* by type: it is that class, or derives from it */
+	bool *members;	  /* by type: that class or, if it has no objects itself, those that derive from it */
 	struct type_totals live;
 };
 

@@ -15,7 +15,7 @@
 #define MINUTE_MS INT64_C(60000)
 /* A service's OOM kills within this time are one notice. */
 #define OOM_QUIET_MS (10 * MINUTE_MS)
-/* An older OOM kill is no news, and a service that has not run for so long has no warnings. */
+/* An older OOM kill is no news, and a warning that no run has had for so long has ended. */
 #define MEMORY_MS (60 * MINUTE_MS)
 
 /* `told` has the latest notice and its `time` under "SERVICE/FINDING", and under "SERVICE" for an OOM kill.
@@ -25,7 +25,8 @@ struct survey {
 	int64_t now;
 	json_t *told, *notices;
 	json_t *standing; /* those keys that some replica has now */
-	json_t *running;  /* services and targets: whether their findings can be taken as complete */
+	json_t *running;  /* by target, whether it has findings; by service, when its newest run that can tell
+			     a growth began */
 	struct arena arena;
 };
 
@@ -101,9 +102,9 @@ static struct error *survey_running(struct survey *survey, const struct target_e
 	const struct findings *findings = latest_findings(survey, target->id, &snapshot);
 	const char *service = service_of(survey, target);
 	TRY_ALLOC(service);
-	bool complete = (findings && !findings->snapshots_wanted) ||
-			json_is_true(json_object_get(survey->running, service));
-	TRY_ALLOC(!json_object_set_new(survey->running, service, json_boolean(complete)) &&
+	json_int_t newest = MAX(json_integer_value(json_object_get(survey->running, service)),
+				findings && !findings->snapshots_wanted ? target->first_seen_at : 0);
+	TRY_ALLOC(!json_object_set_new(survey->running, service, json_integer(newest)) &&
 		  !json_object_set_new(survey->running, target->id, json_boolean(findings)));
 
 	for (size_t i = 0; findings && i < findings->finding_count; i++) {
@@ -134,17 +135,19 @@ static struct error *survey_killed(struct survey *survey, const struct target_en
 		    findings && findings->finding_count ? findings->findings : NULL);
 }
 
-/* A restart is no cure: a new run must first have had enough snapshots to show the same. */
+/* A restart is no cure. Where the run that had it is gone, a later one must have had enough snapshots to
+ * tell. */
 static bool has_ended(const struct survey *survey, const char *key, json_t *entry)
 {
-	const json_t *service = json_object_getn(survey->running, key, strcspn(key, "/"));
-	if (!service)
-		return survey->now - told_time(entry) > MEMORY_MS;
-	if (survey->now - told_time(entry) > OOM_QUIET_MS)
-		json_integer_set(json_object_get(entry, "time"), survey->now);
-	return !json_object_get(survey->standing, key) &&
-	       (json_is_true(service) ||
-		json_is_true(json_object_get(survey->running, told_text(entry, "target", "id"))));
+	if (json_object_get(survey->standing, key)) {
+		if (survey->now - told_time(entry) > OOM_QUIET_MS)
+			json_integer_set(json_object_get(entry, "time"), survey->now);
+		return false;
+	}
+	return json_is_true(json_object_get(survey->running, told_text(entry, "target", "id"))) ||
+	       json_integer_value(json_object_getn(survey->running, key, strcspn(key, "/"))) >
+		       told_time(entry) ||
+	       survey->now - told_time(entry) > MEMORY_MS;
 }
 
 static struct error *survey_all(struct survey *survey)
