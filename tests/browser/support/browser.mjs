@@ -21,8 +21,16 @@ function findBrowser(variable, names) {
 // From playwright-core 1.65 on, this channel sends a command that Firefox ESR does not know.
 export const launchBrowser = () =>
   inFirefox()
-    ? firefox.launch({ channel: 'moz-firefox', executablePath: findBrowser('FIREFOX', ['firefox-esr', 'firefox']), timeout: PATIENCE_MS, firefoxUserPrefs: { 'dom.events.testing.asyncClipboard': true } })
-    : chromium.launch({ executablePath: findBrowser('CHROMIUM', ['chromium', 'chromium-browser', 'google-chrome']), timeout: PATIENCE_MS });
+    ? firefox.launch({
+        channel: 'moz-firefox',
+        executablePath: findBrowser('FIREFOX', ['firefox-esr', 'firefox']),
+        timeout: PATIENCE_MS,
+        firefoxUserPrefs: { 'dom.events.testing.asyncClipboard': true },
+      })
+    : chromium.launch({
+        executablePath: findBrowser('CHROMIUM', ['chromium', 'chromium-browser', 'google-chrome']),
+        timeout: PATIENCE_MS,
+      });
 
 /** A page of a laptop's width with storage of its own. `page.errors` gathers console errors and uncaught exceptions. */
 export async function newPage(browser, options = {}) {
@@ -111,7 +119,7 @@ async function blobOf(locator) {
 
 /** The contents of the file that a click saves. */
 export async function downloadOf(locator) {
-if (inFirefox()) return blobOf(locator);
+  if (inFirefox()) return blobOf(locator);
   const [download] = await Promise.all([locator.page().waitForEvent('download'), locator.click()]);
   return readFile(await download.path());
 }

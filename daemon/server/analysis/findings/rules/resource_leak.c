@@ -172,6 +172,22 @@ static bool is_part_of_growth(const struct examination *exam, uint64_t gain)
 	       was_reported(exam, "thread_leak");
 }
 
+/* A ConditionalWeakTable keeps the handles of dead keys, and a dead WeakReference its own, until a full GC.
+ */
+static uint64_t handles_that_a_gc_frees(const struct types *types)
+{
+	enum { ENTRY_BYTES = 16 };
+	uint64_t count = 0;
+	for (size_t i = 0; types && i < types->type_count; i++) {
+		const struct type *type = &types->types[i];
+		if (text_glob("System.Runtime.CompilerServices.ConditionalWeakTable<*>.Entry[]", type->name))
+			count += (type->live.bytes + type->garbage.bytes) / ENTRY_BYTES;
+		else if (!type->is_array && text_starts_with(type->name, "System.WeakReference"))
+			count += type->garbage.count;
+	}
+	return count;
+}
+
 static void examine_series(struct examination *exam, const struct series *series)
 {
 	const struct findings_input *input = exam->input;
@@ -188,6 +204,9 @@ static void examine_series(struct examination *exam, const struct series *series
 		 least_gain = MAX(series->least_gain, was_warned_of(exam, id) ? 0 : count / 2);
 	if (!trend_find(input, counts, least_gain, &trend) || trend.stepwise ||
 	    (series->of_objects && is_part_of_growth(exam, trend.gain)))
+		return;
+	if (series->count == handles && (series->part == HANDLE_EMPTY || series->part == HANDLE_WEAK) &&
+	    handles_that_a_gc_frees(exam->now->types) >= trend.gain / 2)
 		return;
 	struct draft *draft =
 		report_cause(exam, series->kind, SEVERITY_WARNING, 0,
