@@ -156,7 +156,13 @@ test('values', async (t) => {
 
   await t.test('a core dump imports with its values', async () => {
     const core = await createDump(program.pid);
-    await Promise.all([page.getByText(/^Uploading: /).waitFor(), importFile(core, true)]);
+    // The upload may end between two looks at the page.
+    await page.evaluate(() => {
+      const note = () => (window.showedUpload ||= /Uploading/.test(document.body.textContent));
+      new MutationObserver(note).observe(document.body, { subtree: true, childList: true, characterData: true });
+    });
+    await importFile(core, true);
+    assert.ok(await page.evaluate(() => window.showedUpload));
     await checkTabs();
     await press(page.getByRole('link', { name: 'Waste', exact: true }));
     await tableOf(page, 'Waste').getByText('"The Netherlands"').waitFor();
