@@ -35,7 +35,7 @@ import:
     description: |
       The file is told by its content, and may be compressed with gzip or zstd. It goes under a target in the state `imported`, and compares with any other snapshot. The imports of one
       process are numbered by their own times, in whatever order they arrive. A damaged file is
-      refused, and nothing changes. It may be as large as `--max-disk`.
+      refused, and nothing changes. It may take half of the disk's free space.
     parameters:
       - name: name
         in: query
