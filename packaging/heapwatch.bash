@@ -27,7 +27,7 @@ _heapwatch() {
 	DIR) _heapwatch_offer -d ;;
 	USER) _heapwatch_offer -u ;;
 	PID) _heapwatch_pids ;;
-	METHOD) _heapwatch_offer -W 'auto fork copy events' ;;
+	METHOD) _heapwatch_offer -W 'auto precopy fork copy events' ;;
 	FORMAT) _heapwatch_offer -W 'text markdown html' ;;
 	KINDS) _heapwatch_offer -W 'identity allocations unmanaged' ;;
 	?*) compopt +o default 2>/dev/null ;;

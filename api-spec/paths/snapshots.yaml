@@ -37,7 +37,7 @@ of_target:
             additionalProperties: false
             properties:
               name: { type: [string, 'null'], maxLength: 200, description: Retention never deletes a named snapshot. }
-              method: { type: string, enum: [auto, fork, copy, events] }
+              method: { type: string, enum: [auto, precopy, fork, copy, events] }
               max_pause_ms: { type: number, minimum: 1, maximum: 60000 }
               force_gc: { type: boolean, default: false }
               values: { type: boolean, default: false, description: 'Keep its values for 15 minutes. It needs the values token.' }

@@ -105,7 +105,7 @@ target:
             additionalProperties: false
             properties:
               interval_seconds: { type: [number, 'null'], description: Null or 0 ends scheduled snapshots. }
-              method: { type: string, enum: [auto, fork, copy, events] }
+              method: { type: string, enum: [auto, precopy, fork, copy, events] }
               suspended: { type: boolean, description: False resumes automatic captures. }
     responses:
       '200':

@@ -21,8 +21,8 @@ Snapshot:
       type: object
       required: [method, pause_ms, complete]
       properties:
-        method: { $ref: 'common.yaml#/Text', description: '`fork`, `copy`, `events`, `core` or `gcdump`. Null with no heap part.' }
-        method_reason: { $ref: 'common.yaml#/Text', description: Why not `fork`. }
+        method: { $ref: 'common.yaml#/Text', description: '`precopy`, `fork`, `copy`, `events`, `core` or `gcdump`. Null with no heap part.' }
+        method_reason: { $ref: 'common.yaml#/Text', description: Why each cheaper method was passed over. }
         pause_ms: { $ref: 'common.yaml#/Real' }
         duration_ms: { $ref: 'common.yaml#/Real' }
         complete: { type: boolean }

@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/mman.h>
 
 struct error *io_write_all(int fd, const void *bytes, size_t size)
 {
@@ -80,4 +81,21 @@ struct error *io_wait(int fd, short events, int timeout_ms)
 		if (timeout_ms > 0)
 			left = (int)MAX(deadline - clock_monotonic_ms(), 0);
 	}
+}
+
+void *io_map_for_huge_pages(int fd, size_t size, int protection)
+{
+	size = align_up(size, (size_t)sysconf(_SC_PAGESIZE));
+	char *room = mmap(NULL, size + HUGE_PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (room == MAP_FAILED)
+		return NULL;
+	size_t before = -(uintptr_t)room % HUGE_PAGE_BYTES;
+	if (mmap(room + before, size, protection, MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED) {
+		munmap(room, size + HUGE_PAGE_BYTES);
+		return NULL;
+	}
+	if (before)
+		munmap(room, before);
+	munmap(room + before + size, HUGE_PAGE_BYTES - before);
+	return room + before;
 }

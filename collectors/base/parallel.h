@@ -1,22 +1,38 @@
-/* Work for two threads. More would take processors from the application that we watch. */
+/*
+ * Work for several processors. The caller takes part at its own priority. The other threads have a low one, so
+ * that they use only what the application that we watch leaves idle.
+ */
 #pragma once
 
 #include <stddef.h>
 
-/* Calls `work` with each argument, side by side if a thread can be had, else one after the other. */
-void run_in_parallel(void *(*work)(void *argument), void *here, void *there);
+enum { PARALLEL_MAX_THREADS = 16, MAX_PARTS = 2 * PARALLEL_MAX_THREADS };
 
-struct half {
-	int index; /* 0 or 1 */
+/* How many threads work side by side: one for each processor that we may run on, up to any limit. */
+size_t parallel_threads(void);
+/* Call it before any thread starts. */
+void parallel_limit_threads(size_t count);
+
+typedef void parallel_task(void *context, size_t index);
+
+/* Starts the tasks in order, each as a thread comes free. With one thread, each ends before the next begins. */
+void run_in_parallel(size_t count, parallel_task *task, void *context);
+/* Likewise, with every thread at the caller's priority: for work that a stopped target waits for. */
+void run_urgently(size_t count, parallel_task *task, void *context);
+/* Task 0 here, and task 1 beside it at the same priority, or after it if no thread can be had. */
+void run_side_by_side(parallel_task *task, void *context);
+
+struct part {
+	size_t index; /* below MAX_PARTS */
 	size_t first, end;
 };
 
-/* Covers the numbers below `count` with two halves, side by side. A short run is all in the first half. */
-void run_in_halves(size_t count, void (*work)(void *context, struct half half), void *context);
+/* Covers the numbers below `count` with parts, and gives how many those were. A short run is one part. */
+size_t run_in_parts(size_t count, void (*work)(void *context, struct part part), void *context);
 
 /*
  * Likewise, to fill a list that has room for `count` items. `keep` writes at most one item for each of its
  * numbers to `out`, and gives how many. The list then holds them all in order, and their count is returned.
  */
-size_t keep_in_halves(size_t count, size_t (*keep)(void *context, struct half half, void *out), void *context,
-		      void *items, size_t item_size);
+size_t keep_in_parts(size_t count, size_t (*keep)(void *context, struct part part, void *out), void *context,
+		     void *items, size_t item_size);

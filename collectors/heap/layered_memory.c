@@ -3,11 +3,13 @@
 #include "base/cleanup.h"
 #include "base/util.h"
 #include "heap/page_cache.h"
+#include "base/io.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 enum { PAGE = 4096, SAVE_CHUNK = 32 * PAGE };
 
@@ -25,9 +27,8 @@ static const struct memory_extent *extent_from(const struct memory_layer *layer,
 	return layer->extents + low;
 }
 
-/* Reads from the highest layer that holds the address, as far as no higher one begins. */
-static size_t read_from_one_layer(const struct layered_memory *memory, uint64_t address, void *out,
-				  size_t size)
+/* The highest layer that holds the address, or NULL. `*size` is cut to what lies together there, and in no higher one. */
+static const struct memory_layer *locate(const struct layered_memory *memory, uint64_t address, size_t *size, uint64_t *ret_offset)
 {
 	for (size_t i = memory->layer_count; i--;) {
 		const struct memory_layer *layer = &memory->layers[i];
@@ -35,15 +36,40 @@ static size_t read_from_one_layer(const struct layered_memory *memory, uint64_t 
 		if (extent == layer->extents + layer->extent_count)
 			continue;
 		if (extent->address > address) {
-			size = MIN(size, extent->address - address);
+			*size = MIN(*size, extent->address - address);
 			continue;
 		}
 		uint64_t skipped = address - extent->address;
-		struct memory_file file = memory_file(layer->fd);
-		return file.reader.read(&file.reader, extent->offset + skipped, out,
-					MIN(size, extent->size - skipped));
+		*size = MIN(*size, extent->size - skipped);
+		*ret_offset = extent->offset + skipped;
+		return layer;
 	}
-	return 0;
+	return NULL;
+}
+
+static size_t read_from_one_layer(const struct layered_memory *memory, uint64_t address, void *out, size_t size)
+{
+	uint64_t offset = 0;
+	const struct memory_layer *layer = locate(memory, address, &size, &offset);
+	if (!layer)
+		return 0;
+	if (offset >= EXTENT_ZEROS) {
+		memset(out, 0, size);
+		return size;
+	}
+	struct memory_file file = memory_file(layer->fd);
+	return file.reader.read(&file.reader, offset, out, size);
+}
+
+static const void *layered_view(const struct memory_reader *reader, uint64_t address, size_t *ret_size)
+{
+	uint64_t offset = 0;
+	size_t size = SIZE_MAX;
+	const struct memory_layer *layer = locate(CONTAINER_OF(reader, struct layered_memory, reader), address, &size, &offset);
+	if (!layer || offset >= layer->mapped_size)
+		return NULL;
+	*ret_size = MIN(size, layer->mapped_size - offset);
+	return layer->mapped + offset;
 }
 
 static size_t layered_read(const struct memory_reader *reader, uint64_t address, void *out, size_t size)
@@ -57,13 +83,15 @@ static size_t layered_read(const struct memory_reader *reader, uint64_t address,
 
 struct layered_memory layered_memory_empty(void)
 {
-	return (struct layered_memory){ .reader = { .read = layered_read } };
+	return (struct layered_memory){ .reader = { layered_read, layered_view } };
 }
 
 void layered_memory_close(struct layered_memory *memory)
 {
 	for (size_t i = 0; i < memory->layer_count; i++) {
-		close(memory->layers[i].fd);
+		if (memory->layers[i].mapped)
+munmap((void *)memory->layers[i].mapped, memory->layers[i].mapped_size);
+close(memory->layers[i].fd);
 		free(memory->layers[i].extents);
 	}
 	*memory = layered_memory_empty();
@@ -110,7 +138,7 @@ struct error *layered_memory_push(struct layered_memory *memory, int fd, const s
 	int kept_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (kept_fd < 0)
 		return error_os(errno, "keeping the target's memory open");
-	memory->layers[memory->layer_count++] = (struct memory_layer){ kept_fd, TAKE_PTR(copy), count };
+	memory->layers[memory->layer_count++] = (struct memory_layer){ kept_fd, TAKE_PTR(copy), count, NULL, 0 };
 	return NULL;
 }
 
@@ -127,6 +155,14 @@ struct error *layered_memory_push_packed(struct layered_memory *memory, int fd,
 	return layered_memory_push(memory, fd, extents, count);
 }
 
+void layered_memory_map_top(struct layered_memory *memory)
+{
+	struct memory_layer *layer = &memory->layers[memory->layer_count - 1];
+	struct stat file;
+	if (fstat(layer->fd, &file) == 0 && (layer->mapped = io_map_for_huge_pages(layer->fd, (size_t)file.st_size, PROT_READ)))
+		layer->mapped_size = (size_t)file.st_size;
+}
+
 void layered_memory_discard(const struct layered_memory *memory, struct heap_range range)
 {
 	for (size_t i = 1; i < memory->layer_count; i++) {
@@ -135,7 +171,8 @@ void layered_memory_discard(const struct layered_memory *memory, struct heap_ran
 		     extent < layer->extents + layer->extent_count && extent->address < range.end; extent++) {
 			uint64_t from = subtract_or_zero(range.start, extent->address),
 				 to = MIN(range.end - extent->address, extent->size);
-			fallocate(layer->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+			if (extent->offset < EXTENT_MISSING)
+fallocate(layer->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
 				  (off_t)(extent->offset + from), (off_t)(to - from));
 		}
 	}

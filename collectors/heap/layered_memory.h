@@ -7,23 +7,16 @@
 
 #include "base/memory_reader.h"
 #include "base/vector.h"
+#include "heap/memory_extent.h"
 
 enum { MAX_MEMORY_LAYERS = 4 };
 
-/* A half-open range of target addresses. */
-struct heap_range {
-	uint64_t start, end;
-};
-
-/* `size` bytes of the target at `address` lie at `offset` in a file. */
-struct memory_extent {
-	uint64_t address, size, offset;
-};
-
 struct memory_layer {
-	int fd;
+int fd;
 	struct memory_extent *extents; /* sorted and disjoint */
 	size_t extent_count;
+const char *mapped; /* the whole file, or NULL */
+size_t mapped_size;
 };
 
 /* Any number of threads may read it, while none changes it. */
@@ -49,6 +42,8 @@ struct error *layered_memory_push(struct layered_memory *memory, int fd, const s
 struct error *layered_memory_push_packed(struct layered_memory *memory, int fd,
 					 const struct heap_range *ranges, size_t count);
 
+/* Lets the top layer be viewed in place, if that can be had. Its file must be sealed against shrinking. */
+void layered_memory_map_top(struct layered_memory *memory);
 /* Frees the saved pages of a range in every layer but the lowest. They must not be read again. */
 void layered_memory_discard(const struct layered_memory *memory, struct heap_range range);
 

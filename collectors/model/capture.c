@@ -5,7 +5,7 @@
 
 #include "model/section.h"
 
-static const char *const method_names[] = { "auto", "fork", "copy", "events", "none", "core", "gcdump" };
+static const char *const method_names[] = { "auto", "fork", "copy", "events", "none", "core", "gcdump", "precopy" };
 static const char *const state_names[] = { "complete", "partial", "missing", "not_applicable" };
 
 static const struct field part_fields[] = {
@@ -40,10 +40,15 @@ const char *capture_method_name(enum capture_method method)
 	return method_names[method];
 }
 
+bool capture_method_can_be_asked(enum capture_method method)
+{
+	return method < CAPTURE_NONE || method == CAPTURE_PRECOPY;
+}
+
 bool capture_method_parse(const char *name, enum capture_method *ret)
 {
-	for (enum capture_method method = CAPTURE_AUTO; method < CAPTURE_NONE; method++) {
-		if (!strcasecmp(name, method_names[method])) {
+	for (enum capture_method method = CAPTURE_AUTO; method < CAPTURE_METHOD_COUNT; method++) {
+if (capture_method_can_be_asked(method) && !strcasecmp(name, method_names[method])) {
 			*ret = method;
 			return true;
 		}

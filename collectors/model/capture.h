@@ -18,6 +18,8 @@ enum capture_method {
 	CAPTURE_NONE, /* the heap was not read */
 	CAPTURE_CORE, /* these two were read from a file */
 	CAPTURE_GCDUMP,
+CAPTURE_PRECOPY,
+CAPTURE_METHOD_COUNT
 };
 
 enum capture_part_state {
@@ -48,7 +50,7 @@ struct capture {
 	/* Our CLOCK_MONOTONIC while every thread stood still for the heap that was read, or UNKNOWN. */
 	uint64_t frozen_at_ns;
 	uint32_t method;	   /* enum capture_method */
-	const char *method_reason; /* why not `fork`, when the choice was ours; else NULL */
+	const char *method_reason; /* why not a cheaper one, when the choice was ours; else NULL */
 	uint64_t pause_ns;	   /* the longest stop; 0 if the target was never stopped */
 	uint64_t total_pause_ns;   /* with the short stops that found a GC under way */
 	uint32_t pause_count;
@@ -63,9 +65,11 @@ struct capture {
 
 extern const struct section_type capture_section;
 
-/* "auto", "fork", "copy", "events", "none", "core" or "gcdump". */
+/* "auto", "fork", "copy", "events", "none", "core", "gcdump" or "precopy". */
 const char *capture_method_name(enum capture_method method);
-/* Accepts the first four names, in any case. */
+/* Whether a request may name it. */
+bool capture_method_can_be_asked(enum capture_method method);
+/* Accepts the names of those, in any case. */
 bool capture_method_parse(const char *name, enum capture_method *ret);
 
 /* "complete", "partial", "missing" or "not_applicable". */

@@ -3,6 +3,7 @@
 
 #include "base/cleanup.h"
 #include "process/process.h"
+#include "base/unknown.h"
 
 struct cgroup {
 	int version;	    /* 1, 2, or 0 when the process has no such cgroup that we can see */
@@ -87,6 +88,11 @@ struct cpu_quota {
 
 /* For the "cpu" controller's cgroup: the tightest of any level. */
 struct cpu_quota cgroup_read_cpu_quota(const struct cgroup *cgroup);
+/* How many processors that keeps busy, rounded up; UNKNOWN with no limit. */
+static inline uint64_t cpu_quota_processors(struct cpu_quota quota)
+{
+	return is_known(quota.quota_us) ? (quota.quota_us + quota.period_us - 1) / quota.period_us : UNKNOWN;
+}
 
 struct host_memory {
 	uint64_t total_bytes;

@@ -23,8 +23,8 @@
 
 #include "base/cleanup.h"
 #include "base/util.h"
+#include "process/pagemap_scan.h"
 
-#define PAGEMAP_SCAN_IOCTL 0xc0606610
 #define LIBRARY_MAX_DESCRIPTORS 64
 #define LIBRARY_MAX_DATA_BYTES (UINT64_C(2) << 30)
 
@@ -76,7 +76,7 @@ static const struct conditional_call {
 	{ CONFINE_THREADED_PARSER, "fcntl", 1, ~0U, F_SETPIPE_SZ },
 	{ CONFINE_THREADED_PARSER, "clone", 0, CLONE_THREAD, CLONE_THREAD },
 	{ CONFINE_THREADED_PARSER, "prctl", 0, ~0U, PR_SET_NAME },
-	{ CONFINE_THREADED_PARSER, "ioctl", 1, ~0U, PAGEMAP_SCAN_IOCTL },
+	{ CONFINE_THREADED_PARSER, "ioctl", 1, ~0U, SCAN_IOCTL },
 	{ CONFINE_THREADED_PARSER, "ioctl", 1, ~0U, FIONREAD },
 	{ CONFINE_SERVER, "ioctl", 1, ~0U, TCGETS },
 	{ CONFINE_SERVER, "ioctl", 1, ~0U, TIOCGWINSZ },

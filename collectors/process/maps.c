@@ -27,7 +27,8 @@ static const struct {
 	{ "Shared_Dirty:", offsetof(struct mapping, shared_dirty_bytes) },
 	{ "Private_Clean:", offsetof(struct mapping, private_clean_bytes) },
 	{ "Private_Dirty:", offsetof(struct mapping, private_dirty_bytes) },
-	{ "Shared_Hugetlb:", offsetof(struct mapping, hugetlb_bytes) },
+	{ "LazyFree:", offsetof(struct mapping, lazily_freed_bytes) },
+{ "Shared_Hugetlb:", offsetof(struct mapping, hugetlb_bytes) },
 	{ "Private_Hugetlb:", offsetof(struct mapping, hugetlb_bytes) },
 };
 

@@ -1,24 +1,12 @@
 #include "regions/residency.h"
 
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/util.h"
 #include "regions/scan.h"
+#include "process/pagemap_scan.h"
 
-/* PAGEMAP_SCAN, which older kernel headers lack. */
-struct scan_run {
-	uint64_t start, end, categories;
-};
 
-struct scan_request {
-	uint64_t size, flags, start, end, walk_end, runs, run_capacity, max_pages;
-	uint64_t inverted, required, any_of, returned;
-};
-
-#define SCAN_IOCTL _IOWR('f', 16, struct scan_request)
-
-enum { SCAN_FILE = 1 << 2, SCAN_PRESENT = 1 << 3, SCAN_ZERO_PAGE = 1 << 5 };
 enum { BATCH = 512 };
 
 /* Each call holds the target's mmap lock, so keep it to a millisecond or so. */

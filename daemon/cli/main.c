@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/helpers.h"
+#include "base/parallel.h"
+#include "process/cgroup.h"
 
 static const struct command *find_command(const char *name)
 {
@@ -70,9 +72,21 @@ static void fill_standard_descriptors(void)
 	closep(&fd);
 }
 
+/* More threads would only spend the quota sooner, and then stand still, an image's guard among them. */
+static void fit_threads_to_cpu_limit(void)
+{
+	_cleanup_process_ struct process self = PROCESS_INIT;
+	struct cgroup cgroup;
+	_cleanup_error_ struct error *unknown = process_open(getpid(), 0, &self) ?: cgroup_locate_controller(&self, "cpu", &cgroup);
+
+	if (!unknown)
+		parallel_limit_threads(cpu_quota_processors(cgroup_read_cpu_quota(&cgroup)));
+}
+
 int main(int argc, char **argv)
 {
-	helper_run_if_asked(helpers, argc, argv);
+	fit_threads_to_cpu_limit();
+helper_run_if_asked(helpers, argc, argv);
 	fill_standard_descriptors();
 	if (argc < 2) {
 		help_print_overview(stderr);

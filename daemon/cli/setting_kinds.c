@@ -208,7 +208,7 @@ static struct error *parse_method(char *value, struct arena *arena, void *field)
 
 	(void)arena;
 	if (!capture_method_parse(value, &method))
-		return error_new(ERROR_INVALID, "\"%s\" is not auto, fork, copy or events", value);
+		return error_new(ERROR_INVALID, "\"%s\" is not auto, precopy, fork, copy or events", value);
 	*(const char **)field = capture_method_name(method);
 	return NULL;
 }

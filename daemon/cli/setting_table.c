@@ -27,7 +27,7 @@ const struct setting setting_table[] = {
 	{ "interval", "TIME|off", &an_interval, AT(target.interval_ms), DAEMON,
 	  "Time between scheduled snapshots." },
 	{ "method", "METHOD", &a_method, AT(target.method), DAEMON | FOR_SNAPSHOT,
-	  "How to capture the heap: auto, fork, copy or events." },
+	  "How to capture the heap: auto, precopy, fork, copy or events." },
 	{ "max-pause", "TIME", &a_pause, AT(target.max_pause_ms), DAEMON | FOR_SNAPSHOT,
 	  "The longest that a snapshot may pause its target." },
 	{ "observe-only", NULL, &a_switch, AT(target.observe_only), DAEMON | FOR_SNAPSHOT,

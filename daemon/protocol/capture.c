@@ -1,7 +1,7 @@
 #include "protocol/capture.h"
 
 static const struct field argument_fields[] = {
-	FIELD_ENUM(struct capture_argument, method, CAPTURE_NONE),
+	FIELD_ENUM(struct capture_argument, method, CAPTURE_METHOD_COUNT),
 	FIELD(struct capture_argument, max_pause_ms),
 	FIELD(struct capture_argument, observe_only),
 	FIELD(struct capture_argument, wait_out_background_gc),
@@ -50,17 +50,20 @@ static const struct field needs_fields[] = {
 	FIELD_ENUM(struct heap_needs, committed_bytes, PLAN_MAX_FIGURE),
 	FIELD_ENUM(struct heap_needs, young_bytes, PLAN_MAX_FIGURE),
 	FIELD_ENUM(struct heap_needs, layout_ns, PLAN_MAX_FIGURE),
-	FIELD_NULLABLE(struct heap_needs, fork_refusal),
+	FIELD_NULLABLE(struct heap_needs, precopy_refusal),
+FIELD_NULLABLE(struct heap_needs, fork_refusal),
 	FIELD_NULLABLE(struct heap_needs, stop_refusal),
 };
 const struct record_type heap_needs_record = RECORD_TYPE(struct heap_needs, needs_fields);
 
 static const struct field plan_fields[] = {
-	FIELD_ENUM(struct capture_plan, method, CAPTURE_NONE + 1),
+	FIELD_ENUM(struct capture_plan, method, CAPTURE_METHOD_COUNT),
 	FIELD(struct capture_plan, estimated_pause_ns),
 	FIELD(struct capture_plan, buffer_bytes),
 	FIELD(struct capture_plan, walker_bytes),
 	FIELD(struct capture_plan, young_copy_bytes),
+FIELD(struct capture_plan, last_round_bytes),
+FIELD(struct capture_plan, may_give_way),
 	FIELD_NULLABLE(struct capture_plan, reason),
 };
 const struct record_type capture_plan_record = RECORD_TYPE(struct capture_plan, plan_fields);

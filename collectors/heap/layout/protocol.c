@@ -2,15 +2,8 @@
 #include "base/text.h"
 #include <string.h>
 
-static const struct field extent_fields[] = {
-	FIELD(struct memory_extent, address),
-	FIELD(struct memory_extent, size),
-	FIELD(struct memory_extent, offset),
-};
-static const struct record_type extent_record = RECORD_TYPE(struct memory_extent, extent_fields);
-
 static const struct field layer_fields[] = {
-	FIELD_LIST(struct memory_layer, extents, extent_count, &extent_record),
+	FIELD_LIST(struct memory_layer, extents, extent_count, &memory_extent_record),
 };
 static const struct record_type layer_record = RECORD_TYPE(struct memory_layer, layer_fields);
 

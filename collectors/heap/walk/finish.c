@@ -167,30 +167,26 @@ static void forget_dead_contexts(struct heap_model *model)
 
 struct summing {
 	struct walk *walk;
-	bool finds_duplicates;
 	struct arena arena;
-	struct error *error;
+	struct error *errors[2];
 };
 
-static void *run_summing(void *argument)
+static void run_summing(void *context, size_t index)
 {
-	struct summing *task = argument;
-	struct walk *walk = task->walk;
-	task->error = task->finds_duplicates ? heap_model_find_duplicates(&walk->model, walk->string_hashes,
-									  walk->string_count, &task->arena)
-					     : heap_model_total(&walk->model);
-	return NULL;
+	struct summing *summing = context;
+	struct walk *walk = summing->walk;
+	summing->errors[index] = index ? heap_model_total(&walk->model) : heap_model_find_duplicates(&walk->model, walk->string_hashes, walk->string_count, &summing->arena);
 }
 
 static struct error *sum_up(struct walk *walk)
 {
-	struct summing totals = { .walk = walk }, duplicates = { .walk = walk, .finds_duplicates = true };
-	run_in_parallel(run_summing, &duplicates, &totals);
-	arena_adopt(&walk->model.arena, &duplicates.arena);
+	struct summing summing = { .walk = walk };
+	run_in_parallel(ARRAY_SIZE(summing.errors), run_summing, &summing);
+	arena_adopt(&walk->model.arena, &summing.arena);
 	arena_deinit(&walk->string_arena);
-	if (totals.error)
-		error_destroy(duplicates.error);
-	return totals.error ?: duplicates.error;
+	if (summing.errors[0])
+		error_destroy(summing.errors[1]);
+	return summing.errors[0] ?: summing.errors[1];
 }
 
 struct error *walk_finish(struct walk *walk)

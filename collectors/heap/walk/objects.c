@@ -1,5 +1,5 @@
 /*
- * Two scanners take segments in turn. Each fills columns of its own, small enough to stay in the
+ * Scanners take segments in turn. Each fills columns of its own, small enough to stay in the
  * cache, and appends them to the graph's when the segment before is in. A follower then gets the segment.
  *
  * Threads stop anywhere, so the heap has gaps: bytes that an allocation has claimed and not yet given a
@@ -20,6 +20,8 @@ enum { SHAPE_CACHE = 4096, CONVINCING_RUN = 64, FINALIZER_SUPPRESSED = 0x4000000
  */
 #define SCRATCH_STEP_BYTES MIB
 #define KEPT_SCRATCH_BYTES (8 * MIB)
+/* So that the scanners' own columns take little of a tight allowance. */
+#define BYTES_FOR_A_SCANNER (16 * KEPT_SCRATCH_BYTES)
 
 struct scanned_object {
 	uint32_t type, words, offset, first_edge;
@@ -37,7 +39,8 @@ struct scan {
 		scratch_bytes; /* atomic: the graph's peak, were it to end here; the scanners' columns */
 	size_t edge_capacity;
 	struct scanner *scanners;
-	struct scan_follower *follower;
+size_t scanner_count;
+struct scan_follower *follower;
 	struct scanned_segment *scanned; /* for each segment; zero until it is in */
 	struct error *error;
 };
@@ -356,9 +359,9 @@ static void announce(struct scanner *scanner, size_t segment, struct place place
 	pthread_cond_broadcast(&scan->appended);
 }
 
-static void *run_scanner(void *argument)
+static void run_scanner(void *scanners, size_t index)
 {
-	struct scanner *scanner = argument;
+struct scanner *scanner = (struct scanner *)scanners + index;
 	for (;;) {
 		size_t segment = __atomic_fetch_add(&scanner->scan->next_to_scan, 1, __ATOMIC_RELAXED);
 		struct place place = { 0 };
@@ -371,7 +374,6 @@ static void *run_scanner(void *argument)
 			free_scratch(scanner);
 	}
 	free_scratch(scanner);
-	return NULL;
 }
 
 /* Consumes the follower's last error, and waits for the segment. False once the scan has failed or ended. */
@@ -388,23 +390,16 @@ static bool await_segment(struct scan *scan, size_t segment, struct error *err)
 	return exists && !scan->error;
 }
 
-struct role {
-	struct scan *scan;
-	bool follows;
-};
-
-static void *run_role(void *argument)
+static void scan_or_follow(void *context, size_t index)
 {
-	const struct role *role = argument;
-	struct scan *scan = role->scan;
-	if (!role->follows) {
-		run_in_parallel(run_scanner, &scan->scanners[0], &scan->scanners[1]);
+	struct scan *scan = context;
+	if (!index) {
+		run_in_parallel(scan->scanner_count, run_scanner, scan->scanners);
 	} else if (scan->follower) {
 		struct error *err = scan->follower->begin(scan->follower);
 		for (size_t segment = 0; await_segment(scan, segment, err); segment++)
 			err = scan->follower->follow(scan->follower, scan->scanned[segment]);
-	}
-	return NULL;
+}
 }
 
 struct error *walk_scan_objects(struct walk *walk, const struct memory_reader *heap,
@@ -417,16 +412,17 @@ struct error *walk_scan_objects(struct walk *walk, const struct memory_reader *h
 	scan.edge_capacity = MIN(walk->heap_bytes / 8 + walk->dependents.count, MAX_GRAPH_ITEMS);
 	TRY(walk_reserve_columns(walk, object_capacity, scan.edge_capacity));
 	TRY_ALLOC(walk->string_hashes = arena_new(&walk->string_arena, uint64_t, object_capacity));
-	struct scanner *scanners = scan.scanners = arena_new(&walk->arena, struct scanner, 2);
+	scan.scanner_count = MIN(parallel_threads(), walk->max_bytes ? 2 + walk->max_bytes / BYTES_FOR_A_SCANNER : SIZE_MAX);
+struct scanner *scanners = scan.scanners = arena_new(&walk->arena, struct scanner, scan.scanner_count);
 	scan.scanned = arena_new(&walk->arena, struct scanned_segment, walk->model.graph.segment_count);
 	TRY_ALLOC(scanners && scan.scanned);
-	for (int i = 0; i < 2; i++) {
+	for (size_t i = 0; i < scan.scanner_count; i++) {
 		scanners[i].scan = &scan;
 		scanners[i].walk = walk;
 		scanners[i].window.memory = heap;
 	}
 	scanners[0].reports_progress = host->progress;
-	run_in_parallel(run_role, &(struct role){ &scan, false }, &(struct role){ &scan, true });
+	run_side_by_side(scan_or_follow, &scan);
 	TRY(scan.error);
 	if (walk->shapes.exhausted)
 		return error_new(ERROR_LIMIT, "the heap has more types than there is memory for");

@@ -121,16 +121,16 @@ uint32_t walk_object_at(const struct walk *walk, uint64_t address)
 /*
  * References point all over the heap, so a batch of them is looked up at once, to overlap the cache misses.
  */
-static void resolve_half(void *context, struct half half)
+static void resolve_part(void *context, struct part part)
 {
 	enum { BATCH = 128, HINTS = 16384, HINT_SHIFT = 22 };
 	const struct walk *walk = context;
 	const struct graph_segment *segments = walk->model.graph.segments;
 	uint32_t *edges = walk->model.graph.edges;
 	uint32_t hints[HINTS] = { 0 }; /* for each 4 MiB, the segment that was last found there */
-	for (size_t first = half.first; first < half.end; first += BATCH) {
+	for (size_t first = part.first; first < part.end; first += BATCH) {
 		struct start_query queries[BATCH];
-		size_t count = MIN(half.end - first, BATCH);
+		size_t count = MIN(part.end - first, BATCH);
 		for (size_t i = 0; i < count; i++) {
 			uint64_t address = (uint64_t)walk->edge_high_bits[first + i] << 32 | edges[first + i];
 			uint32_t *hint = &hints[(address >> HINT_SHIFT) % HINTS];
@@ -148,5 +148,5 @@ static void resolve_half(void *context, struct half half)
 
 void walk_resolve_edges(struct walk *walk)
 {
-	run_in_halves(walk->model.graph.edge_count, resolve_half, walk);
+	run_in_parts(walk->model.graph.edge_count, resolve_part, walk);
 }

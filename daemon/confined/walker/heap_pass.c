@@ -12,7 +12,8 @@
 #define REST_AFTER_DROP_MS 250
 #define GC_WAIT_AFTER_DROP_MS 10000
 
-static const struct walker_source *const sources[CAPTURE_NONE] = {
+static const struct walker_source *const sources[CAPTURE_METHOD_COUNT] = {
+[CAPTURE_PRECOPY] = &precopy_source,
 	[CAPTURE_FORK] = &fork_source,
 	[CAPTURE_COPY] = &copy_source,
 	[CAPTURE_EVENTS] = &events_source,
@@ -63,7 +64,7 @@ static struct error *report_walk(void *context, uint64_t done_bytes, uint64_t to
 	return NULL;
 }
 
-/* An image would lack such memory, or hold zeros in its place, or take huge pages that the target needs. */
+/* An image would lack such memory, or hold zeros in its place. */
 static const char *find_unforkable_heap(const struct heap_pass *pass)
 {
 	const struct heap_range *ranges;
@@ -71,13 +72,23 @@ static const char *find_unforkable_heap(const struct heap_pass *pass)
 	heap_reader_ranges(pass->reader, &ranges, &count);
 	const struct maps *maps = &pass->source->maps;
 	for (const struct mapping *mapping = maps->items; mapping < maps->items + maps->count; mapping++) {
-		if (mapping->flags & MAPPING_HUGETLB && !mapping->shared)
-			return "it has private hugetlb pages, which cannot safely be copied on write";
+		
 		while (next < count && ranges[next].end <= mapping->start)
 			next++;
 		bool holds_heap = next < count && ranges[next].start < mapping->end;
 		if (holds_heap && mapping->flags & (MAPPING_DONT_FORK | MAPPING_WIPE_ON_FORK))
 			return "its heap is marked to be left out of a fork";
+	}
+	return NULL;
+}
+
+/* An image would take huge pages that the target needs, and the kernel leaves them out of the size of a copy. */
+static const char *find_huge_pages(const struct heap_pass *pass)
+{
+	const struct maps *maps = &pass->source->maps;
+	for (const struct mapping *mapping = maps->items; mapping < maps->items + maps->count; mapping++) {
+		if (mapping->flags & MAPPING_HUGETLB && !mapping->shared)
+			return "it has private hugetlb pages";
 	}
 	return NULL;
 }
@@ -105,7 +116,8 @@ static struct error *survey(struct heap_pass *pass)
 		.committed_bytes = estimate.committed_bytes,
 		.young_bytes = estimate.young_bytes,
 		.layout_ns = estimate.layout_ns,
-		.fork_refusal = pass->needs.fork_refusal ?: find_unforkable_heap(pass),
+		.precopy_refusal = pass->needs.precopy_refusal ?: find_huge_pages(pass),
+.fork_refusal = pass->needs.fork_refusal ?: find_huge_pages(pass) ?: find_unforkable_heap(pass),
 	};
 	return NULL;
 }

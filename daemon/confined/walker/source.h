@@ -21,7 +21,7 @@ struct walker_source {
 	struct error *(*write)(struct heap_pass *pass, struct snapshot_writer *writer);
 };
 
-extern const struct walker_source fork_source, copy_source, events_source;
+extern const struct walker_source precopy_source, fork_source, copy_source, events_source;
 
 /* Notes the error's message as `*refusal`. If there was one already, nothing is left to try. */
 struct attempt heap_pass_rule_out(struct heap_pass *pass, const char **refusal, struct error *error);

@@ -123,6 +123,30 @@ struct error *tracer_copy(struct tracer_client *tracer, const struct heap_range 
 	return ask_to_resume(tracer, TRACER_COPY, &tracer_ranges_record, &request, &answer);
 }
 
+struct error *tracer_round(struct tracer_client *tracer, uint64_t *ret_bytes)
+{
+	_cleanup_message_ struct message answer = { 0 };
+	_cleanup_arena_ struct arena arena = { 0 };
+	struct tracer_round round;
+	TRY(ask(tracer, TRACER_ROUND, NULL, NULL, &answer));
+	TRY(message_decode(&answer, &tracer_round_record, &arena, &round));
+	*ret_bytes = round.copied_bytes;
+	return NULL;
+}
+
+struct error *tracer_last_round(struct tracer_client *tracer)
+{
+	_cleanup_message_ struct message answer = { 0 };
+	return ask_to_resume(tracer, TRACER_LAST_ROUND, NULL, NULL, &answer);
+}
+
+struct error *tracer_contents(struct tracer_client *tracer, struct arena *arena, struct tracer_contents *ret)
+{
+	_cleanup_message_ struct message answer = { 0 };
+	TRY(ask(tracer, TRACER_CONTENTS, NULL, NULL, &answer));
+	return message_decode(&answer, &tracer_contents_record, arena, ret);
+}
+
 struct error *tracer_threads(struct tracer_client *tracer, struct arena *arena,
 			     const struct thread_state **ret, size_t *ret_count)
 {

@@ -6,6 +6,7 @@
 #include "heap/heap_reader.h"
 #include "heap/thread_state.h"
 #include "protocol/capture.h"
+#include "tracer/protocol.h"
 
 /* Every stop that a capture made, over all of its tracers. */
 struct pause_tally {
@@ -31,12 +32,17 @@ struct error *tracer_prepare(struct tracer_client *tracer, int *ret_copy);
 /* `*ret_at_ns` is an instant at which every thread stood still. */
 struct error *tracer_stop(struct tracer_client *tracer, uint64_t *ret_at_ns, bool *ret_server_gc_awake);
 
-/* Each of these three ends the pause. */
+/* Under `precopy`, while the target runs. Gives the bytes that the round copied. */
+struct error *tracer_round(struct tracer_client *tracer, uint64_t *ret_bytes);
+/* Each of these four ends the pause. */
 struct error *tracer_resume(struct tracer_client *tracer);
 struct error *tracer_fork(struct tracer_client *tracer, int *ret_memory, int *ret_maps);
 struct error *tracer_copy(struct tracer_client *tracer, const struct heap_range *ranges, size_t count);
 
-/* As they were at the last stop. Ask during it, or while the image lives. */
+struct error *tracer_last_round(struct tracer_client *tracer);
+/* After the last round. The tracer then ends. */
+struct error *tracer_contents(struct tracer_client *tracer, struct arena *arena, struct tracer_contents *ret);
+/* As they were at the last stop. Ask during it, while the image lives, or before the contents. */
 struct error *tracer_threads(struct tracer_client *tracer, struct arena *arena,
 			     const struct thread_state **ret, size_t *ret_count);
 

@@ -1,8 +1,6 @@
 #include "tracer/copy.h"
 
 #include <fcntl.h>
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -12,40 +10,53 @@
 #include "base/util.h"
 #include "base/vector.h"
 #include "tracer/deadline.h"
+#include "base/io.h"
+#include "base/parallel.h"
 
 #define PIECE_BYTES MIB
-#define MAX_THREADS 4
+#define POPULATE_BYTES (32 * MIB)
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
 
-struct piece {
-	uint64_t address, offset, size;
+struct population {
+	char *bytes;
+	uint64_t size;
 };
 
-struct job {
-	struct copy *copy;
-	pid_t pid;
-	int memory_fd; /* or -1 */
-	VECTOR(struct piece) pieces;
-	atomic_size_t next, done;
-	atomic_bool unreadable;
-};
+static void touch(char *bytes, uint64_t size, uint64_t step)
+{
+	for (uint64_t at = 0; at < size; at += step)
+		((volatile char *)bytes)[at] = 0;
+}
+
+/* Huge pages are far quicker to map and to free. The kernel makes one only where there is a page already. */
+static void populate(void *context, size_t index)
+{
+	const struct population *all = context;
+	char *bytes = all->bytes + index * POPULATE_BYTES;
+	uint64_t size = MIN(all->size - index * POPULATE_BYTES, POPULATE_BYTES);
+	if (size == POPULATE_BYTES) {
+		touch(bytes, size, HUGE_PAGE_BYTES);
+		madvise(bytes, size, MADV_COLLAPSE);
+	}
+	if (madvise(bytes, size, MADV_POPULATE_WRITE) < 0)
+		touch(bytes, size, 4 * KIB);
+}
 
 struct error *copy_init(struct copy *copy, uint64_t capacity, uint64_t expected)
 {
 	_cleanup_close_ int fd = memfd_create("heapwatch-copy", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	/* Sealed, or the walker could shrink it under our mapping, or grow it. */
-	if (fd < 0 || ftruncate(fd, (off_t)capacity) < 0 ||
-	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0)
+	if (fd < 0 || ftruncate(fd, (off_t)capacity) < 0 || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0)
 		return error_os(errno, "making room for a copy of the heap");
-	char *bytes = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (bytes == MAP_FAILED)
+	char *bytes = io_map_for_huge_pages(fd, capacity, PROT_READ | PROT_WRITE);
+	if (!bytes)
 		return error_os(errno, "mapping room for a copy of the heap");
-	*copy = (struct copy){ TAKE_FD(fd), bytes, capacity };
+	*copy = (struct copy){ TAKE_FD(fd), bytes, capacity, .memory_fd = -1 };
 
-	expected = MIN(expected, capacity);
-	if (madvise(bytes, expected, MADV_POPULATE_WRITE) < 0) {
-		for (uint64_t at = 0; at < expected; at += 4 * KIB)
-			((volatile char *)bytes)[at] = 0;
-	}
+	struct population all = { bytes, MIN(expected, capacity) };
+	run_in_parallel(align_up(all.size, POPULATE_BYTES) / POPULATE_BYTES, populate, &all);
 	return NULL;
 }
 
@@ -54,8 +65,35 @@ void copy_deinit(struct copy *copy)
 	if (copy->bytes)
 		munmap(copy->bytes, copy->capacity);
 	closep(&copy->fd);
+	closep(&copy->memory_fd);
 	*copy = COPY_INIT;
 }
+
+/* Some containers' seccomp profiles allow ptrace, but not process_vm_readv. The file is slower. */
+void copy_aim(struct copy *copy, pid_t pid)
+{
+	char path[32];
+	snprintf(path, sizeof(path), "/proc/%d/mem", pid);
+	closep(&copy->memory_fd);
+	copy->pid = pid;
+	copy->memory_fd = process_vm_readv(pid, NULL, 0, NULL, 0, 0) < 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+}
+
+uint64_t copy_read(const struct copy *copy, struct memory_extent extent)
+{
+	struct iovec local = { copy->bytes + extent.offset, extent.size };
+	struct iovec remote = { (void *)(uintptr_t)extent.address, extent.size };
+	ssize_t done = copy->memory_fd < 0 ? process_vm_readv(copy->pid, &local, 1, &remote, 1, 0)
+					   : pread(copy->memory_fd, local.iov_base, extent.size, (off_t)extent.address);
+	return done < 0 ? 0 : (uint64_t)done;
+}
+
+struct job {
+	struct copy *copy;
+	VECTOR(struct memory_extent) pieces;
+	atomic_size_t done;
+	atomic_bool unreadable;
+};
 
 static struct error *split_into_pieces(struct job *job, const struct heap_range *ranges, size_t count)
 {
@@ -65,74 +103,37 @@ static struct error *split_into_pieces(struct job *job, const struct heap_range 
 			return error_new(ERROR_INCONSISTENT, "the heap outgrew the room made for its copy");
 		for (uint64_t at = range->start, size; at < range->end; at += size, offset += size) {
 			size = MIN(range->end - at, PIECE_BYTES);
-			TRY_ALLOC(vector_push(&job->pieces, (struct piece){ at, offset, size }));
+			TRY_ALLOC(vector_push(&job->pieces, (struct memory_extent){ at, size, offset }));
 		}
 	}
 	return NULL;
 }
 
-static bool read_piece(const struct job *job, const struct piece *piece)
+static void copy_piece(void *context, size_t index)
 {
-	struct iovec local = { job->copy->bytes + piece->offset, piece->size };
-	struct iovec remote = { (void *)(uintptr_t)piece->address, piece->size };
-	ssize_t done = job->memory_fd < 0
-			       ? process_vm_readv(job->pid, &local, 1, &remote, 1, 0)
-			       : pread(job->memory_fd, local.iov_base, piece->size, (off_t)piece->address);
-	return done == (ssize_t)piece->size;
-}
-
-static void *copy_pieces(void *argument)
-{
-	struct job *job = argument;
-	while (!deadline_has_passed() && !job->unreadable) {
-		size_t index = job->next++;
-		if (index >= job->pieces.count)
-			break;
-		if (!read_piece(job, &job->pieces.items[index]))
-			job->unreadable = true;
-		job->done++;
-	}
-	return NULL;
-}
-
-static size_t count_processors(void)
-{
-	cpu_set_t allowed;
-	return sched_getaffinity(0, sizeof(allowed), &allowed) < 0 ? MAX_THREADS
-								   : (size_t)CPU_COUNT(&allowed);
+	struct job *job = context;
+	if (deadline_has_passed() || job->unreadable)
+		return;
+	if (copy_read(job->copy, job->pieces.items[index]) != job->pieces.items[index].size)
+		job->unreadable = true;
+	job->done++;
 }
 
 static struct error *run(struct job *job)
 {
-	pthread_t threads[MAX_THREADS];
-	size_t wanted = MIN(count_processors(), MIN(job->pieces.count, (size_t)MAX_THREADS)), started = 0;
-	while (started + 1 < wanted && pthread_create(&threads[started], NULL, copy_pieces, job) == 0)
-		started++;
-	copy_pieces(job);
-	while (started)
-		pthread_join(threads[--started], NULL);
-
+	run_urgently(job->pieces.count, copy_piece, job);
 	if (job->unreadable)
 		return error_new(ERROR_INCONSISTENT, "part of the heap could not be read");
 	size_t done = job->done;
 	if (done < job->pieces.count)
-		return error_new(ERROR_TIMEOUT, "%zu%% of what it needed had been copied",
-				 done * 100 / MAX(job->pieces.count, (size_t)1));
+		return error_new(ERROR_TIMEOUT, "%zu%% of what it needed had been copied", done * 100 / MAX(job->pieces.count, (size_t)1));
 	return NULL;
-}
-
-/* Some containers' seccomp profiles allow ptrace, but not process_vm_readv. The file is slower. */
-static int open_memory_if_needed(pid_t pid)
-{
-	char path[32];
-	snprintf(path, sizeof(path), "/proc/%d/mem", pid);
-	return process_vm_readv(pid, NULL, 0, NULL, 0, 0) < 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
 
 struct error *copy_fill(struct copy *copy, pid_t pid, const struct heap_range *ranges, size_t count)
 {
-	_cleanup_close_ int memory = open_memory_if_needed(pid);
-	struct job job = { .copy = copy, .pid = pid, .memory_fd = memory };
+	struct job job = { .copy = copy };
+	copy_aim(copy, pid);
 	struct error *error = split_into_pieces(&job, ranges, count) ?: run(&job);
 	vector_deinit(&job.pieces);
 	return error;

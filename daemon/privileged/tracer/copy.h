@@ -1,6 +1,6 @@
 /*
- * The `copy` method. The tracer, which alone may use process_vm_readv, reads ranges of the stopped target
- * into a memfd, one after another. The walker reads them from there.
+ * Room for the target's memory in ours: a memfd that the tracer fills, since it alone may use process_vm_readv, and
+ * that the walker then reads.
  */
 #pragma once
 
@@ -11,17 +11,24 @@
 struct copy {
 	int fd;
 	char *bytes;
-	uint64_t capacity;
+uint64_t capacity;
+pid_t pid; /* whose memory is read, and through what file if it must be so; else -1 */
+int memory_fd;
 };
 
-#define COPY_INIT ((struct copy){ .fd = -1 })
+#define COPY_INIT ((struct copy){ .fd = -1, .memory_fd = -1 })
 
 /* Makes the first `expected` bytes resident now, so that the pause need not. */
 struct error *copy_init(struct copy *copy, uint64_t capacity, uint64_t expected);
 void copy_deinit(struct copy *copy);
 
+/* Names the process or thread that copy_read() reads. */
+void copy_aim(struct copy *copy, pid_t pid);
+/* Gives the bytes read, which are fewer where a page cannot be. Thread-safe. */
+uint64_t copy_read(const struct copy *copy, struct memory_extent extent);
+
 /*
- * Uses several processors. Fails with ERROR_TIMEOUT at the deadline, and with ERROR_INCONSISTENT when the
+ * Reads the ranges of a stopped target, one after another, with several processors. Fails with ERROR_TIMEOUT at the deadline, and with ERROR_INCONSISTENT when the
  * ranges no longer fit or cannot all be read.
  */
 struct error *copy_fill(struct copy *copy, pid_t pid, const struct heap_range *ranges, size_t count);

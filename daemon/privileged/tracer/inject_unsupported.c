@@ -54,4 +54,10 @@ struct error *inject_reap(const struct injector *injector, struct tracee *thread
 	return inject_probe(injector->process);
 }
 
+struct error *inject_take_userfaultfd(const struct injector *injector, struct tracee *thread, int *ret)
+{
+	(void)thread, (void)ret;
+	return inject_probe(injector->process);
+}
+
 #endif

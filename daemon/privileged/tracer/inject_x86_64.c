@@ -14,11 +14,14 @@
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
+#include <fcntl.h>
+#include <linux/userfaultfd.h>
 
 #include "base/cleanup.h"
 #include "process/maps.h"
 #include "process/status.h"
 #include "tracer/seccomp_filter.h"
+#include "base/util.h"
 
 #define RED_ZONE_BYTES 128
 #define SYSCALL_BYTES 2
@@ -382,6 +385,27 @@ struct error *inject_reap(const struct injector *injector, struct tracee *thread
 	struct outcome outcome = { 0 };
 	TRY(check_safety(injector, thread, &call, 1));
 	return inject(injector, thread, &call, &outcome);
+}
+
+struct error *inject_take_userfaultfd(const struct injector *injector, struct tracee *thread, int *ret)
+{
+	enum { OPEN, CLOSE };
+	struct call calls[] = {
+		[OPEN] = { "userfaultfd", SYS_userfaultfd, { O_CLOEXEC | UFFD_USER_MODE_ONLY }, 0 },
+		[CLOSE] = { "close", SYS_close, .unknown_arguments = 1 },
+	};
+	struct outcome opened = { .result = -1 }, closed = { 0 };
+	TRY(check_safety(injector, thread, calls, ARRAY_SIZE(calls)));
+	TRY(inject(injector, thread, &calls[OPEN], &opened));
+
+	_cleanup_close_ int fd = (int)syscall(SYS_pidfd_getfd, injector->process->pidfd, (int)opened.result, 0);
+	int failure = errno;
+	calls[CLOSE].arguments[0] = (uint64_t)opened.result;
+	TRY(inject(injector, thread, &calls[CLOSE], &closed));
+	if (fd < 0)
+		return error_new(ERROR_UNSUPPORTED, "pidfd_getfd failed: %s", strerror(failure));
+	*ret = TAKE_FD(fd);
+	return NULL;
 }
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "tracer/deadline.h"
 
-static bool is_loader_heap(const struct mapping *mapping)
+bool is_loader_heap(const struct mapping *mapping)
 {
 	return mapping->shared && mapping->readable && mapping->writable &&
 	       !strcmp(mapping->path, "/memfd:doublemapper");

@@ -14,6 +14,7 @@ struct loader_heaps {
 	VECTOR(struct heap_range) ranges; /* as they lie in the copy; those that touch are joined */
 };
 
+bool is_loader_heap(const struct mapping *mapping);
 uint64_t loader_heaps_size(const struct maps *maps);
 
 /* Call it in the pause in which the image is cloned, with one of the stopped threads. */

@@ -20,7 +20,7 @@ static const struct record_type guard_record = RECORD_TYPE(struct guard_orders, 
 static const struct field orders_fields[] = {
 	FIELD_RECORD(struct tracer_orders, target, &process_id_type),
 	FIELD_RECORD(struct tracer_orders, identity, &identity_record),
-	FIELD(struct tracer_orders, may_fork),
+	FIELD_ENUM(struct tracer_orders, method, CAPTURE_METHOD_COUNT),
 	FIELD(struct tracer_orders, budget_ns),
 	FIELD(struct tracer_orders, copy_capacity),
 	FIELD(struct tracer_orders, copy_expected),
@@ -55,3 +55,14 @@ static const struct field ranges_fields[] = {
 	FIELD_LIST(struct tracer_ranges, items, count, &range_record),
 };
 const struct record_type tracer_ranges_record = RECORD_TYPE(struct tracer_ranges, ranges_fields);
+
+static const struct field round_fields[] = {
+	FIELD(struct tracer_round, copied_bytes),
+};
+const struct record_type tracer_round_record = RECORD_TYPE(struct tracer_round, round_fields);
+
+static const struct field contents_fields[] = {
+	FIELD_LIST(struct tracer_contents, extents, extent_count, &memory_extent_record),
+	FIELD_LIST(struct tracer_contents, mappings, mapping_count, &range_record),
+};
+const struct record_type tracer_contents_record = RECORD_TYPE(struct tracer_contents, contents_fields);

@@ -13,17 +13,19 @@
 #include "tracer/loader_heaps.h"
 #include "tracer/protocol.h"
 #include "tracer/reap.h"
+#include "tracer/precopy.h"
+#include "tracer/write_access.h"
 
 /* How long past a deadline the tracer may take to let go in good order. */
 #define GRACE_NS (100 * NS_PER_MS)
 /* Freeing an image takes about as long as making it, and holds nothing but the image. */
 #define IMAGE_GRACE_NS (3 * NS_PER_SECOND)
-#define MIN_REAP_BUDGET_NS (500 * NS_PER_MS)
+#define MIN_SLEEPER_BUDGET_NS (500 * NS_PER_MS)
 #define IMAGE_CHECK_MS 20
 #define MAX_STOPS 200
 #define PAUSE_NICENESS (-20)
 
-enum tracer_state { UNPREPARED, RUNNING, STOPPED, IMAGED, FINISHED };
+enum tracer_state { UNPREPARED, RUNNING, STOPPED, IMAGED, COPIED, FINISHED };
 
 struct tracer {
 	int supervisor, walker;
@@ -35,29 +37,32 @@ struct tracer {
 	struct image image;
 	struct guard guard;
 	struct loader_heaps loader_heaps;
-	struct copy copy; /* of the heap or, for a fork, of the loader heaps */
+	struct copy copy; /* for a fork, of the loader heaps */
+struct precopy precopy;
+bool image_was_read;
+int niceness; /* outside a pause */
 	unsigned stop_count;
 	uint64_t stopped_at_ns, next_stop_ns;
 };
 
-static struct reaper make_reaper(const struct tracer *tracer)
+static struct sleeper_terms sleeper_terms(const struct tracer *tracer)
 {
-	return (struct reaper){ &tracer->injector, &tracer->orders.identity,
-				MAX(tracer->orders.budget_ns, MIN_REAP_BUDGET_NS), GRACE_NS };
+	return (struct sleeper_terms){ &tracer->injector, &tracer->orders.identity,
+				MAX(tracer->orders.budget_ns, MIN_SLEEPER_BUDGET_NS), GRACE_NS };
 }
 
 /* Even a copy removes earlier images, where that is safe. */
 static struct error *prepare_injection(struct tracer *tracer)
 {
 	bool image_lives = false;
-	struct reaper reaper = make_reaper(tracer);
+	struct sleeper_terms terms = sleeper_terms(tracer);
 	struct error *error =
-		injector_init(&tracer->injector, &tracer->process) ?: reap_strays(&reaper, &image_lives);
-	if (error && (tracer->orders.may_fork || error->code != ERROR_UNSUPPORTED))
+		injector_init(&tracer->injector, &tracer->process) ?: reap_strays(&terms, &image_lives);
+	if (error && (tracer->orders.method != CAPTURE_COPY || error->code != ERROR_UNSUPPORTED))
 		return error;
 	error_destroy(error);
 	deadline_disarm();
-	if (image_lives && tracer->orders.may_fork)
+	if (image_lives && tracer->orders.method == CAPTURE_FORK)
 		return error_new(ERROR_UNSUPPORTED, "another capture holds an image of it");
 	return NULL;
 }
@@ -68,14 +73,17 @@ static struct error *prepare(struct tracer *tracer)
 	TRY(process_open((pid_t)orders->target.pid, orders->target.start_ticks, &tracer->process));
 	TRY(tracee_check_untouched(&tracer->process));
 	TRY(prepare_injection(tracer));
+struct sleeper_terms terms = sleeper_terms(tracer);
+if (orders->method == CAPTURE_PRECOPY)
+TRY(precopy_begin(&tracer->precopy, &terms, &tracer->copy));
 	if (orders->copy_capacity)
 		TRY(copy_init(&tracer->copy, orders->copy_capacity, orders->copy_expected));
-	if (orders->may_fork)
+	if (orders->method == CAPTURE_FORK)
 		TRY(guard_start(&tracer->guard, &orders->guard, &tracer->process));
 	TRY(freeze_survey(&tracer->freeze));
 	tracer->state = RUNNING;
 	return message_send_fds(tracer->walker, TRACER_PREPARE, NULL, NULL, &tracer->copy.fd,
-				!orders->may_fork);
+				orders->method != CAPTURE_FORK);
 }
 
 static struct error *stop(struct tracer *tracer)
@@ -104,8 +112,8 @@ static struct tracer_pause end_pause(struct tracer *tracer, enum tracer_state ne
 	tracer->state = next;
 	if (next == IMAGED)
 		deadline_arm(TRACER_LEASE_MS * NS_PER_MS, IMAGE_GRACE_NS);
-	else
-		deadline_disarm();
+else deadline_disarm();
+if (next != IMAGED) setpriority(PRIO_PROCESS, 0, tracer->niceness);
 	return (struct tracer_pause){ duration };
 }
 
@@ -157,6 +165,40 @@ static struct error *copy_ranges(struct tracer *tracer, const struct message *re
 	return message_send(tracer->walker, TRACER_COPY, &tracer_pause_record, &pause);
 }
 
+static struct error *copy_round(struct tracer *tracer)
+{
+	struct tracer_round round;
+	TRY(precopy_round(&tracer->precopy, &round.copied_bytes));
+	return message_send(tracer->walker, TRACER_ROUND, &tracer_round_record, &round);
+}
+
+static struct error *copy_last_round(struct tracer *tracer)
+{
+	TRY(precopy_last_round(&tracer->precopy, held_thread(tracer)));
+	struct tracer_pause pause = end_pause(tracer, COPIED);
+	return message_send(tracer->walker, TRACER_LAST_ROUND, &tracer_pause_record, &pause);
+}
+
+static struct error *send_contents(struct tracer *tracer)
+{
+	_cleanup_vector_ extent_list extents = { 0 };
+	_cleanup_vector_ VECTOR(struct heap_range) readable = { 0 };
+	const struct maps *maps = &tracer->precopy.maps;
+	TRY(precopy_list(&tracer->precopy, &extents));
+	for (const struct mapping *mapping = maps->items; mapping < maps->items + maps->count; mapping++)
+		TRY_ALLOC(!mapping->readable || vector_push(&readable, (struct heap_range){ mapping->start, mapping->end }));
+	tracer->state = FINISHED;
+	struct tracer_contents contents = { extents.items, extents.count, readable.items, readable.count };
+	return message_send(tracer->walker, TRACER_CONTENTS, &tracer_contents_record, &contents);
+}
+
+static struct error *confirm_image(struct tracer *tracer)
+{
+	TRY(guard_check(&tracer->guard));
+	tracer->image_was_read = true;
+	return message_send(tracer->walker, TRACER_CONFIRM, NULL, NULL);
+}
+
 static struct error *release_ranges(struct tracer *tracer, const struct message *request)
 {
 	_cleanup_arena_ struct arena arena = { .limit = 4 * TRACER_MESSAGE_LIMIT };
@@ -174,23 +216,25 @@ static struct error *release_ranges(struct tracer *tracer, const struct message 
 static struct error *obey_walker(struct tracer *tracer, const struct message *request)
 {
 	enum tracer_state state = tracer->state;
+enum capture_method method = tracer->orders.method;
 	if (request->kind == TRACER_PREPARE && state == UNPREPARED)
 		return prepare(tracer);
 	if (request->kind == TRACER_STOP && state == RUNNING)
 		return stop(tracer);
-	if (request->kind == TRACER_THREADS && (state == STOPPED || state == IMAGED))
+	if (request->kind == TRACER_THREADS && (state == STOPPED || state == IMAGED || state == COPIED))
 		return send_threads(tracer);
 	if (request->kind == TRACER_RESUME && state == STOPPED)
 		return resume(tracer);
-	if (request->kind == TRACER_FORK && state == STOPPED && tracer->orders.may_fork)
+	if (request->kind == TRACER_FORK && state == STOPPED && method == CAPTURE_FORK)
 		return fork_image(tracer);
-	if (request->kind == TRACER_COPY && state == STOPPED && !tracer->orders.may_fork)
-		return copy_ranges(tracer, request);
+	if (request->kind == TRACER_COPY && state == STOPPED && method == CAPTURE_COPY) return copy_ranges(tracer, request);
+if (request->kind == TRACER_ROUND && state == RUNNING && method == CAPTURE_PRECOPY) return copy_round(tracer);
+if (request->kind == TRACER_LAST_ROUND && state == STOPPED && method == CAPTURE_PRECOPY) return copy_last_round(tracer);
+if (request->kind == TRACER_CONTENTS && state == COPIED) return send_contents(tracer);
 	if (request->kind == TRACER_RELEASE && state == IMAGED)
 		return release_ranges(tracer, request);
 	if (request->kind == TRACER_CONFIRM && state == IMAGED)
-		return guard_check(&tracer->guard)
-			       ?: message_send(tracer->walker, TRACER_CONFIRM, NULL, NULL);
+		return confirm_image(tracer);
 	return error_new(ERROR_INVALID, "the tracer was asked for step %u out of turn", request->kind);
 }
 
@@ -228,11 +272,16 @@ static void drop_image(struct tracer *tracer)
 	guard_stop(&tracer->guard);
 	if (!tracer->image.inner_pid || tracer->image.child.tid)
 		return;
-	struct reaper reaper = make_reaper(tracer);
-	_cleanup_error_ struct error *error = reap_child(&reaper, tracer->image.inner_pid);
+	struct sleeper_terms terms = sleeper_terms(tracer);
+	_cleanup_error_ struct error *error = reap_child(&terms, tracer->image.inner_pid);
 	if (error && process_is_alive(&tracer->process))
 		log_debug("the next capture of process %d will remove this one's image: %s",
 			  tracer->process.pid, error->message);
+/* After a failure, a thread may be yet to stop. And an image that was not read is about to be made again. */
+if (!error && tracer->image_was_read) {
+setpriority(PRIO_PROCESS, 0, tracer->niceness);
+write_access_restore(&tracer->process);
+}
 }
 
 int tracer_serve(int supervisor, int walker)
@@ -243,6 +292,8 @@ int tracer_serve(int supervisor, int walker)
 		.process = PROCESS_INIT,
 		.freeze.process = &tracer.process,
 		.copy = COPY_INIT,
+.precopy = PRECOPY_INIT,
+.niceness = getpriority(PRIO_PROCESS, 0),
 	};
 	_cleanup_arena_ struct arena arena = { 0 };
 	_cleanup_error_ struct error *error =
@@ -269,7 +320,8 @@ int tracer_serve(int supervisor, int walker)
 	/* Unmapping a copy takes a while, and nothing is held once there is one. */
 	if (!error)
 		deadline_disarm();
-	copy_deinit(&tracer.copy);
+precopy_deinit(&tracer.precopy);
+copy_deinit(&tracer.copy);
 	return 0;
 }
 

@@ -111,7 +111,7 @@ static struct error *before_capture(void *recording)
 static struct error *catch_up(struct tracker *tracker, const struct capture *capture)
 {
 	if (capture->method == CAPTURE_EVENTS || !is_known(capture->frozen_at_ns))
-		return error_new(ERROR_UNSUPPORTED, "only the fork and copy methods can tell them");
+		return error_new(ERROR_UNSUPPORTED, "only the precopy, fork and copy methods can tell them");
 	if (!tracker->successor)
 		return TAKE_PTR(tracker->no_successor);
 	tracker->until_ns = capture->frozen_at_ns;

@@ -254,7 +254,7 @@ static struct error *fill_order(struct order *order, const struct snapshot_reque
 	};
 	TRY(watch_parse_method(request->method ?: schedule.method, &order->options.method));
 	if (request->values && order->options.method == CAPTURE_EVENTS)
-		return error_new(ERROR_INVALID, "`events` reads no values; use fork or copy");
+		return error_new(ERROR_INVALID, "`events` reads no values; use precopy, fork or copy");
 	if (request->values)
 		TRY(store_values_create_file(watch_store(order->watch), &order->options.values_fd));
 	return capture_queue_join(watch_capture_queue(order->watch), target_id(order->target),

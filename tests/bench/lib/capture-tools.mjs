@@ -1,6 +1,7 @@
 // The tools that capture.mjs compares. `open(target)` readies one, and gives:
 //   capture()   goes as far as a table of types; this is what is timed
-//   inspect()   `{ orders, fileBytes, retainedMs, ... }` of that capture, where `orders` counts Known.Order
+//   analyse()   heapwatch alone: waits for that capture's findings
+//   inspect()   `{ count, fileBytes, ... }` of that capture, where `count` is by countKnown()
 //   pids()      the tool's own top processes, and close()
 import assert from 'node:assert/strict';
 import { existsSync, rmSync, statSync } from 'node:fs';
@@ -13,32 +14,35 @@ import { dotnetRoot } from '../../support/target.mjs';
 
 const DOTNET = join(dotnetRoot(), 'dotnet');
 
+/** The sum over the classes that fill the benchmark's heaps. */
+export const countKnown = (countOf) =>
+  ['Order', 'Record', 'Session', 'CartLine'].reduce((sum, name) => sum + (countOf(`Known.${name}`) ?? 0), 0);
+
 const heapwatch = (method) => async (target) => {
   const daemon = await startDaemon({ pids: [target.pid] });
   await daemon.target(target.pid);
-  let snapshot, types;
+  let snapshot;
   return {
     async capture() {
       snapshot = await daemon.snapshot(target.pid, { method, max_pause_ms: 60_000 });
       assertWhole(snapshot);
-      types = await daemon.get(`/snapshots/${snapshot.id}/types?sort=-bytes`);
+      await daemon.get(`/snapshots/${snapshot.id}/types?sort=-bytes`);
     },
-    async inspect() {
-      const start = performance.now();
-      await daemon.get(`/snapshots/${snapshot.id}/types?sort=-retained_bytes`);
-      const retainedMs = performance.now() - start;
+    analyse: () => daemon.get(`/snapshots/${snapshot.id}/findings`),
+async inspect() {
+const types = await daemon.get(`/snapshots/${snapshot.id}/types?filter=Known.*&limit=1000`);
       const file = await daemon.request('GET', `/snapshots/${snapshot.id}/export?format=heapwatch`);
       assert.equal(file.status, 200);
       await daemon.delete(`/snapshots/${snapshot.id}`);
-      const orders = types.items.find(({ name }) => name === 'Known.Order')?.count;
-      return { orders, retainedMs, fileBytes: file.bytes.length };
+      const count = countKnown((type) => types.items.find(({ name }) => name === type)?.count);
+return { count, objects: snapshot.live_objects + snapshot.garbage_objects, pauseMs: snapshot.capture.pause_ms, fileBytes: file.bytes.length };
     },
     pids: () => [daemon.pid],
     close: () => daemon.stop(),
   };
 };
 
-/** A peer that is a series of commands. `steps(execute, file)` gives its capture, and how to count orders. */
+/** A peer that is a series of commands. `steps(execute, file)` gives its capture, and how to count a class. */
 const peer = (install, steps) => async (target) => {
   await install();
   const file = join(scratchDirectory(), 'heap.gcdump');
@@ -55,10 +59,11 @@ const peer = (install, steps) => async (target) => {
   return {
     capture: async () => (output = await capture()),
     async inspect() {
-      const orders = Number((table ? await table() : output).match(pattern)?.[1].replaceAll(',', '') ?? 0);
+      const text = table ? await table() : output;
+const count = countKnown((type) => [...text.matchAll(new RegExp(pattern.replace('TYPE', type), 'gm'))].reduce((sum, match) => sum + Number(match[1].replaceAll(',', '')), 0));
       const fileBytes = existsSync(file) ? statSync(file).size : undefined;
       rmSync(file, { force: true });
-      return { orders, fileBytes };
+      return { count, fileBytes };
     },
     pids: () => (child ? [child.pid] : []),
     close: () => rmSync(file, { force: true }),
@@ -68,17 +73,17 @@ const peer = (install, steps) => async (target) => {
 const CLRMD = join(PEERS, 'clrmd/bin/ClrmdWalk/release/ClrmdWalk.dll');
 const BUILD_CLRMD = ['build', 'tests/bench/ClrmdWalk', '-c', 'Release', '--disable-build-servers'];
 
+export const METHODS = ['auto', 'precopy', 'fork', 'copy', 'events'];
+
 export const TOOLS = {
-  fork: heapwatch('fork'),
-  copy: heapwatch('copy'),
-  events: heapwatch('events'),
+...Object.fromEntries(METHODS.map((method) => [method, heapwatch(method)])),
   // Its table comes from a second command, which is not timed.
   'dotnet-gcdump': peer(
     () => installTool('dotnet-gcdump'),
     (execute, file, pid) => ({
       capture: () => execute(join(PEERS, 'dotnet-gcdump'), 'collect', '-p', pid, '-o', file, '--timeout', 500),
       table: () => execute(join(PEERS, 'dotnet-gcdump'), 'report', file),
-      pattern: /([\d,]+)\s+Known\.Order\s/,
+      pattern: String.raw`([\d,]+)\s+TYPE\s`,
     }),
   ),
   'dotnet-dump': peer(
@@ -88,11 +93,11 @@ export const TOOLS = {
         await execute(join(PEERS, 'dotnet-dump'), 'collect', '-p', pid, '-o', file, '--type', 'Heap');
         return execute(join(PEERS, 'dotnet-dump'), 'analyze', file, '-c', 'dumpheap -stat', '-c', 'exit');
       },
-      pattern: /([\d,]+)\s+[\d,]+\s+Known\.Order\s/,
+      pattern: String.raw`([\d,]+)\s+[\d,]+\s+TYPE\s`,
     }),
   ),
   clrmd: peer(
     () => setUpPeer(CLRMD, [...BUILD_CLRMD, '--artifacts-path', join(PEERS, 'clrmd')]),
-    (execute, file, pid) => ({ capture: () => execute(DOTNET, CLRMD, pid), pattern: /^(\d+) \d+ Known\.Order$/m }),
+    (execute, file, pid) => ({ capture: () => execute(DOTNET, CLRMD, pid), pattern: String.raw`^(\d+) \d+ TYPE$` }),
   ),
 };

@@ -33,7 +33,8 @@ static class Contents
     {
         ("Known.Order", orders.Count), ("Known.Item", orders.Count), ("Known.Token", Tokens.Length),
         ("Known.Record", records.Length),
-        ("Known.Added", Added.Count), ("Known.InStatic", 123), ("Known.InGenericStatic", 444),
+        ("Known.Added", Added.Count),
+        ("Known.Session", Service.SessionCount), ("Known.CartLine", Service.LineCount), ("Known.InStatic", 123), ("Known.InGenericStatic", 444),
         ("Known.InStructStatic", 55), ("Known.InThreadStatic", 333), ("Known.InGenericThreadStatic", 88),
         ("Known.InStructArray", 100), ("Known.OnStack", 777), ("Known.InHandle", 111 + Program.Option("handles")),
         ("Known.Dependent", 555), ("Known.InLoadContext", 9), ("Known.Finalizable", 500), ("Plugin.Collectible", 66),
@@ -44,6 +45,7 @@ static class Contents
     {
         Program.Run(() => BuildOrders(Program.Option("objects", 40_000) / 4));
         Program.Run(() => records = Enumerable.Range(0, Program.Option("records")).Select(_ => new Record()).ToArray());
+        Program.Run(() => Service.Build(Program.Option("sessions")));
         Program.Run(FillStatics);
         Program.Run(FillHandles);
         Program.Run(LoadCode);

@@ -3,7 +3,8 @@
 // Arguments, each NAME=NUMBER:
 //   objects (40000)       objects in the order book, at about 110 bytes each
 //   records               objects of 200 bytes, in one array
-//   busy                   threads that allocate and move Known.Token objects through registers
+//   sessions              what a web service keeps: about 21 objects and 1.4 KB for each
+//   busy                    threads that allocate and move Known.Token objects through registers
 //   survive_every (16)    one in so many of their objects lives for a while
 //   threads, handles      extra idle threads and strong handles
 //   background_gc_ms, full_gc_ms    the period of forced GCs

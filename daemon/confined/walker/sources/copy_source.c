@@ -12,12 +12,13 @@ static struct error *walk_copy(struct heap_pass *pass, int copy_fd)
 	heap_reader_ranges(pass->reader, &ranges, &count);
 	TRY(tracer_copy(&pass->tracer, ranges, count));
 	TRY(layered_memory_push_packed(&pass->memory.memory, copy_fd, ranges, count));
-	return heap_reader_walk(pass->reader, pass->plan.walker_bytes);
+	layered_memory_map_top(&pass->memory.memory);
+return heap_reader_walk(pass->reader, pass->plan.walker_bytes);
 }
 
 static struct attempt read_heap(struct heap_pass *pass)
 {
-	return frozen_walk(pass, walk_copy, &pass->needs.stop_refusal);
+	return frozen_walk(pass, &(struct frozen_steps){ NULL, walk_copy, &pass->needs.stop_refusal });
 }
 
 const struct walker_source copy_source = { false, read_heap, frozen_describe_gaps, frozen_write };

@@ -31,7 +31,7 @@ static struct error *walk_image(struct heap_pass *pass, int copy_fd)
 
 static struct attempt read_heap(struct heap_pass *pass)
 {
-	return frozen_walk(pass, walk_image, &pass->needs.fork_refusal);
+	return frozen_walk(pass, &(struct frozen_steps){ NULL, walk_image, &pass->needs.fork_refusal });
 }
 
 const struct walker_source fork_source = { true, read_heap, frozen_describe_gaps, frozen_write };

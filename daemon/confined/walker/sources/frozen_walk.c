@@ -12,31 +12,41 @@ static bool forbids_capture(const struct heap_pass *pass, const struct heap_gc_s
 	return gc->blocking_gc || (gc->background_gc && avoids_all);
 }
 
-static struct error *try_to_stop(struct heap_pass *pass, bool *ret_stopped)
+enum stop_outcome { STOP_MET_GC, STOP_PUT_OFF, STOP_MADE };
+
+static struct error *try_to_stop(struct heap_pass *pass, struct frozen_steps *steps, enum stop_outcome *ret)
 {
 	struct heap_gc_state gc;
-	bool server_gc_awake;
+	bool server_gc_awake, is_ready = true;
 	/* Looking first, with nothing stopped, saves most useless stops. */
 	TRY(heap_reader_arm(pass->reader, &gc));
 	if (forbids_capture(pass, &gc))
 		return NULL;
+	TRY(steps->get_ready ? steps->get_ready(steps, pass, &is_ready) : NULL);
+	if (!is_ready) {
+		*ret = STOP_PUT_OFF;
+		return NULL;
+	}
 	TRY(tracer_stop(&pass->tracer, &pass->frozen_at_ns, &server_gc_awake));
 	if (!server_gc_awake)
 		TRY(heap_reader_gc_state(pass->reader, &gc));
-	*ret_stopped = !server_gc_awake && !forbids_capture(pass, &gc);
-	return *ret_stopped ? NULL : tracer_resume(&pass->tracer);
+	if (server_gc_awake || forbids_capture(pass, &gc))
+return tracer_resume(&pass->tracer);
+*ret = STOP_MADE;
+return NULL;
 }
 
-static struct error *stop_between_gcs(struct heap_pass *pass)
+static struct error *stop_between_gcs(struct heap_pass *pass, struct frozen_steps *steps)
 {
 	heap_pass_report(pass, PHASE_PAUSING, 0);
 	uint32_t earlier_stops = pass->pauses.count;
 	for (double give_up = clock_monotonic_ms() + GC_WAIT_LIMIT_MS; clock_monotonic_ms() < give_up;) {
-		bool stopped = false;
-		TRY(try_to_stop(pass, &stopped));
-		if (stopped)
-			return NULL;
-		clock_sleep_ms(MIN(1 + 2 * (pass->pauses.count - earlier_stops), LONGEST_BACKOFF_MS));
+		enum stop_outcome outcome = STOP_MET_GC;
+double began = clock_monotonic_ms();
+TRY(try_to_stop(pass, steps, &outcome));
+if (outcome == STOP_MADE) return NULL;
+if (outcome == STOP_PUT_OFF) give_up += clock_monotonic_ms() - began;
+else clock_sleep_ms(MIN(1 + 2 * (pass->pauses.count - earlier_stops), LONGEST_BACKOFF_MS));
 	}
 	return error_new(ERROR_CONFLICT, "the process was in a GC whenever it was looked at, for %d s",
 			 GC_WAIT_LIMIT_MS / 1000);
@@ -64,18 +74,22 @@ struct error *frozen_read_layout(struct heap_pass *pass, int maps_fd)
 	pass->memory.thread_count = thread_count;
 	pass->memory.mappings = readable;
 	pass->memory.mapping_count = readable_count;
-	struct error *error = heap_reader_read_layout(pass->reader);
+return frozen_read_described_layout(pass);
+}
+
+struct error *frozen_read_described_layout(struct heap_pass *pass)
+{
+struct error *error = heap_reader_read_layout(pass->reader);
 	pass->memory.threads = NULL;
 	pass->memory.mappings = NULL;
 	pass->memory.thread_count = pass->memory.mapping_count = 0;
 	return error;
 }
 
-struct attempt frozen_walk(struct heap_pass *pass, struct error *(*walk)(struct heap_pass *pass, int copy_fd),
-			   const char **refusal)
+struct attempt frozen_walk(struct heap_pass *pass, struct frozen_steps *steps)
 {
 	_cleanup_close_ int copy_fd = -1;
-	struct error *error = tracer_prepare(&pass->tracer, &copy_fd) ?: stop_between_gcs(pass) ?: walk(pass, copy_fd);
+	struct error *error = tracer_prepare(&pass->tracer, &copy_fd) ?: stop_between_gcs(pass, steps) ?: steps->walk(pass, copy_fd);
 	tracer_close(&pass->tracer);
 	if (!error) {
 		closep(&copy_fd);
@@ -85,9 +99,7 @@ struct attempt frozen_walk(struct heap_pass *pass, struct error *(*walk)(struct 
 	}
 	if (pass->tracer.outcome == ATTEMPT_NEXT_SOURCE)
 		return heap_pass_rule_out(pass,
-					  error->code == ERROR_DENIED && !pass->tracer.has_image
-						  ? &pass->needs.stop_refusal
-						  : refusal,
+					  error->code == ERROR_DENIED && !pass->tracer.has_image ? &pass->needs.stop_refusal : steps->refusal,
 					  error);
 	if (pass->tracer.outcome != ATTEMPT_DONE)
 		return (struct attempt){ pass->tracer.outcome, error };

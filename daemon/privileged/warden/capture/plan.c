@@ -8,6 +8,7 @@
 #include "base/util.h"
 #include "heap/events/heap_dump.h"
 #include "tracer/deadline.h"
+#include "base/parallel.h"
 
 /*
  * Somewhat above what `make bench` measures on two modest cores. The tracer enforces the budget regardless.
@@ -17,11 +18,13 @@
 #define FORK_NS_PER_MIB 28000
 #define COPY_NS_PER_MIB 200000
 
+#define SCAN_NS_PER_MIB 3000
+/* What a busy target writes while the last round but one is copied. */
+#define USUAL_LAST_ROUND_MIB 8
 #define COPY_SLACK_BYTES (16 * MIB)
 /* The least that a walk takes. What it really takes depends on the objects' sizes, and is checked as it goes.
  */
 #define WALKER_FIXED_BYTES (16 * MIB)
-#define WALKER_THREADS 2
 #define HEAP_BYTES_A_WALKER_BYTE 32
 /*
  * How fast one core can have pages duplicated. Each such fault interrupts every other core that runs the
@@ -74,13 +77,49 @@ static struct guard_orders guard_for(const struct plan_facts *facts)
 {
 	uint64_t rate = DIRTY_BYTES_PER_MS * MAX(1, MIN(facts->processors, MOST_DIRTYING_CORES));
 	uint64_t reaction_ms = GUARD_SHORTEST_LEASE_MS + facts->private_bytes * TEARDOWN_MS_PER_GIB / GIB;
-	/* Under a CPU limit of our own, even a tracer that is killed may have to wait for the next period to
+	/* The scanners, and their follower. */
+uint64_t spenders = MIN(cpu_quota_processors(facts->own_quota), (uint64_t)PARALLEL_MAX_THREADS) + 1;
+/* Under a CPU limit of our own, even a tracer that is killed may have to wait for the next period to
 	 * die. */
 	if (is_known(facts->own_quota.quota_us))
 		reaction_ms += subtract_or_zero(facts->own_quota.period_us,
-						facts->own_quota.quota_us / WALKER_THREADS) /
+						facts->own_quota.quota_us / spenders) /
 			       1000;
 	return (struct guard_orders){ rate * reaction_ms, rate, facts->private_bytes };
+}
+
+/*
+ * Readying a large buffer takes seconds, in which a busy heap outgrows any fixed slack. Room that goes unused costs
+ * nothing, so the buffer gets up to as much again, out of half of what is to spare.
+ */
+static uint64_t buffer_for(const struct plan_facts *facts, uint64_t bytes)
+{
+	return bytes + MIN(bytes, subtract_or_zero(own_spare(&facts->room, 0), bytes + least_walker_bytes(facts)) / 2);
+}
+
+static struct candidate precopy_candidate(const struct plan_facts *facts, bool fork_would_do)
+{
+	uint64_t copied_bytes = facts->private_bytes + facts->loader_bytes, bytes = with_slack(copied_bytes);
+	uint64_t fixed_ns = stop_ns(facts) + copied_bytes / MIB * SCAN_NS_PER_MIB;
+	uint64_t longest_ns = fork_would_do ? stop_ns(facts) + copied_bytes / MIB * FORK_NS_PER_MIB : facts->budget_ns / 2;
+	/* With another way to hand, it takes no more than half of what others may come to need. */
+	uint64_t own_bytes = (bytes + least_walker_bytes(facts)) * (fork_would_do ? 2 : 1);
+	return (struct candidate){
+		.plan = {
+			.method = CAPTURE_PRECOPY,
+			.estimated_pause_ns = throttled_ns(fixed_ns + USUAL_LAST_ROUND_MIB * COPY_NS_PER_MIB, facts->own_quota),
+			.buffer_bytes = buffer_for(facts, bytes),
+			.copied_bytes = copied_bytes,
+			/* The copy of the heap is freed as it is walked. */
+			.walker_bytes = subtract_or_zero(own_spare(&facts->room, 0), bytes - MIN(facts->needs.heap_bytes, bytes) / 2 + WALKER_FIXED_BYTES),
+			.last_round_bytes = (2 * USUAL_LAST_ROUND_MIB + subtract_or_zero(longest_ns, fixed_ns) / COPY_NS_PER_MIB) * MIB,
+			.may_give_way = fork_would_do,
+			.needs_tracer = true,
+		},
+		.own_bytes = own_bytes,
+		.commit_bytes = own_bytes,
+		.refusal = facts->needs.stop_refusal ?: facts->needs.precopy_refusal,
+	};
 }
 
 static struct candidate fork_candidate(const struct plan_facts *facts)
@@ -106,6 +145,7 @@ static struct candidate fork_candidate(const struct plan_facts *facts)
 			.estimated_pause_ns = throttled_ns(facts->private_bytes / MIB * FORK_NS_PER_MIB, facts->target_quota) +
 				throttled_ns(stop_ns(facts) + facts->loader_bytes / MIB * COPY_NS_PER_MIB, facts->own_quota),
 			.buffer_bytes = buffer_bytes,
+.copied_bytes = facts->loader_bytes,
 			/* The young copy is freed as it is walked, and the walk takes most at its end. */
 			.walker_bytes = subtract_or_zero(spare, WALKER_FIXED_BYTES + young_bytes / 4),
 			.young_copy_bytes = young_bytes,
@@ -128,11 +168,8 @@ static struct candidate copy_candidate(const struct plan_facts *facts)
 		.plan = {
 			.method = CAPTURE_COPY,
 			.estimated_pause_ns = throttled_ns(stop_ns(facts) + needs->layout_ns + needs->heap_bytes / MIB * COPY_NS_PER_MIB, facts->own_quota),
-			/*
-			 * Readying a large buffer takes seconds, in which a busy heap outgrows any fixed slack. Room that goes
-			 * unused costs nothing, so the buffer gets up to as much again, out of half of what is to spare.
-			 */
-			.buffer_bytes = bytes + MIN(bytes, subtract_or_zero(spare, own_bytes) / 2),
+			.buffer_bytes = buffer_for(facts, bytes),
+.copied_bytes = needs->heap_bytes,
 			.walker_bytes = subtract_or_zero(spare, bytes + WALKER_FIXED_BYTES),
 .needs_tracer = true,
 		},
@@ -217,9 +254,18 @@ const char *plan_retry_advice(struct arena *arena, uint64_t estimated_pause_ns)
 			    suggested_ms, suggested_ms);
 }
 
+static bool would_do(const struct candidate *candidate, const struct plan_facts *facts)
+{
+	_cleanup_buffer_ struct buffer unused = { 0 };
+	return is_considered(facts, candidate->plan.method) && is_safe(candidate, facts, &unused) &&
+	       candidate->plan.estimated_pause_ns <= facts->budget_ns;
+}
+
 struct error *plan_choose(const struct plan_facts *facts, struct arena *arena, struct capture_plan *ret)
 {
-	const struct candidate candidates[] = { fork_candidate(facts), copy_candidate(facts),
+	const struct candidate fork = fork_candidate(facts);
+/* The cheapest first. An image costs its target a fault and a copy for each page that it writes meanwhile. */
+const struct candidate candidates[] = { precopy_candidate(facts, would_do(&fork, facts)), fork, copy_candidate(facts),
 						events_candidate(facts) };
 	_cleanup_buffer_ struct buffer reason = { 0 };
 	*ret = (struct capture_plan){ .method = CAPTURE_NONE, .estimated_pause_ns = UNKNOWN };

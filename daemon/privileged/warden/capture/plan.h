@@ -1,4 +1,4 @@
-/* Choosing a method: the first that is safe, fits in memory and fits the pause budget. A pure function. */
+/* Choosing a method: of those that are safe and fit in memory and the pause budget, the cheapest for the target. */
 #pragma once
 
 #include "base/arena.h"
@@ -13,8 +13,9 @@ struct heap_needs {
 	uint64_t heap_bytes, committed_bytes;
 	uint64_t young_bytes;	  /* of the heap, those in gen 0 and gen 1 */
 	uint64_t layout_ns;	  /* what reading the layout adds to the pause of a copy */
-	const char *fork_refusal; /* why it has found that it cannot fork, or NULL */
-	const char *stop_refusal; /* why it can neither fork nor copy, or NULL; the figures may then be 0 */
+	/* Why it has found that it cannot use each of these, or NULL. */
+const char *precopy_refusal, *fork_refusal;
+	const char *stop_refusal; /* why no method that stops it can work, or NULL; the figures may then be 0 */
 };
 
 struct plan_facts {
@@ -23,7 +24,7 @@ struct plan_facts {
 	struct heap_needs needs;
 	struct room room;
 	bool may_force_gc;
-	const char *refusals[CAPTURE_NONE]; /* the probe's */
+	const char *refusals[CAPTURE_METHOD_COUNT]; /* the probe's */
 	struct cpu_quota target_quota, own_quota;
 	uint64_t threads, processors; /* the target's */
 	uint64_t page_table_bytes;
@@ -41,8 +42,14 @@ struct capture_plan {
 	const char *reason;	     /* why each method before this one was passed over, or NULL */
 	uint64_t walker_bytes;	     /* the most that the walk may take */
 	uint64_t young_copy_bytes;   /* see heap/source.h */
-	bool needs_tracer;
-	struct guard_orders guard; /* for the tracer alone */
+	/* Of `precopy`: the most that is worth leaving to the pause, and whether another method may take over. */
+uint64_t last_round_bytes;
+bool may_give_way;
+bool needs_tracer;
+
+/* For the tracer alone. */
+uint64_t copied_bytes; /* how much of the buffer is likely to be used */
+struct guard_orders guard;
 };
 
 struct error *plan_choose(const struct plan_facts *facts, struct arena *arena, struct capture_plan *ret);

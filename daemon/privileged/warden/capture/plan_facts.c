@@ -58,7 +58,7 @@ struct error *supervisor_plan(struct supervisor *supervisor, const struct heap_n
 		.loader_bytes = supervisor->loader_bytes,
 		.writable_bytes = supervisor->writable_bytes,
 	};
-	for (enum capture_method method = CAPTURE_FORK; method < CAPTURE_NONE; method++) {
+	for (enum capture_method method = CAPTURE_FORK; method < CAPTURE_METHOD_COUNT; method++) {
 		_cleanup_error_ struct error *refusal = source_probe(supervisor->target, method);
 		if (refusal)
 			TRY_ALLOC(facts.refusals[method] = arena_strdup(arena, refusal->message));

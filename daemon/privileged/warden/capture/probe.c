@@ -11,6 +11,7 @@
 #include "process/status.h"
 #include "process/threads.h"
 #include "tracer/inject.h"
+#include "tracer/write_watch.h"
 
 /* An image counts as a task, and must not be why the target cannot start a thread. */
 #define TASK_RESERVE 8
@@ -85,7 +86,8 @@ static struct error *probe_tracing(const struct process *process)
 	return process_open_entry(process, "mem", O_RDONLY, &memory);
 }
 
-static struct error *(*const probes[CAPTURE_NONE][6])(const struct process *process) = {
+static struct error *(*const probes[CAPTURE_METHOD_COUNT][6])(const struct process *process) = {
+[CAPTURE_PRECOPY] = { probe_tracing, inject_probe, write_watch_probe },
 	[CAPTURE_FORK] = { probe_tracing, inject_probe, probe_memory_limit, probe_cgroup_tasks,
 			   probe_user_tasks },
 	[CAPTURE_COPY] = { probe_tracing },

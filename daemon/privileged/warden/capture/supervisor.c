@@ -43,17 +43,16 @@ static struct error *start_layout_reader(struct supervisor *supervisor, int *ret
 				     &supervisor->layout_reader, ret_socket);
 }
 
-static struct error *start_tracer(struct supervisor *supervisor, const struct capture_plan *plan,
-				  const struct heap_needs *needs, int *ret_socket)
+static struct error *start_tracer(struct supervisor *supervisor, const struct capture_plan *plan, int *ret_socket)
 {
-	uint64_t copied_bytes = plan->method == CAPTURE_FORK ? supervisor->loader_bytes : needs->heap_bytes;
+	
 	struct tracer_orders orders = {
 		.target = { (uint32_t)supervisor->target->pid, supervisor->target->start_ticks },
 		.identity = supervisor->identity,
-		.may_fork = plan->method == CAPTURE_FORK,
+		.method = plan->method,
 		.budget_ns = supervisor->orders.argument.max_pause_ms * NS_PER_MS,
 		.copy_capacity = plan->buffer_bytes,
-		.copy_expected = copied_bytes + copied_bytes / 32,
+		.copy_expected = plan->copied_bytes + plan->copied_bytes / 32,
 		.guard = plan->guard,
 		.dies_as_group = cgroup_kills_as_group(&supervisor->room.target),
 	};
@@ -79,7 +78,7 @@ static struct error *answer_plan(struct supervisor *supervisor, const struct mes
 	supervisor_end_tracer(supervisor);
 	_cleanup_error_ struct error *error = supervisor_plan(supervisor, &needs, &arena, &plan);
 	if (!error && plan.needs_tracer)
-		error = start_tracer(supervisor, &plan, &needs, &socket);
+		error = start_tracer(supervisor, &plan, &socket);
 	if (error)
 		return message_send_error(supervisor->walker_socket, error);
 	supervisor->method = plan.method;

@@ -188,7 +188,7 @@ struct choice {
 	const struct wanted *wanted;
 };
 
-static size_t keep_members(void *context, struct half half, void *out)
+static size_t keep_members(void *context, struct part part, void *out)
 {
 	const struct choice *choice = context;
 	const struct graph *graph = choice->side->heap.graph;
@@ -200,8 +200,8 @@ static size_t keep_members(void *context, struct half half, void *out)
 		const struct graph_segment *segment = &graph->segments[i];
 		if (generation != GENERATION_COUNT && generation != (int)segment->generation)
 			continue;
-		size_t end = MIN((size_t)graph_segment_end(graph, segment), half.end);
-		for (size_t at = MAX((size_t)segment->first_object, half.first); at < end; at++) {
+		size_t end = MIN((size_t)graph_segment_end(graph, segment), part.end);
+		for (size_t at = MAX((size_t)segment->first_object, part.first); at < end; at++) {
 			objects[count] = (uint32_t)at;
 			count += (chosen ? chosen[at] : members[graph_type(graph, at)]) &
 				 graph_is_live(graph, (uint32_t)at);
@@ -217,7 +217,7 @@ static struct error *select_objects(const struct side *side, const struct wanted
 	size_t count = side->heap.graph->object_count;
 	TRY_ALLOC(*ret = arena_new(arena, uint32_t, count));
 	*ret_count =
-		keep_in_halves(count, keep_members, &(struct choice){ side, wanted }, *ret, sizeof(**ret));
+		keep_in_parts(count, keep_members, &(struct choice){ side, wanted }, *ret, sizeof(**ret));
 	return NULL;
 }
 
@@ -229,24 +229,24 @@ struct pairing {
 
 _Static_assert(NO_OBJECT == NO_ROW, "a match is used as a row");
 
-static size_t keep_current(void *context, struct half half, void *out)
+static size_t keep_current(void *context, struct part part, void *out)
 {
 	const struct pairing pairing = *(const struct pairing *)context;
 	struct row_pair *pairs = out;
 	size_t count = 0;
-	for (size_t i = half.first; i < half.end; i++) {
+	for (size_t i = part.first; i < part.end; i++) {
 		pairs[count] = (struct row_pair){ pairing.objects[i], pairing.other[pairing.objects[i]] };
 		count += pairing.status == STATUS_ANY || pairing.status == (int)status_of(pairs[count]);
 	}
 	return count;
 }
 
-static size_t keep_deleted(void *context, struct half half, void *out)
+static size_t keep_deleted(void *context, struct part part, void *out)
 {
 	const struct pairing pairing = *(const struct pairing *)context;
 	struct row_pair *pairs = out;
 	size_t count = 0;
-	for (size_t i = half.first; i < half.end; i++)
+	for (size_t i = part.first; i < part.end; i++)
 		if (pairing.other[pairing.objects[i]] == NO_OBJECT)
 			pairs[count++] = (struct row_pair){ NO_ROW, pairing.objects[i] };
 	return count;
@@ -267,8 +267,8 @@ static struct error *reply_compared(struct request *request, const struct wanted
 	TRY_ALLOC(pairs);
 	struct pairing living = { now, match->current.other, wanted->status };
 	struct pairing deleted = { then, match->baseline.other, STATUS_DELETED };
-	size_t count = keep_in_halves(now_count, keep_current, &living, pairs, sizeof(*pairs));
-	count += keep_in_halves(then_count, keep_deleted, &deleted, pairs + count, sizeof(*pairs));
+	size_t count = keep_in_parts(now_count, keep_current, &living, pairs, sizeof(*pairs));
+	count += keep_in_parts(then_count, keep_deleted, &deleted, pairs + count, sizeof(*pairs));
 	struct listing listing = { .rows = { current, current->heap.graph->object_count },
 				   .compared = true,
 				   .baseline = { baseline, baseline->heap.graph->object_count },

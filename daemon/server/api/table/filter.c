@@ -132,15 +132,15 @@ static void match_batch(struct matcher *matcher, size_t first, size_t count, boo
 	}
 }
 
-static size_t keep_matches(void *matchers, struct half half, void *out)
+static size_t keep_matches(void *matchers, struct part part, void *out)
 {
 	uint32_t *kept = out;
 	size_t kept_count = 0;
 
-	for (size_t first = half.first; first < half.end; first += VIEW_BATCH) {
-		size_t count = MIN(VIEW_BATCH, half.end - first);
+	for (size_t first = part.first; first < part.end; first += VIEW_BATCH) {
+		size_t count = MIN(VIEW_BATCH, part.end - first);
 		bool matches[VIEW_BATCH] = { false };
-		match_batch((struct matcher *)matchers + half.index, first, count, matches);
+		match_batch((struct matcher *)matchers + part.index, first, count, matches);
 		for (size_t i = 0; i < count; i++)
 			if (matches[i])
 				kept[kept_count++] = (uint32_t)(first + i);
@@ -150,13 +150,13 @@ static size_t keep_matches(void *matchers, struct half half, void *out)
 
 struct error *view_filter(struct view *view, const char *filter)
 {
-	struct matcher *matchers = arena_new(&view->arena, struct matcher, 2);
+	struct matcher *matchers = arena_new(&view->arena, struct matcher, MAX_PARTS);
 	uint32_t *kept = arena_new(&view->arena, uint32_t, view->count);
 
 	TRY_ALLOC(matchers && kept);
-	matchers[0] = matchers[1] =
+	for (size_t i = 0; i < MAX_PARTS; i++) matchers[i] =
 		(struct matcher){ .view = view, .filter = filter, .hex = parse_hex_filter(filter) };
-	size_t kept_count = keep_in_halves(view->count, keep_matches, matchers, kept, sizeof(*kept));
+	size_t kept_count = keep_in_parts(view->count, keep_matches, matchers, kept, sizeof(*kept));
 	view->kept = kept_count < view->count ? kept : NULL;
 	view->count = kept_count;
 	return NULL;

@@ -102,10 +102,10 @@ struct sum {
 struct summing {
 	const struct view *view;
 	const struct view_field *field;
-	struct sum sums[2];
+	struct sum sums[MAX_PARTS];
 };
 
-static void sum_half(void *context, struct half half)
+static void sum_part(void *context, struct part part)
 {
 	struct summing *summing = context;
 	const struct view_field *field = summing->field;
@@ -113,8 +113,8 @@ static void sum_half(void *context, struct half half)
 	union cell cells[VIEW_BATCH];
 	struct sum sum = { 0 };
 
-	for (size_t first = half.first; first < half.end; first += VIEW_BATCH) {
-		size_t count = MIN(VIEW_BATCH, half.end - first);
+	for (size_t first = part.first; first < part.end; first += VIEW_BATCH) {
+		size_t count = MIN(VIEW_BATCH, part.end - first);
 		view_cells(summing->view, field, first, count, cells);
 		for (size_t i = 0; field->type == CELL_REAL && i < count; i++)
 			sum.real += cells[i].real;
@@ -123,17 +123,19 @@ static void sum_half(void *context, struct half half)
 			sum.unknown |= cells[i].number == null;
 		}
 	}
-	summing->sums[half.index] = sum;
+	summing->sums[part.index] = sum;
 }
 
 union cell view_total(const struct view *view, const struct view_field *field)
 {
 	struct summing summing = { .view = view, .field = field };
-	const struct sum *a = &summing.sums[0], *b = &summing.sums[1];
+	struct sum total = { 0 };
 
-	run_in_halves(view->count, sum_half, &summing);
-	if (field->type == CELL_REAL)
-		return (union cell){ .real = a->real + b->real };
-	return a->unknown || b->unknown ? cell_null(field->type)
-					: (union cell){ .number = a->number + b->number };
+for (size_t i = run_in_parts(view->count, sum_part, &summing); i--;) {
+total.real += summing.sums[i].real;
+total.number += summing.sums[i].number;
+total.unknown |= summing.sums[i].unknown;
+}
+if (field->type == CELL_REAL) return (union cell){ .real = total.real };
+return total.unknown ? cell_null(field->type) : (union cell){ .number = total.number };
 }

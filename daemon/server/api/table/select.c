@@ -188,21 +188,21 @@ static void window_deinit(struct window *window)
 
 struct gathering {
 	const struct selection *selection;
-	struct window windows[2];
-	bool failed[2];
+	struct window windows[MAX_PARTS];
+bool failed[MAX_PARTS];
 };
 
-static void gather_half(void *context, struct half half)
+static void gather_part(void *context, struct part part)
 {
 	struct gathering *gathering = context;
 	const struct selection *selection = gathering->selection;
-	struct window window = gathering->windows[half.index]; /* a copy shares no cache line */
+	struct window window = gathering->windows[part.index]; /* a copy shares no cache line */
 	union sort_key keys[SELECT_BATCH];
 
-	for (size_t first = half.first; first < half.end; first += SELECT_BATCH) {
-		uint32_t count = (uint32_t)MIN(half.end - first, SELECT_BATCH);
+	for (size_t first = part.first; first < part.end; first += SELECT_BATCH) {
+		uint32_t count = (uint32_t)MIN(part.end - first, SELECT_BATCH);
 		if (!vector_reserve(&window.entries, window.entries.count + count)) {
-			gathering->failed[half.index] = true;
+			gathering->failed[part.index] = true;
 			break;
 		}
 		selection->keys(selection->context, first, count, keys);
@@ -211,22 +211,29 @@ static void gather_half(void *context, struct half half)
 		else
 			sift_numbers(&window, keys, (uint32_t)first, count);
 	}
-	gathering->windows[half.index] = window;
+	gathering->windows[part.index] = window;
+}
+
+static void gathering_deinit(struct gathering *gathering)
+{
+	for (size_t i = 0; i < MAX_PARTS; i++)
+		window_deinit(&gathering->windows[i]);
 }
 
 static struct error *gather(const struct selection *selection, struct window *window)
 {
 	window_deinit(window);
 	window->before = 0;
-	struct gathering gathering = { .selection = selection, .windows = { *window, *window } };
-	run_in_halves(selection->count, gather_half, &gathering);
+	_cleanup_(gathering_deinit) struct gathering gathering = { .selection = selection };
+	for (size_t i = 0; i < MAX_PARTS; i++)
+		gathering.windows[i] = *window;
 
-	*window = gathering.windows[0];
-	_cleanup_(window_deinit) struct window second = gathering.windows[1];
-	TRY_ALLOC(!gathering.failed[0] && !gathering.failed[1]);
-	window->before += second.before;
-	vector_for_each(entry, &second.entries)
-		TRY_ALLOC(vector_push(&window->entries, *entry));
+	for (size_t i = run_in_parts(selection->count, gather_part, &gathering); i--;) {
+		TRY_ALLOC(!gathering.failed[i]);
+		window->before += gathering.windows[i].before;
+		vector_for_each(entry, &gathering.windows[i].entries)
+			TRY_ALLOC(vector_push(&window->entries, *entry));
+	}
 	return NULL;
 }
 
