@@ -22,6 +22,7 @@ struct scene {
 	struct step steps[MAX_STEPS];
 	size_t single_steps; /* those after them have one object for each leaf */
 	enum capture_method method;
+	enum root_kind root_kind;
 };
 
 static struct types *make_types(const struct scene *scene, size_t step_count)
@@ -59,8 +60,8 @@ static struct graph *make_graph(const struct scene *scene, struct types *types, 
 		.first_edge_count = count + 1,
 		.edges = arena_new(&arena, uint32_t, count),
 		.edge_slots = arena_new(&arena, uint16_t, count),
-		.roots = arena_copy(&arena, &(struct root){ .kind = ROOT_STATIC, .name = scene->root }, 1,
-				    sizeof(struct root)),
+		.roots = arena_copy(&arena, &(struct root){ .kind = scene->root_kind, .name = scene->root },
+				    1, sizeof(struct root)),
 		.root_count = 1,
 		.type_count = (uint32_t)types->type_count,
 	};
@@ -68,7 +69,7 @@ static struct graph *make_graph(const struct scene *scene, struct types *types, 
 		size_t step = object < singles ? object : singles + (object - singles) % chain;
 		graph->types[object] = (uint32_t)step;
 		graph->words[object] = step + 1 == step_count ? LEAF_WORDS : 4;
-		graph->states[object] = OBJECT_ROOTED;
+		graph->states[object] = scene->root_kind == ROOT_STACK ? OBJECT_ON_STACK : OBJECT_ROOTED;
 		types->types[step].live.count++;
 		types->types[step].live.bytes += graph_bytes(graph, object);
 		size_t fan = step + 1 == step_count ? 0 : step + 1 == singles ? leaves : 1;
@@ -171,7 +172,7 @@ static const struct {
 	      { .type = "Shop.Order[]" },
 	      { .type = "Shop.Order" } },
 	    3,
-	    CAPTURE_EVENTS },
+	    .method = CAPTURE_EVENTS },
 	  "growing_type warning: Shop.Order grew * held by a field of Shop.Service" },
 };
 
@@ -272,6 +273,55 @@ static void a_lull_ends_no_warning(void **state)
 	}
 }
 
+/* Gives the first letter of the first finding's severity, or '-', and makes those findings the last ones. */
+static char next_verdict(struct findings_input *input)
+{
+	struct findings *findings = arena_new(&arena, struct findings, 1);
+	assert_ok(findings_examine(input, &arena, findings));
+	input->last_findings = findings;
+	input->last_taken_at_ms = input->snapshots[input->snapshot_count - 1].taken_at_ms;
+	for (size_t i = 0; i < findings->finding_count; i++)
+		if (!text_equal(findings->findings[i].kind, "dominant_holder"))
+			return *severity_names[findings->findings[i].severity];
+	return '-';
+}
+
+static void what_may_be_work_in_flight_must_last(void **state)
+{
+	(void)state;
+	static const struct {
+		const char *verdicts;
+		enum root_kind root;
+		size_t leaves[FINDINGS_MAX_SNAPSHOTS]; /* 32 are a MiB */
+		uint64_t other_live_mib[FINDINGS_MAX_SNAPSHOTS];
+	} histories[] = {
+		/* A call that comes and goes, one that stays, and a loop that was running all along. */
+		{ "--i-", ROOT_STACK, .leaves = { 0, 40, 80, 0 } },
+		{ "--iiiww", ROOT_STACK, .leaves = { 0, 40, 80, 120, 160, 200, 240 } },
+		{ "--ww", ROOT_STACK, .leaves = { 40, 80, 120, 160 } },
+		/* It has emptied before, and now passes that peak. */
+		{ "---i-", ROOT_STATIC, .leaves = { 60, 0, 50, 100, 10 } },
+		/* The rest of the heap swings by 8 MiB: a small rise, and a large one. */
+		{ "--iiiw", ROOT_STATIC, { 40, 80, 120, 160, 200, 240 }, { 14, 5, 5, 13, 5, 5 } },
+		{ "--w", ROOT_STATIC, { 40, 440, 840 }, { 25, 5, 5 } },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(histories); i++) {
+		struct scene scene = growths[0].scene;
+		struct findings_input input = { 0 };
+		char verdicts[FINDINGS_MAX_SNAPSHOTS + 1] = "";
+		scene.root_kind = histories[i].root;
+		for (size_t j = 0; histories[i].verdicts[j]; j++) {
+			size_t leaves = histories[i].leaves[j];
+			struct heap heap = { .live_bytes = leaves * LEAF_WORDS * 8 +
+							   histories[i].other_live_mib[j] * MIB };
+			add_snapshot(&input, &scene, leaves)->heap =
+				arena_copy(&arena, &heap, 1, sizeof(heap));
+			verdicts[j] = next_verdict(&input);
+		}
+		assert_string_equal(verdicts, histories[i].verdicts);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -280,6 +330,7 @@ int main(void)
 		cmocka_unit_test(figures_alone_give_findings),
 		cmocka_unit_test(a_forced_gc_makes_no_backlog),
 		cmocka_unit_test(a_lull_ends_no_warning),
+		cmocka_unit_test(what_may_be_work_in_flight_must_last),
 	};
 	int failures = cmocka_run_group_tests(tests, NULL, NULL);
 	arena_deinit(&arena);

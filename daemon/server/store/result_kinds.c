@@ -13,7 +13,7 @@ static const struct result_kind {
 } kinds[] = {
 	{ &retention_section, 1 },
 	{ &holdings_section, 3 },
-	{ &findings_section, 3 },
+	{ &findings_section, 4 },
 };
 
 uint32_t result_version(const struct section_type *type)

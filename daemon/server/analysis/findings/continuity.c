@@ -87,3 +87,23 @@ void date_findings(struct examination *exam)
 					last->findings[i].since_ms ?: exam->input->last_taken_at_ms;
 	}
 }
+
+void hold_back_passing(struct examination *exam)
+{
+	const struct findings_input *input = exam->input;
+	if (input->is_comparison || was_reported(exam, "near_limit"))
+		return;
+	int64_t recent_ms =
+		input->snapshots[subtract_or_zero(input->snapshot_count, FINDINGS_RECENT_SNAPSHOTS)]
+			.taken_at_ms;
+	for (struct draft *draft = exam->drafts; draft < exam->drafts + exam->draft_count; draft++) {
+		if (!draft->may_pass || draft->finding.severity != SEVERITY_WARNING ||
+		    draft->finding.since_ms <= recent_ms || was_warned_of(exam, draft->finding.id))
+			continue;
+		draft->finding.severity = SEVERITY_INFO;
+		draft->finding.remedy = phrase(exam,
+					       "This may be work in flight. It becomes a warning if it goes "
+					       "on growing. In that case: %s",
+					       draft->finding.remedy);
+	}
+}

@@ -152,6 +152,7 @@ struct error *findings_examine(const struct findings_input *input, struct arena 
 	carry_findings(exam);
 	memory_growth(exam);
 	date_findings(exam);
+	hold_back_passing(exam);
 	add_notes(exam, notes, ret);
 
 	qsort(exam->drafts, exam->draft_count, sizeof(*exam->drafts), more_important_first);

@@ -166,6 +166,14 @@ static void count_beneath(const struct search *search, const struct path_group *
 	}
 }
 
+/* The local of a call that had not begun when the rise did goes when that call returns. */
+static bool is_new_local(const struct search *search, const struct growth *growth)
+{
+	const struct findings_input *input = search->exam->input;
+	return input->graph->roots[growth->group->root].kind == ROOT_STACK &&
+	       !holding_in(input->snapshots[growth->trend.first].holdings, growth->key).count;
+}
+
 /* Whether the growth is this group's own, so that the groups beneath it only follow. */
 static bool examine_group(const struct search *search, const struct path_group *group)
 {
@@ -197,6 +205,8 @@ static bool examine_group(const struct search *search, const struct path_group *
 	}
 	if (!class_grew(search->exam, &growth))
 		return false;
+	growth.may_pass =
+		is_new_local(search, &growth) || trend_is_within_noise(search->exam->input, &growth.trend);
 	add_growth(search, &growth);
 	return true;
 }
@@ -233,6 +243,7 @@ struct draft *report_growth(struct examination *exam, const char *kind, const st
 	enum severity severity = growth->trend.stepwise ? SEVERITY_INFO : SEVERITY_WARNING;
 	struct draft *draft = report_cause(exam, kind, severity, growth->held_bytes, title, remedy);
 	draft->finding.id = phrase(exam, "%s-%08x", kind, (uint32_t)growth->key);
+	draft->may_pass = growth->may_pass;
 	show_trend(draft, &growth->trend, link);
 	show_bytes(draft, "Held now", growth->held_bytes, link);
 	_cleanup_buffer_ struct buffer path = { 0 };

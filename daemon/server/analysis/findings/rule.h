@@ -17,12 +17,14 @@ struct draft {
 	uint64_t bytes;	       /* at stake, which orders findings of one severity */
 	int64_t lull_since_ms; /* its trend's */
 	bool names_cause;      /* it says who holds the memory, so it comes before symptoms */
+	bool may_pass;	       /* it may be work in flight: see hold_back_passing() */
 };
 
 /* A figure's rise over successive snapshots. */
 struct trend {
 	size_t snapshots, first; /* how many, and the index of the earliest */
 	uint64_t gain;
+	uint64_t largest_fall; /* from any of the snapshots to a later one, before the rise */
 	double seconds;
 	bool stepwise;	       /* it rises now and then, as an array that doubles, and did not this time */
 	int64_t lull_since_ms; /* it last rose then, and the process has hardly worked since; or 0 */
@@ -37,6 +39,7 @@ struct growth {
 	uint64_t held_objects;		  /* likewise, of `group` */
 	uint64_t objects;		  /* that `subject` gained */
 	uint64_t key;
+	bool may_pass; /* as in struct draft */
 };
 
 struct examination {
@@ -93,6 +96,8 @@ const char *link_to_object(struct examination *exam, uint32_t object);
  */
 bool trend_find(const struct findings_input *input, const uint64_t *figures, uint64_t least_gain,
 		struct trend *ret);
+/* Whether a rise of live objects is no more than the figure itself, or the live heap, is known to swing. */
+bool trend_is_within_noise(const struct findings_input *input, const struct trend *trend);
 /* Adds the gain and its rate. */
 void show_trend(struct draft *draft, const struct trend *trend, const char *link);
 
@@ -103,6 +108,9 @@ void show_trend(struct draft *draft, const struct trend *trend, const char *link
 void carry_findings(struct examination *exam);
 /* Sets each finding's beginning. */
 void date_findings(struct examination *exam);
+/* Makes a warning that may pass an `info`, until it has lasted through the recent snapshots. Needs the dates.
+ */
+void hold_back_passing(struct examination *exam);
 
 /* --- holdings.c */
 

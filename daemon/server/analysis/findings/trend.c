@@ -10,7 +10,8 @@
 #define LEAST_TELLING_SECONDS 0.02
 #define CAPTURE_WORK_NS 5e6 /* what a snapshot costs its target, besides the pause */
 #define SAWTOOTH_SLACK_DIVISOR 10
-#define MOMENT 0.25 /* of the interval before */
+#define NOISE_MARGIN 2 /* a few snapshots seldom catch a swing at its widest */
+#define MOMENT 0.25    /* of the interval before */
 enum { RECENT_INTERVALS = FINDINGS_RECENT_SNAPSHOTS - 1 };
 
 static double seconds_between(const struct findings_input *input, size_t from, size_t to)
@@ -30,6 +31,18 @@ static size_t unbroken_run(const struct findings_input *input, const uint64_t *f
 		ret[count++] = i;
 	}
 	return count;
+}
+
+static uint64_t largest_fall(const uint64_t *figures, size_t count)
+{
+	uint64_t peak = 0, fall = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (!is_known(figures[i]))
+			continue;
+		peak = MAX(peak, figures[i]);
+		fall = MAX(fall, peak - figures[i]);
+	}
+	return fall;
 }
 
 /* How fast the figure rose in each interval of a run, as a share of the whole run's pace. */
@@ -147,6 +160,7 @@ bool trend_find(const struct findings_input *input, const uint64_t *figures, uin
 	if (count < (input->is_comparison ? 2 : FINDINGS_MIN_SNAPSHOTS) || run[count - 1] != last)
 		return false;
 	*ret = (struct trend){ count, run[0], subtract_or_zero(figures[last], figures[run[0]]),
+			       largest_fall(figures, run[0] + 1),
 			       .seconds = seconds_between(input, run[0], last) };
 	if (ret->gain < least_gain || input->is_comparison)
 		return ret->gain >= least_gain;
@@ -173,6 +187,15 @@ bool trend_find(const struct findings_input *input, const uint64_t *figures, uin
 		ret->stepwise = !keeps_rising(&paces);
 	return !ret->stepwise || (count_rises(&paces, paces.count, paces.count) >= 3 &&
 				  count_rises(&paces, paces.count, RECENT_INTERVALS) > 0);
+}
+
+bool trend_is_within_noise(const struct findings_input *input, const struct trend *trend)
+{
+	uint64_t live[FINDINGS_MAX_SNAPSHOTS];
+	for (size_t i = 0; i < input->snapshot_count; i++)
+		live[i] = input->snapshots[i].heap ? input->snapshots[i].heap->live_bytes : UNKNOWN;
+	return trend->gain / NOISE_MARGIN <=
+	       MAX(trend->largest_fall, largest_fall(live, input->snapshot_count));
 }
 
 void show_trend(struct draft *draft, const struct trend *trend, const char *link)
