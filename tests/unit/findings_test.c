@@ -322,6 +322,71 @@ static void what_may_be_work_in_flight_must_last(void **state)
 	}
 }
 
+static void only_full_or_long_collections_make_pressure_a_warning(void **state)
+{
+	(void)state;
+	static const struct {
+		uint64_t young, young_ms, full, full_ms; /* in ten seconds */
+		const char *finding;
+	} loads[] = {
+		{ 200, 900, 0, 0, "" },
+		{ 250, 4500, 1, 50, "gc_pressure info: * 46% of the time: 1 of 251 *" },
+		{ 30, 3000, 0, 0, "gc_pressure warning: * 30% of the time: 0 of 30 *" },
+		{ 250, 1000, 40, 3000, "gc_pressure warning: * 40% of the time: 40 of 290 *" },
+		{ 5, 10, 20, 190, "gc_pressure warning: * 2% of the time: 20 of 25 *" },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(loads); i++) {
+		struct gc_group groups[] = {
+			{ .generation = 0, .count = loads[i].young, .pause_ns = loads[i].young_ms * 1000000 },
+			{ .generation = 2, .count = loads[i].full, .pause_ns = loads[i].full_ms * 1000000 },
+		};
+		struct gc_activity activity = { 10000000000, .groups = groups,
+						.group_count = ARRAY_SIZE(groups) };
+		expect(&(struct findings_input){ .snapshot_count = 1, .gc_activity = &activity },
+		       loads[i].finding);
+	}
+}
+
+static void mapped_files_and_swap_are_followed(void **state)
+{
+	(void)state;
+	static const struct {
+		int64_t in_files, mapped, anonymous, swap, garbage; /* MiB gained by each snapshot */
+		const char *finding;
+	} steps[] = {
+		{ 50, 50, .finding = "memory_growth warning: \"Mapped files\" grew by 100 MiB over 3 *" },
+		{ 50, 0, .finding = "memory_growth info: \"Mapped files\" grew by 100 MiB over 3 *" },
+		{ 15, 15, .finding = "" },
+		{ .swap = 60,
+		  .finding = "memory_growth warning: Memory that is being swapped out grew by 120 MiB*" },
+		{ .anonymous = -60, .swap = 60, .finding = "" },
+		{ .swap = 60, .garbage = 60, .finding = "" },
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		struct findings_input input = { .snapshot_count = ROUNDS };
+		struct memory memories[ROUNDS];
+		struct heap heaps[ROUNDS];
+		for (int64_t round = 0; round < ROUNDS; round++) {
+			memories[round] = (struct memory){
+				.anonymous_bytes = (uint64_t)(150 + round * steps[i].anonymous) * MIB,
+				.swap_bytes = (uint64_t)(round * steps[i].swap) * MIB,
+				.uses[USE_MAPPED_FILE] = { .resident_bytes =
+								   (uint64_t)(round * steps[i].in_files) *
+								   MIB,
+							   .committed_bytes =
+								   (uint64_t)(200 + round * steps[i].mapped) *
+								   MIB },
+				.container.limit_bytes = UNKNOWN,
+			};
+			heaps[round] = (struct heap){ .generations[GENERATION_2].garbage_bytes =
+							      (uint64_t)(round * steps[i].garbage) * MIB };
+			input.snapshots[round] = (struct examined){ 60000 * round, .memory = &memories[round],
+								    .heap = &heaps[round] };
+		}
+		expect(&input, steps[i].finding);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -330,6 +395,8 @@ int main(void)
 		cmocka_unit_test(figures_alone_give_findings),
 		cmocka_unit_test(a_forced_gc_makes_no_backlog),
 		cmocka_unit_test(a_lull_ends_no_warning),
+		cmocka_unit_test(only_full_or_long_collections_make_pressure_a_warning),
+		cmocka_unit_test(mapped_files_and_swap_are_followed),
 		cmocka_unit_test(what_may_be_work_in_flight_must_last),
 	};
 	int failures = cmocka_run_group_tests(tests, NULL, NULL);

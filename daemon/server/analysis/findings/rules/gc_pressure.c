@@ -8,6 +8,7 @@ enum { LEAST_COLLECTIONS = 10, LARGE_OBJECT_BYTES = 85000 };
 #define LEAST_WINDOW_NS 2000000000
 #define NOTABLE_SHARE 0.1
 #define SEVERE_SHARE 0.3
+#define LONG_PAUSE_NS 100000000
 #define FULL_GC_SHARE 0.01 /* of the time, for mostly full collections to matter */
 
 /* The reason for most of the full collections. `events` causes some itself, which do not count. */
@@ -25,6 +26,21 @@ static const char *reason_for_full(const struct examination *exam, uint64_t *ret
 		most = !most || group->count > most->count ? group : most;
 	}
 	return most ? gc_reason_name(most->reason) : "";
+}
+
+/*
+ * The share of the time that goes to full collections and to long ones. Short ones of the young generations
+ * are the price of allocating, and a sound program that does little else pays nearly half of its time for
+ * them.
+ */
+static double stalled_share(const struct gc_activity *activity)
+{
+	uint64_t pause_ns = 0;
+	for (const struct gc_group *group = activity->groups;
+	     group < activity->groups + activity->group_count; group++)
+		if (group->generation == 2 || group->pause_ns / LONG_PAUSE_NS >= group->count)
+			pause_ns += group->pause_ns;
+	return known_share(pause_ns, activity->window_ns);
 }
 
 static const struct cause {
@@ -67,7 +83,7 @@ void gc_pressure(struct examination *exam)
 	struct allocating_line line = blames_allocation
 					      ? line_of_most_allocation(exam, cause->least_object_bytes)
 					      : (struct allocating_line){ 0 };
-	bool is_severe = mostly_full || slack * totals.paused_share >= SEVERE_SHARE;
+	bool is_severe = mostly_full || slack * stalled_share(activity) >= SEVERE_SHARE;
 	struct draft *draft =
 		report(exam, "gc_pressure", is_severe ? SEVERITY_WARNING : SEVERITY_INFO, 0,
 		       phrase(exam,
