@@ -1,6 +1,6 @@
 #include "analysis/thread_groups.h"
 
-#include "analysis/owners.h"
+#include "analysis/heap_view.h"
 #include "base/buffer.h"
 #include "base/cleanup.h"
 #include "base/intern.h"
@@ -12,25 +12,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void describe_stack(const struct managed_threads *all, const struct managed_thread *thread,
-			   struct buffer *out)
+static void describe_stack(const struct call_stack *calls, struct buffer *out)
 {
-	if (!thread->frame_count)
-		buffer_puts(out, thread->has_stack ? "(no managed code)" : "(stack unknown)");
-	for (size_t i = 0; i < thread->frame_count; i++)
-		buffer_printf(out, "%s%s", i ? " < " : "", all->methods[thread->frames[i]]);
+	if (!calls->count)
+		buffer_puts(out, calls->is_known ? "(no managed code)" : "(stack unknown)");
+	for (size_t i = 0; i < calls->count; i++)
+		buffer_printf(out, "%s%s", i ? " < " : "", calls->methods[i]);
 }
 
-static const char *own_method(const struct managed_threads *all, const struct managed_thread *thread)
+static const char *telling_method(const struct call_stack *calls)
 {
-	for (size_t i = 0; i < thread->frame_count; i++)
-		if (!is_framework_name(all->methods[thread->frames[i]]))
-			return all->methods[thread->frames[i]];
+	if (calls->own_method)
+		return calls->own_method;
 	/* A library's thread goes by where it began, which inlining does not change. */
-	for (size_t i = thread->frame_count; i--;)
-		if (!text_starts_with(all->methods[thread->frames[i]], "System."))
-			return all->methods[thread->frames[i]];
-	return thread->frame_count ? all->methods[thread->frames[0]] : NULL;
+	for (size_t i = calls->count; i--;)
+		if (!text_starts_with(calls->methods[i], "System."))
+			return calls->methods[i];
+	return calls->count ? calls->methods[0] : NULL;
 }
 
 static const char *without_numbers(const char *name, struct arena *arena)
@@ -103,37 +101,84 @@ static int more_threads_first(const void *a, const void *b)
 	return COMPARE(((const struct thread_group *)b)->count, ((const struct thread_group *)a)->count);
 }
 
+struct member {
+	const struct managed_thread *thread;
+	struct call_stack calls;
+};
+
+static int deeper_first(const void *first, const void *second)
+{
+	const struct member *a = first, *b = second;
+	return COMPARE(b->calls.count, a->calls.count) ?: COMPARE(a->thread, b->thread);
+}
+
+/* The index of the one group whose stack this is an inlined form of; else `count`. */
+static size_t fuller_group(const struct thread_group *groups, size_t count, const struct call_stack *calls)
+{
+	size_t found = count;
+	for (size_t i = 0; i < count; i++) {
+		if (!call_stack_is_inlined_form(calls, &groups[i].calls))
+			continue;
+		if (found < count)
+			return count;
+		found = i;
+	}
+	return found;
+}
+
+static struct error *add_thread(struct thread_group *group, const struct managed_thread *thread,
+				struct arena *arena)
+{
+	if (!group->count++) {
+		group->name = thread->name;
+	} else if (group->name && !text_equal(group->name, thread->name)) {
+		const char *name = without_numbers(thread->name, arena),
+			   *others = without_numbers(group->name, arena);
+		TRY_ALLOC(name && others);
+		group->name = text_equal(name, others) ? name : NULL;
+	}
+	return NULL;
+}
+
 struct error *thread_groups_list(const struct managed_threads *threads, const struct graph *graph,
 				 struct arena *arena, struct thread_group **ret, size_t *ret_count)
 {
+	_cleanup_arena_ struct arena scratch = { 0 };
 	_cleanup_intern_ struct intern stacks = { 0 };
 	_cleanup_map_ struct map by_tid = { 0 };
-	struct thread_group *groups = *ret = arena_new(arena, struct thread_group, threads->thread_count);
-	TRY_ALLOC(groups);
-	for (const struct managed_thread *thread = threads->threads;
-	     thread < threads->threads + threads->thread_count; thread++) {
-		_cleanup_buffer_ struct buffer stack = { 0 };
-		const char *name = without_numbers(thread->name, arena);
-		uint32_t index;
-		describe_stack(threads, thread, &stack);
-		TRY(buffer_check(&stack) ?: intern_add(&stacks, stack.data, stack.size, &index));
-		TRY_ALLOC(name && map_put(&by_tid, thread->tid, index));
-		struct thread_group *group = &groups[index];
-		if (!group->count) {
-			*group = (struct thread_group){ thread,
-							threads->methods,
-							arena_strdup(arena, stack.data),
-							.name = thread->name,
-							.held_bytes = graph ? 0 : UNKNOWN,
-							.example = UNKNOWN };
-			TRY_ALLOC(group->method = own_method(threads, thread) ?: group->stack);
-		} else if (group->name && !text_equal(group->name, thread->name)) {
-			group->name = text_equal(name, without_numbers(group->name, arena)) ? name : NULL;
-		}
-		group->count++;
+	size_t total = threads->thread_count, count = 0;
+	struct thread_group *groups = *ret = arena_new(arena, struct thread_group, total);
+	struct member *members = arena_new(&scratch, struct member, total);
+	size_t *group_of_stack = arena_new(&scratch, size_t, total);
+	TRY_ALLOC(groups && members && group_of_stack);
+	for (size_t i = 0; i < total; i++) {
+		members[i].thread = &threads->threads[i];
+		TRY(call_stack_of(threads, members[i].thread, arena, &members[i].calls));
 	}
-	*ret_count = stacks.keys.count;
+	qsort(members, total, sizeof(*members), deeper_first);
+
+	for (const struct member *member = members; member < members + total; member++) {
+		_cleanup_buffer_ struct buffer stack = { 0 };
+		size_t known = stacks.keys.count;
+		uint32_t index;
+		describe_stack(&member->calls, &stack);
+		TRY(buffer_check(&stack) ?: intern_add(&stacks, stack.data, stack.size, &index));
+		if (index == known)
+			group_of_stack[index] = fuller_group(groups, count, &member->calls);
+		struct thread_group *group = &groups[group_of_stack[index]];
+		if (group == &groups[count]) {
+			groups[count++] =
+				(struct thread_group){ member->calls, arena_strdup(arena, stack.data),
+						       .held_bytes = graph ? 0 : UNKNOWN,
+						       .example = UNKNOWN };
+			TRY_ALLOC(group->stack);
+			group->method = telling_method(&group->calls) ?: group->stack;
+		}
+		TRY(add_thread(group, member->thread, arena));
+		TRY_ALLOC(map_put(&by_tid, member->thread->tid, group_of_stack[index]));
+	}
+	*ret_count = count;
 	TRY(graph ? weigh_stacks(graph, &by_tid, groups) : NULL);
-	qsort(groups, *ret_count, sizeof(*groups), more_threads_first);
+	qsort(groups, count, sizeof(*groups), more_threads_first);
 	return NULL;
 }

@@ -1,13 +1,11 @@
 /* Threads, grouped by their managed call stack. */
 #pragma once
 
-#include "base/arena.h"
+#include "analysis/call_stack.h"
 #include "model/graph.h"
-#include "model/managed_threads.h"
 
 struct thread_group {
-	const struct managed_thread *first;
-	const char *const *methods; /* that its frames number */
+	struct call_stack calls; /* the fullest form that any of them has */
 	const char *stack; /* its methods, innermost first, joined by " < "; or what stands in for them */
 	const char *
 		method; /* the innermost that is the application's own, else the innermost, else as `stack` */

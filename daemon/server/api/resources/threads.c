@@ -21,10 +21,9 @@ static const struct column columns[] = {
 static struct error *add_frames(const void *source, size_t row, json_t *item)
 {
 	const struct thread_group *group = (const struct thread_group *)source + row;
-	json_t *frames = group->first->has_stack ? json_array() : json_null();
-	for (size_t i = 0; i < group->first->frame_count; i++)
-		value_append(&frames, json_pack("{so}", "method",
-						value_text(group->methods[group->first->frames[i]])));
+	json_t *frames = group->calls.is_known ? json_array() : json_null();
+	for (size_t i = 0; i < group->calls.count; i++)
+		value_append(&frames, json_pack("{so}", "method", value_text(group->calls.methods[i])));
 	TRY_ALLOC(!json_object_set_new(item, "frames", frames));
 	return NULL;
 }

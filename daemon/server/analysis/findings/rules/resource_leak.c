@@ -50,7 +50,7 @@ static const char *commonest_stack(struct examination *exam)
 		exam->input->threads
 			? thread_groups_list(exam->input->threads, NULL, &scratch, &groups, &count)
 			: NULL;
-	if (err || !count || !groups->first->frame_count)
+	if (err || !count || !groups->calls.count)
 		return "";
 	uint64_t alike = 0;
 	for (size_t i = 0; i < count; i++)
