@@ -5,7 +5,7 @@
 //   silent  nothing fires
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { CASES, play } from '../support/casebook.mjs';
+import { CASES, SOAK_CASES, play } from '../support/casebook.mjs';
 import { FAULTS } from '../support/faults.mjs';
 import { INCIDENTS, buildOrders, startOrders } from '../support/orders.mjs';
 import { startTarget } from '../support/target.mjs';
@@ -24,7 +24,7 @@ const all = [
     rounds: 3,
   })),
   // The twin of Cache is a sawtooth, which is a growth until it has been seen to empty.
-  ...CASES.map(([name, title, remedy]) => ({
+  ...[...CASES, ...SOAK_CASES].map(([name, title, remedy]) => ({
     ...ofTarget('Casebook', name),
     title,
     remedy,

@@ -68,6 +68,23 @@ export const CASES = [
   ['LargeBuffers', /were full ones, caused by large objects$/, /ArrayPool/],
 ];
 
+/** Likewise. Only the soak runs these, to keep `make test` short. */
+export const SOAK_CASES = [
+  [
+    'ThreadLoop',
+    /held by the .*List<Casebook.Payload> in a local variable of thread importer/,
+    /in Casebook.ThreadLoop.Import /,
+  ],
+  ['Recursion', /a chain of calls to Casebook.Recursion.Poll, each of which awaits another$/, /use a loop/],
+  ['Deferred', /the query in Casebook.Deferred.open/, /ToList/],
+  ['Bag', /by 15,000 objects .* held by Casebook.Bag.spare$/, /Remove entries/],
+  ['Reloads', /^The token source in Casebook.Reloads.settings .* 20,000 now/, /what ChangeToken.OnChange returns/],
+  ['DeletedRows', /the DataTable in Casebook.DeletedRows.quotes$/, /AcceptChanges/],
+  ['Starved', /Casebook.Starved.Round \(closure\) .* the thread pool's queue/, /await where they block/],
+  ['Races', /^The token source in Casebook.Races.stopping .* 48,000 now/, /WaitAsync/],
+  ['Journal', /^"Mapped files" grew by 120 MiB/, /map only the part/],
+];
+
 /** The warnings after each round. */
 export async function play(t, program, rounds = 4, { recording, withInfo } = {}) {
   during(t, program);

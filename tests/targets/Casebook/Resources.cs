@@ -77,3 +77,22 @@ class Mapped : Case
         if (!Mended || round == 1) new Span<byte>(mmap(0, SIZE, READ_WRITE, PRIVATE_ANONYMOUS, -1, 0), SIZE).Fill(1);
     }
 }
+
+// A journal is mapped anew, and whole, each time that it is extended.
+class Journal : Case
+{
+    const int SEGMENT = 40 << 20;
+    readonly FileStream file = new(Path.Combine(AppContext.BaseDirectory, Path.GetRandomFileName()), FileMode.CreateNew);
+    MemoryMappedViewAccessor view;
+
+    public Journal() => File.Delete(file.Name);
+
+    protected override void Round(int round)
+    {
+        view?.Dispose();
+        using var map = MemoryMappedFile.CreateFromFile(
+            file, null, (long)round * SEGMENT, MemoryMappedFileAccess.ReadWrite, HandleInheritability.None, true);
+        view = map.CreateViewAccessor(Mended ? (round - 1L) * SEGMENT : 0, 0);
+        for (long at = 0; at < view.Capacity; at += 4096) view.Write(at, round);
+    }
+}

@@ -1,3 +1,4 @@
+#include "analysis/call_stack.h"
 #include "analysis/findings/rule.h"
 #include "analysis/roots.h"
 #include "model/method_name.h"
@@ -45,7 +46,7 @@ const struct path_group *own_descendant(const struct examination *exam, const st
 	return own ? own : largest_child(exam, group);
 }
 
-static const char *root_phrase(struct examination *exam, const struct path_group *top)
+const char *root_phrase(struct examination *exam, const struct path_group *top)
 {
 	const struct root *root = &exam->input->graph->roots[top->root];
 	if (top->cut_short)
@@ -59,6 +60,21 @@ static const char *root_phrase(struct examination *exam, const struct path_group
 			      : root->kind >= ROOT_STRONG_HANDLE ? "a "
 								 : "";
 	return phrase(exam, "%s%s", article, buffer_text(&label));
+}
+
+const char *method_with_local(struct examination *exam, const struct path_group *top)
+{
+	const struct root *root = &exam->input->graph->roots[top->root];
+	const struct managed_threads *all = exam->input->threads;
+	struct call_stack calls = { 0 };
+	for (size_t i = 0; all && root->kind == ROOT_STACK && !top->cut_short && i < all->thread_count; i++) {
+		_cleanup_error_ struct error *err =
+			all->threads[i].tid == root->thread
+				? call_stack_of(all, &all->threads[i], exam->arena, &calls)
+				: NULL;
+		exam->failed |= err != NULL;
+	}
+	return calls.own_method;
 }
 
 const char *async_method_of(struct examination *exam, const struct path_group *group)

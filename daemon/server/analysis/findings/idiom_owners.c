@@ -158,6 +158,31 @@ const char *if_linked_in_field(struct examination *exam, const struct growth *gr
 	return step == growth->group && step->linked ? field_above(exam, growth, step) : NULL;
 }
 
+/* Whether the objects that multiply form one chain, of one type or of several in turn, that has this step. */
+static bool is_link_of_chain(const struct growth *growth, const struct path_group *step)
+{
+	return step->depth >= growth->group->depth && step->depth - step->cycle <= growth->group->depth &&
+	       (step->linked || step->cycle);
+}
+
+const char *if_awaits_itself(struct examination *exam, const struct growth *growth,
+			     const struct path_group *step)
+{
+	return step == growth->group && step->linked ? async_method_of(exam, step) : NULL;
+}
+
+const char *if_wrapping(struct examination *exam, const struct growth *growth, const struct path_group *step)
+{
+	return is_link_of_chain(growth, step) ? field_above(exam, growth, growth->group) : NULL;
+}
+
+/* It lies in a queue, its segments and their arrays. */
+const char *if_work_multiplies(struct examination *exam, const struct growth *growth,
+			       const struct path_group *step)
+{
+	return growth->group->depth <= step->depth + NEAR_STEPS ? if_above(exam, growth, step) : NULL;
+}
+
 /* The tracker may be reached through the context's services as soon as through the context. */
 const char *context_of_tracker(struct examination *exam, const struct growth *growth,
 			       const struct path_group *step)

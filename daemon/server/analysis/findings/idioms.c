@@ -88,6 +88,13 @@ static const struct idiom {
 	  ", which keeps every name that it has seen",
 	  .remedy = "Do not share a NameTable between documents whose names vary. Leave "
 		    "XmlReaderSettings.NameTable unset." },
+	{ "System.Data.DataTable", NULL, if_one, "the DataTable in ", "",
+	  .remedy = "Remove the rows that are done with, or Clear the table. A row that was only deleted "
+		    "stays until AcceptChanges." },
+	{ "System.Linq.Enumerable.*", NULL, if_wrapping, "the query in ",
+	  ", which is built on its earlier self",
+	  .remedy = "Call ToList or ToArray before you store it. Each LINQ operator keeps its source and its "
+		    "lambda, and runs only when it is enumerated." },
 	{ "System.Text.StringBuilder", NULL, if_linked_in_field, "the StringBuilder ",
 	  ", which is only appended to",
 	  .remedy = "Clear it after each use, or write the text out as it comes." },
@@ -140,6 +147,10 @@ static const struct idiom {
 	  "",
 	  .remedy = "Clear the AsyncLocal when its work ends. Start timers and long tasks under "
 		    "ExecutionContext.SuppressFlow, so that they do not keep a request's values." },
+	{ "System.Runtime.CompilerServices.*StateMachineBox<*>", NULL, if_awaits_itself,
+	  "a chain of calls to ", ", each of which awaits another",
+	  .remedy = "If the method repeats by awaiting itself, use a loop: no call ends until the last one "
+		    "does. If each call waits its turn, find out why the first does not end." },
 	{ "System.Threading.Tasks.Task*", "m_continuationObject", if_continuations_multiply,
 	  "continuations of the task in ", ", which has not completed",
 	  .remedy = "Complete that task, or stop adding to it: wait with WaitAsync and a token, which takes "
@@ -157,6 +168,10 @@ static const struct idiom {
 	  .remedy = "Call Free on each GCHandle, in a finally block or in Dispose. Until then it keeps its "
 		    "object "
 		    "alive." },
+	{ "System.Threading.ThreadPoolWorkQueue*", NULL, if_work_multiplies, "the thread pool's queue",
+	  ", which is filled faster than its threads take work",
+	  .remedy = "See in the Threads view what the pool's threads do, and await where they block. Then "
+		    "limit how much is started at once, with Parallel.ForEachAsync or a bounded channel." },
 	{ "System.Collections.*Queue<*>", NULL, if_own_field, "the queue ",
 	  ", which is filled faster than it is read",
 	  .remedy = "Check that its reader still runs. Then bound the queue, so that writers wait or old "
@@ -251,7 +266,17 @@ struct ownership ownership_of(struct examination *exam, const struct growth *gro
 					 "whether %s needs them all.",
 					 field)
 		};
-	if (!holder_of(exam, growth->group).own)
+	bool is_own = holder_of(exam, growth->group).own;
+	const char *method = is_own ? NULL : method_with_local(exam, steps[0]);
+	if (method)
+		return (struct ownership){ phrase(exam, "the %s in %s", group_label(exam, steps[0]),
+						  root_phrase(exam, steps[0])),
+					   .remedy = phrase(
+						   exam,
+						   "Look for that local in %s and its callers. Clear it in "
+						   "each turn of the loop, or handle each item as it comes.",
+						   method) };
+	if (!is_own)
 		return (struct ownership){ field, .remedy = "That is a part of .NET or of a library. Find "
 							    "where your code creates or registers "
 							    "these objects, "

@@ -182,6 +182,11 @@ const struct path_group *own_descendant(const struct examination *exam, const st
 /* "Shop.Bus.ReadLoop" for the box of that async method's state machine; NULL for any other type. */
 const char *async_method_of(struct examination *exam, const struct path_group *group);
 
+/* "static Shop.Cache.orders", "a strong handle"... for the root that refers to a group. */
+const char *root_phrase(struct examination *exam, const struct path_group *top);
+/* If that root is a stack, the innermost of the application's methods on it; else NULL. */
+const char *method_with_local(struct examination *exam, const struct path_group *top);
+
 /* The field or root that a programmer would look at to learn why a group is alive. */
 struct holder {
 	const char *name;	       /* "static Shop.Cache.orders", "Shop.Session.history"... */

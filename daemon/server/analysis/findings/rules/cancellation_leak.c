@@ -12,6 +12,20 @@ static const char *name_of_source(struct examination *exam, uint32_t source)
 	return name_of_object(exam, source) ?: holder_of(exam, paths_group_of(paths, source)).name;
 }
 
+/* The framework often registers on the program's behalf, which shows in the callbacks' state. */
+static const char *remedy_for(const struct examination *exam, const struct path_group *callbacks)
+{
+	const struct path_group *state = largest_child(exam, callbacks);
+	const char *type = state ? group_type_name(exam, state) : "";
+	if (text_starts_with(type, "Microsoft.Extensions.Primitives.ChangeToken."))
+		return "Dispose what ChangeToken.OnChange returns, or call it only once, from a singleton.";
+	if (text_starts_with(type, "System.Threading.Tasks.Task.DelayPromise"))
+		return "Each Task.Delay stays registered until it ends, even if it has lost a Task.WhenAny. "
+		       "Use WaitAsync with the token instead, or cancel the delay.";
+	return "Dispose each source from CreateLinkedTokenSource, and each registration from "
+	       "CancellationToken.Register. Until then the parent source keeps them alive.";
+}
+
 void cancellation_leak(struct examination *exam)
 {
 
@@ -30,8 +44,7 @@ void cancellation_leak(struct examination *exam)
 			phrase(exam, "The token source in %s keeps gaining registrations: %s now, holding %s",
 			       holder, units_count(growth->held_objects).text,
 			       units_size(growth->held_bytes).text),
-			"Dispose each source from CreateLinkedTokenSource, and each registration from "
-			"CancellationToken.Register. Until then the parent source keeps them alive.");
+			remedy_for(exam, growth->group));
 		show_text(draft, "Parent source", holder,
 			  link_to_object(exam, source == NO_OBJECT ? growth->group->example : source));
 		if (callback)
