@@ -1,4 +1,4 @@
-/* A .gcdump, as far as the graph that is made of it. */
+/* A .gcdump, as far as the graph that is made of it. Keep its seeds small: a real one takes 25 ms a run. */
 #include "heap/dumps/gcdump_reader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
