@@ -17,7 +17,7 @@ Shown:
     type: { $ref: 'common.yaml#/Text' }
     text: { type: [string, 'null'], description: 'As a debugger shows it. A string has no quotes. Null if unread.' }
     object: { $ref: 'common.yaml#/OptionalId', description: What it refers to. }
-    length: { $ref: 'common.yaml#/Count', description: 'Of a string, in UTF-16 units.' }
+    length: { $ref: 'common.yaml#/Count', description: 'Of a string in UTF-16 units, or of an inline array or a fixed buffer, whose `fields` are its first 1,024 elements.' }
     cut: { type: boolean, description: The text is only its beginning. }
 
 Value:

@@ -60,6 +60,29 @@ void text_from_utf16(struct buffer *out, const void *bytes, size_t size)
 	}
 }
 
+void text_from_utf16_with_nuls(struct buffer *out, const void *bytes, size_t size)
+{
+	const char *units = bytes;
+	size_t start = 0;
+	for (size_t at = 0; at + 2 <= size; at += 2) {
+		if (units[at] || units[at + 1])
+			continue;
+		text_from_utf16(out, units + start, at - start);
+		buffer_puts(out, TEXT_NUL);
+		start = at + 2;
+	}
+	text_from_utf16(out, units + start, size - start);
+}
+
+void text_append_with_nuls(struct buffer *out, const char *text, const char *nul)
+{
+	for (const char *found; (found = strstr(text, TEXT_NUL)); text = found + strlen(TEXT_NUL)) {
+		buffer_append(out, text, (size_t)(found - text));
+		buffer_append(out, nul, strlen(nul) ?: 1);
+	}
+	buffer_puts(out, text);
+}
+
 void text_to_utf16(struct buffer *out, const char *text)
 {
 	while (*text) {

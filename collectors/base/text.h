@@ -5,6 +5,12 @@
 
 /* Appends UTF-16LE as UTF-8. Lone surrogates and NULs become U+FFFD. */
 void text_from_utf16(struct buffer *out, const void *bytes, size_t size);
+/* Stands for a NUL inside a C string. No valid UTF-8 has these bytes. */
+#define TEXT_NUL "\xc0\x80"
+/* As text_from_utf16, but a NUL becomes TEXT_NUL. */
+void text_from_utf16_with_nuls(struct buffer *out, const void *bytes, size_t size);
+/* Appends `text` with the one character `nul` for each TEXT_NUL. "" gives a real NUL. */
+void text_append_with_nuls(struct buffer *out, const char *text, const char *nul);
 /* Appends UTF-8 as UTF-16LE, with no terminator. */
 void text_to_utf16(struct buffer *out, const char *text);
 

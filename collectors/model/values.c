@@ -21,6 +21,7 @@ static const struct field type_fields[] = {
 	FIELD(struct value_type, base_size),
 	FIELD(struct value_type, component_size),
 	FIELD_LIST(struct value_type, fields, field_count, &field_record),
+	FIELD(struct value_type, inline_length),
 	FIELD(struct value_type, is_enum),
 	FIELD(struct value_type, is_flags),
 	FIELD_LIST(struct value_type, members, member_count, &member_record),

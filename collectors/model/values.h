@@ -51,6 +51,8 @@ struct value_type {
 	/* A base's come first. An array has one, for its element. */
 	struct value_field *fields;
 	size_t field_count;
+	/* Of an inline array or a fixed buffer, whose fields are then its first elements; else 0. */
+	uint32_t inline_length;
 	bool is_enum, is_flags;
 	struct enum_member *members;
 	size_t member_count;
@@ -72,7 +74,7 @@ struct values {
 };
 
 /* What is kept of a long string or array, unless it holds references. */
-enum { VALUES_MAX_STRING_LENGTH = 1024, VALUES_MAX_PLAIN_BYTES = 4096 };
+enum { VALUES_MAX_STRING_LENGTH = 1024, VALUES_MAX_PLAIN_BYTES = 4096, VALUES_MAX_INLINE_LENGTH = 1024 };
 
 extern const struct record_type value_types_record, values_record;
 

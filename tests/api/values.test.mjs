@@ -65,7 +65,14 @@ test('the commonest values, prefixes and keys are those of the instant of the sn
   assert.deepEqual(shares((await get(`objects/${await instance(cache)}/keys`)).prefixes), prefixes);
   const sample = (await type('Valuables.Sample')).id;
   assert.equal((await get(`types/${sample}/values?field=Shared&keys=true`)).counted, 300);
-  assert.equal((await get(`types/${sample}/values?field=Parcel.Corner.Y`)).items[0].text, '-4');
+  for (const [field, text] of [
+    ['Parcel.Corner.Y', '-4'],
+    ['Four.[2]', '12'],
+    ['WithNul', 'a\0b\0'],
+    ['Empty', ''],
+  ])
+    assert.equal((await get(`types/${sample}/values?field=${field}`)).items[0].text, text);
+  assert.match(await get(`types/${sample}/values?field=WithNul&format=csv`), /^a␀b␀,string,/m);
   assert.match(
     (await request(`types/${entry.id}/values?field=Cuntry`)).body.detail,
     /no field "Cuntry"; it has .*Country/,

@@ -51,7 +51,18 @@ export async function checkSample({ get, instance }, expected) {
   assert.deepEqual(await texts('Grid'), ['1', '2', '3', '4']);
   assert.deepEqual(await texts('Line'), ['2', '3', '4']);
   assert.deepEqual(await texts('Pile'), ['2', '1']);
-  assert.deepEqual([field.Four.cut, field.Parcel.cut], [true, false]);
+  assert.deepEqual(
+    ['Four', 'Colours', 'Names', 'Packet'].map((name) => [field[name].text, field[name].cut]),
+    [
+      ['{ 10, 11, 12, 13 }', false],
+      ['{ { R = 0, G = 0, B = 0 }, { R = 7, G = 8, B = 9 } }', false],
+      ['{ null, second }', false],
+      ['{ Code = { 1, 2, 3, 4, 5 } }', false],
+    ],
+  );
+  const last = field.Many.fields.at(-1);
+  assert.deepEqual([field.Many.length, field.Many.cut, last.name, last.text], [2000, true, '[1023]', '1023']);
+  assert.deepEqual([field.WithNul.text, field.Parcel.cut], ['a\0b\0', false]);
   assert.deepEqual(await texts('Orders'), ['a: New', 'c: Shipped']);
   assert.deepEqual(await texts('Seen'), [expected.Id]);
   assert.deepEqual(await texts('Prices', 'offset=201&limit=2'), ['201: 50.25', '202: 50.5']);

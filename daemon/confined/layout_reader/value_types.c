@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "heap/method_table.h"
 #include "layout_reader/declared_fields.h"
+#include "layout_reader/inline_arrays.h"
 #include "layout_reader/names.h"
 
 #include <string.h>
@@ -75,6 +76,23 @@ static struct error *list_members(struct dac *dac, const struct dac_type *type, 
 	return NULL;
 }
 
+static struct error *list_inline_elements(struct dac *dac, const struct dac_type *type, struct arena *arena,
+					  struct value_type *ret)
+{
+	struct inline_array array;
+	if (!inline_array_measure(dac, type, ret, &array))
+		return NULL;
+	struct value_field element = *ret->fields;
+	ret->inline_length = array.length;
+	ret->field_count = MIN(array.length, (uint32_t)VALUES_MAX_INLINE_LENGTH);
+	TRY_ALLOC(ret->fields = arena_new(arena, struct value_field, ret->field_count));
+	for (size_t i = 0; i < ret->field_count; i++, element.offset += array.stride) {
+		TRY_ALLOC(element.name = arena_printf(arena, "[%zu]", i));
+		ret->fields[i] = element;
+	}
+	return NULL;
+}
+
 static struct error *describe(struct dac *dac, bool plain, struct arena *arena, struct value_type *ret)
 {
 	_cleanup_vector_ field_list fields = { 0 };
@@ -97,7 +115,11 @@ static struct error *describe(struct dac *dac, bool plain, struct arena *arena, 
 	}
 	TRY_ALLOC(answer_list(&fields, arena, ret->fields, ret->field_count));
 	ret->is_enum = described.parent && text_equal(name_of_type(dac, described.parent), "System.Enum");
-	return ret->is_enum ? list_members(dac, &described, arena, ret) : NULL;
+	if (ret->is_enum)
+		return list_members(dac, &described, arena, ret);
+	return ret->field_count == 1 && method_table_is_value_type(&table)
+		       ? list_inline_elements(dac, &described, arena, ret)
+		       : NULL;
 }
 
 struct error *answer_value_types(struct dac *dac, const struct layout_request *request, struct arena *arena,

@@ -49,6 +49,7 @@ union cell {
 enum column_flag {
 	COLUMN_FILTER = 1,     /* `filter` searches it. A flag that is set matches the column's name */
 	COLUMN_CODE_NAME = 64, /* a type or a method, which `filter` also matches without namespaces */
+	COLUMN_CONTENTS = 128, /* the text of a value, as value_contents() takes it */
 	COLUMN_TOTAL = 2,      /* its sum over the filtered rows goes in `totals` */
 	/* The rest matter only with a baseline. */
 	COLUMN_KEY = 4,	     /* rows that agree in all such columns are the same row */

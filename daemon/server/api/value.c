@@ -29,6 +29,15 @@ json_t *value_text(const char *text)
 	return valid.failed ? NULL : json_string(valid.data);
 }
 
+json_t *value_contents(const char *text)
+{
+	_cleanup_buffer_ struct buffer whole = { 0 };
+	if (!text)
+		return json_null();
+	text_append_with_nuls(&whole, text, "");
+	return whole.failed ? NULL : json_stringn(buffer_text(&whole), whole.size);
+}
+
 json_t *value_address(uint64_t address)
 {
 	return is_known(address) ? json_sprintf("0x%" PRIx64, address) : json_null();

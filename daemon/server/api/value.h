@@ -13,6 +13,8 @@ json_t *value_number(uint64_t number);
 json_t *value_real(double real);
 /* Any bytes, made valid UTF-8. Null for NULL or "". */
 json_t *value_text(const char *text);
+/* What value_format() wrote: "" is not null, and TEXT_NUL is a NUL. */
+json_t *value_contents(const char *text);
 /* "0x7f12a000"; null for UNKNOWN. */
 json_t *value_address(uint64_t address);
 /* Milliseconds since the epoch, as RFC 3339; null for 0. */

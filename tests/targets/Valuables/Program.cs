@@ -4,6 +4,7 @@ using System.Collections.Concurrent;
 using System.Collections.Generic;
 using System.Globalization;
 using System.Linq;
+using System.Runtime.CompilerServices;
 using System.Threading;
 using System.Threading.Tasks;
 
@@ -15,7 +16,11 @@ enum Depth : long { Below = -5 }
 struct Point { public int X, Y; }
 struct Parcel { public Point Corner; public string Label; public Status Status; }
 class Session { public class Entry { } }
-[System.Runtime.CompilerServices.InlineArray(4)] struct Four { int first; }
+struct Colour { public byte R, G, B; }
+[InlineArray(4)] struct Four { int first; }
+[InlineArray(2)] struct Two<T> { T first; }
+[InlineArray(2000)] struct Many { short first; }
+unsafe struct Packet { public fixed byte Code[5]; }
 class Base { public int Inherited = 77; }
 
 class Sample : Base
@@ -31,6 +36,7 @@ class Sample : Base
     public long Long = long.MinValue;
     public ulong ULong = ulong.MaxValue;
     public float Float = 0.1f;
+    public Half Half = (Half)(-0.1), Third = (Half)(1.0 / 3), MostHalf = Half.MaxValue, LeastHalf = Half.Epsilon, NoHalf = Half.NaN;
     public double Double = 1.0 / 3, Huge = -1.5e300, Nothing = double.NaN;
     public Status Status = Status.Shipped, Unnamed = (Status)9;
     public Depth Depth = Depth.Below;
@@ -45,7 +51,7 @@ class Sample : Base
     public int? Some = 42, Absent = null;
     public Status? MaybeStatus = Status.Paid;
     public DateTime? MaybeTime = new DateTime(2001, 2, 3, 4, 5, 6);
-    public string Text = string.Concat("<b>名前 ", "😀</b>"), Empty = "", Null = null;
+    public string Text = string.Concat("<b>名前 ", "😀</b>"), Empty = "", Null = null, WithNul = "a\0b\0";
     public object Boxed = 12.5m, BoxedNumber = 7, BoxedEnum = Status.Paid;
     public string Name { get; } = "a property";
 
@@ -59,7 +65,11 @@ class Sample : Base
     public Dictionary<string, Status> Orders = new() { ["a"] = Status.New, ["b"] = Status.Paid, ["c"] = Status.Shipped };
     public Dictionary<int, decimal> Prices = Enumerable.Range(0, 250).ToDictionary(i => i, i => i / 4m);
     public Stack<int> Pile = new(new[] { 1, 2 });
-    public Four Four = new();
+    public Four Four;
+    public Two<Colour> Colours;
+    public Two<string> Names;
+    public Many Many;
+    public Packet Packet;
     public HashSet<Guid> Seen = new();
     public ConcurrentDictionary<string, int> Shared = new();
 }
@@ -72,6 +82,7 @@ static class Program
     static readonly Dictionary<string, Entry> cache = new();
     static readonly TaskCompletionSource never = new();
     static string planted;
+    static byte[] unwritten;
 
     static string Show(object value) => value switch
     {
@@ -96,6 +107,11 @@ static class Program
     {
         CultureInfo.CurrentCulture = CultureInfo.InvariantCulture;
         sample.Orders.Remove("b");
+        for (int i = 0; i < 4; i++) sample.Four[i] = 10 + i;
+        for (int i = 0; i < 2000; i++) sample.Many[i] = (short)i;
+        unsafe { for (int i = 0; i < 5; i++) sample.Packet.Code[i] = (byte)(i + 1); }
+        sample.Colours[1] = new() { R = 7, G = 8, B = 9 };
+        sample.Names[1] = "second";
         sample.Line.Dequeue();
         sample.Line.Enqueue(4);
         sample.Seen.Add(sample.Id);
@@ -112,6 +128,8 @@ static class Program
             if (words[0] == "grow") Grow(int.Parse(words[1]));
             if (words[0] == "plant") foreach (var entry in cache.Values) entry.Country = new string(planted = words[1]);
             if (words[0] == "more") for (int i = 0; i < 100_000; i++) cache["late:" + i] = null;
+            if (words[0] == "reserve") unwritten = GC.AllocateUninitializedArray<byte>(30 << 20);
+            if (words[0] == "release") unwritten = null;
             if (words[0] == "clear") cache.Clear();
             if (words[0] == "crash") Environment.FailFast(planted);
             Console.WriteLine(cache.Count);

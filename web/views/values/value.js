@@ -8,19 +8,22 @@ import * as format from '../../lib/format.js';
 /** A string has quotes, so that it differs from a number or null. @param {Pick<Api.Value, 'kind' | 'text' | 'cut'>} value */
 export function valueText({ kind, text, cut }) {
   if (text === null) return html`<span class="muted">Not kept</span>`;
-  const shown = `${text}${cut ? '…' : ''}`;
+  const shown = `${text.replaceAll('\0', '␀')}${cut ? '…' : ''}`;
   return html`<code class="value ${kind === 'null' ? 'muted' : ''}">${kind === 'string' ? `"${shown}"` : shown}</code>`;
 }
 
 /** @param {Api.Value} value */
-export const cutMark = ({ cut, length }) =>
-  cut ? badge(length ? `Cut: ${format.plural(length, 'character')} in all` : 'Cut', 'warning') : nothing;
+export function cutMark({ kind, cut, length, fields }) {
+  if (!cut || (length && length === fields?.length)) return nothing;
+  const whole = length && format.plural(length, kind === 'struct' ? 'element' : 'character');
+  return badge(whole ? `Cut: ${whole} in all` : 'Cut', 'warning');
+}
 
 /** A struct opens into its fields, and a reference leads to its object. @param {Api.Value} value @param {HrefOf} hrefOf @returns {unknown} */
 export function valueView(value, hrefOf) {
   const text = valueText(value);
   if (value.fields?.length)
-    return html`<details><summary>${text}</summary>${fieldList(value.fields, hrefOf)}</details>`;
+    return html`<details><summary>${text} ${value.length ? cutMark(value) : nothing}</summary>${fieldList(value.fields, hrefOf)}</details>`;
   return html`${value.object ? html`<a href=${hrefOf(value.object)}>${text}</a>` : text} ${cutMark(value)}`;
 }
 

@@ -117,6 +117,34 @@ const char *scalar_format(struct value value, struct buffer *out)
 	return name;
 }
 
+/* Of the bits of a Half without its sign. The first past the largest gives 65,536. */
+static double half_size(int bits)
+{
+	int exponent = bits >> 10, fraction = bits & 0x3ff;
+	return exponent ? ldexp(0x400 + fraction, exponent - 25) : ldexp(fraction, -24);
+}
+
+static void format_half(const uint8_t *bytes, struct buffer *out)
+{
+	enum { INFINITE = 0x7c00, MOST_DIGITS = 5 };
+	int bits = (bytes[1] & 0x7f) << 8 | bytes[0];
+	buffer_puts(out, bytes[1] >> 7 && bits <= INFINITE ? "-" : "");
+	if (!bits || bits >= INFINITE) {
+		buffer_puts(out, !bits ? "0" : bits == INFINITE ? "Infinity" : "NaN");
+		return;
+	}
+	/* The fewest digits that lie nearer to it than to its neighbours. */
+	double exact = half_size(bits), rounded = exact;
+	for (int digits = 1; digits <= MOST_DIGITS; digits++) {
+		char text[32];
+		snprintf(text, sizeof(text), "%.*G", digits, exact);
+		rounded = strtod(text, NULL);
+		if (2 * rounded > exact + half_size(bits - 1) && 2 * rounded < exact + half_size(bits + 1))
+			break;
+	}
+	buffer_printf(out, "%G", rounded);
+}
+
 static void format_decimal(const uint8_t *bytes, struct buffer *out)
 {
 	struct {
@@ -216,6 +244,7 @@ bool scalar_format_struct(const struct value_view *view, struct value value, str
 		{ "System.Decimal", 16, format_decimal },   { "System.Guid", 16, format_guid },
 		{ "System.DateTime", 8, format_date_time }, { "System.TimeSpan", 8, format_time_span },
 		{ "System.TimeOnly", 8, format_time_span }, { "System.DateOnly", 4, format_date_only },
+		{ "System.Half", 2, format_half },
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
 		if (value.size >= known[i].size && text_equal(value.type->name, known[i].name)) {

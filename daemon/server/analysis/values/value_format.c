@@ -27,16 +27,16 @@ static struct shown_value format_string(struct value inside, const char *type, s
 	shown.length = value_length(inside);
 	size_t kept = MIN(shown.length, (inside.size - LENGTH_BYTES) / 2);
 	shown.cut = kept < shown.length;
-	text_from_utf16(out, inside.bytes + LENGTH_BYTES, 2 * kept);
+	text_from_utf16_with_nuls(out, inside.bytes + LENGTH_BYTES, 2 * kept);
 	return shown;
 }
 
-/* An inline array or a fixed buffer declares only its first element. */
-static bool repeats_its_field(const struct value_view *view, struct value value)
+/* Where a dump lacks the metadata of an inline array, only its size tells that its one field is not all. */
+static bool has_unlisted_elements(const struct value_view *view, struct value value)
 {
 	enum { SMALLEST_BOX = 24 };
-	if (value.type->field_count != 1)
-		return false;
+	if (value.type->inline_length || value.type->field_count != 1)
+		return value.type->inline_length > value.type->field_count;
 	struct value first = value_field_at(view, value, value.type->fields);
 	return text_equal(value.type->fields->name, "FixedElementField") ||
 	       value.type->base_size > (first.type ? first.type->base_size : SMALLEST_BOX);
@@ -58,17 +58,20 @@ static struct shown_value format_struct(const struct value_view *view, struct va
 	struct shown_value shown = shown_as(VALUE_STRUCT, type->name);
 	size_t start = out->size;
 	shown.inside = value;
+	shown.length = type->inline_length ?: UNKNOWN;
 	buffer_puts(out, "{");
 	for (size_t i = 0; i < type->field_count && !shown.cut; i++) {
 		buffer_puts(out, i ? ", " : " ");
-		text_append_utf8(out, type->fields[i].name);
-		buffer_puts(out, " = ");
+		if (!type->inline_length) {
+			text_append_utf8(out, type->fields[i].name);
+			buffer_puts(out, " = ");
+		}
 		struct shown_value part =
 			format(view, value_field_at(view, value, &type->fields[i]), depth + 1, out);
 		shown.cut = part.cut || part.kind == VALUE_UNREAD ||
 			    (out->size - start > MAX_STRUCT_TEXT && i + 1 < type->field_count);
 	}
-	shown.cut |= repeats_its_field(view, value);
+	shown.cut |= has_unlisted_elements(view, value);
 	buffer_puts(out, shown.cut ? "" : " }");
 	return shown;
 }

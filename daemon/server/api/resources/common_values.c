@@ -7,16 +7,8 @@
 
 #define AT(member) CELL_AT(struct tally_row, member)
 
-/* A table writes "" as null, which is another value here. */
-static struct error *add_text(const void *source, size_t row, json_t *item)
-{
-	TRY_ALLOC(!json_object_set_new(item, "text",
-				       json_string(((const struct tally_row *)source)[row].text)));
-	return NULL;
-}
-
 static const struct column columns[] = {
-	{ "text", CELL_TEXT, COLUMN_FILTER, AT(text) },
+	{ "text", CELL_TEXT, COLUMN_FILTER | COLUMN_CONTENTS, AT(text) },
 	{ "kind", CELL_TEXT, 0, AT(kind) },
 	{ "cut", CELL_FLAG, 0, AT(cut) },
 	{ "count", CELL_NUMBER, COLUMN_TOTAL, AT(count) },
@@ -25,9 +17,7 @@ static const struct column columns[] = {
 	{ "example", CELL_ID, 0, AT(example), .prefix = OBJECT_ID_PREFIX },
 	{ NULL },
 };
-static const struct table table = {
-	.name = "values", .columns = columns, .sort = "-count", .extend = add_text
-};
+static const struct table table = { .name = "values", .columns = columns, .sort = "-count" };
 
 /* Those of the first object of the class that was kept. */
 static json_t *field_names(const struct value_view *view, const struct tally_query *query)
@@ -51,7 +41,7 @@ static struct error *reply_tally(struct request *request, const struct value_vie
 	TRY(tally_values(view, query, request_arena(request), &tally));
 	json_t *prefixes = json_array();
 	for (const struct tally_row *row = tally.prefixes; row < tally.prefixes + tally.prefix_count; row++)
-		value_append(&prefixes, json_pack("{so so so so}", "text", value_text(row->text), "count",
+		value_append(&prefixes, json_pack("{so so so so}", "text", value_contents(row->text), "count",
 						  value_number(row->count), "bytes", value_number(row->bytes),
 						  "share", value_real(row->share)));
 	json_auto_t *extra =

@@ -43,9 +43,10 @@ struct writer {
 static json_t *shown_json(struct shown_value shown, const struct buffer *text)
 {
 	return text->failed ? NULL
-			    : json_pack("{ss so ss? so so sb}", "kind", value_kind_names[shown.kind], "type",
+			    : json_pack("{ss so so so so sb}", "kind", value_kind_names[shown.kind], "type",
 					value_text(shown.type), "text",
-					shown.kind == VALUE_UNREAD ? NULL : buffer_text(text), "object",
+					value_contents(shown.kind == VALUE_UNREAD ? NULL : buffer_text(text)),
+					"object",
 					value_id(OBJECT_ID_PREFIX,
 						 shown.object == NO_OBJECT ? UNKNOWN : shown.object),
 					"length", value_number(shown.length), "cut", shown.cut);

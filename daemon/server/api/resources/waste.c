@@ -20,7 +20,7 @@ static const struct column columns[] = {
 	{ "capacity", CELL_NUMBER, COLUMN_OWN, AT(capacity) },
 	{ "bytes_each", CELL_NUMBER, COLUMN_KEY, AT(bytes_each) },
 	{ "example", CELL_ID, COLUMN_OWN, AT(example), .prefix = OBJECT_ID_PREFIX },
-	{ "text", CELL_TEXT, COLUMN_FILTER, AT(text) },
+	{ "text", CELL_TEXT, COLUMN_FILTER | COLUMN_CONTENTS, AT(text) },
 	{ "cut", CELL_FLAG, 0, AT(cut) },
 	{ NULL },
 };

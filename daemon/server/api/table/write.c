@@ -5,10 +5,13 @@
 #include "api/table/view.h"
 #include "api/value.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "export/csv.h"
 
 static json_t *cell_json(const struct view_field *field, union cell cell)
 {
+	if (field->column->flags & COLUMN_CONTENTS)
+		return value_contents(cell.text);
 	if (cell_is_null(field->type, cell))
 		return json_null();
 	switch (field->type) {
@@ -91,6 +94,19 @@ struct error *view_totals(const struct view *view, json_t **ret)
 	return NULL;
 }
 
+/* Spreadsheets drop a NUL, so it is written as the dashboard shows it. */
+static void append_text(struct buffer *out, const struct column *column, const char *text)
+{
+	_cleanup_buffer_ struct buffer shown = { 0 };
+
+	if (column->flags & COLUMN_CONTENTS) {
+		text_append_with_nuls(&shown, text, "␀");
+		out->failed |= shown.failed;
+		text = buffer_text(&shown);
+	}
+	csv_append_text(out, text);
+}
+
 static void append_cell(struct buffer *out, const struct view_field *field, union cell cell)
 {
 	char time[CLOCK_TEXT_SIZE];
@@ -99,7 +115,7 @@ static void append_cell(struct buffer *out, const struct view_field *field, unio
 		return;
 	switch (field->type) {
 	case CELL_TEXT:
-		csv_append_text(out, cell.text);
+		append_text(out, field->column, cell.text);
 		break;
 	case CELL_SIGNED:
 		buffer_printf(out, "%" PRId64, cell.integer);
