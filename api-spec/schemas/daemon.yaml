@@ -34,5 +34,8 @@ Job:
     phase: { type: [string, 'null'], description: What it is doing now. }
     progress: { type: [number, 'null'], minimum: 0, maximum: 1 }
     result: { type: [object, 'null'], description: What the request would have answered without `Prefer`. }
+    created:
+      type: [boolean, 'null']
+      description: Whether that answer would have been 201. False for a file that had been imported before, and null without a result.
     error:
       oneOf: [{ $ref: 'common.yaml#/Problem' }, { type: 'null' }]

@@ -6,7 +6,7 @@ import { describe, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { startDaemon } from '../support/daemon.mjs';
 import { createDump, dacOptions, openFiles, zstd } from '../support/dumps.mjs';
-import { BINARY, eventually, run, scratchDirectory } from '../support/process.mjs';
+import { BINARY, eventually, ROOT, run, scratchDirectory } from '../support/process.mjs';
 import { RUNTIMES } from '../support/target.mjs';
 import { checkSample, startValuables, valuesOf } from '../support/valuables.mjs';
 import { during } from '../support/watched.mjs';
@@ -37,12 +37,16 @@ describe('dumps', { concurrency: 2 }, () => {
       const program = await startValuables(t, { runtime });
       const live = JSON.parse((await run([BINARY, 'snapshot', program.pid, '--json', '--max-pause', '10s'])).stdout);
       const core = await createDump(program.pid, { runtime });
+      const threads = (await run(['readelf', '--notes', core])).stdout.match(/NT_PRSTATUS/g).length;
       await program.stop();
       const read = await report(core, ...dacOptions(runtime));
       assert.deepEqual(own(read), own(live));
       assert.deepEqual([read.capture.method, read.capture.pause_ms], ['core', null]);
+      assert.deepEqual([read.resources.thread_count, read.resources.descriptor_count], [threads, null]);
 
       const daemon = await open(t, core, '--allow-values', ...dacOptions(runtime));
+      const [target] = (await daemon.get('/targets')).items;
+      assert.match(target.runtime.version, new RegExp(`^${runtime}\\.0\\.\\d+$`));
       const values = valuesOf(daemon, await daemon.latest());
       await checkSample(values, program.expected);
       assert.deepEqual(
@@ -55,6 +59,12 @@ describe('dumps', { concurrency: 2 }, () => {
       rmSync(core);
     });
   }
+
+  test('the seed of the .gcdump fuzz target is read to its end', async () => {
+    const { types, live_objects, live_bytes, taken_at } = await report(join(ROOT, 'tests/fuzz/seeds/gcdump/small'));
+    assert.deepEqual([live_objects, live_bytes, taken_at], [6, 2160, '2025-11-29T08:00:00.000Z']);
+    assert.equal(types.find(({ name }) => name === 'App.Cache.Item').count, 2);
+  });
 
   test('open and diff name what grew, in whatever order the dumps are given', async (t) => {
     const program = await startValuables(t);
@@ -94,7 +104,15 @@ describe('dumps', { concurrency: 2 }, () => {
       daemon.request('POST', '/snapshots?taken_at=2026-01-02T03:04:05Z', { body, headers });
     const started = await send(zstd(bytes), { prefer: 'respond-async' });
     assert.deepEqual([started.status, started.body.kind], [202, 'import']);
-    await eventually(async () => (await daemon.get(`/jobs/${started.body.id}`)).state === 'done');
+    const outcome = ({ body }) =>
+      eventually(async () => {
+        const job = await daemon.get(`/jobs/${body.id}`);
+        return job.state === 'done' && job;
+      });
+    const { created, result } = await outcome(started);
+    const copy = await daemon.request('GET', `/snapshots/${result.id}/export`);
+    const repeated = await outcome(await send(copy.bytes, { prefer: 'respond-async' }));
+    assert.deepEqual([created, repeated.created, repeated.result.id], [true, false, result.id]);
     for (const body of [gzipSync(bytes, { level: 1 }), bytes]) {
       const again = await send(body);
       assert.deepEqual([again.status, again.body.taken_at], [200, '2026-01-02T03:04:05.000Z']);

@@ -97,7 +97,7 @@ async function follow(job, report) {
     job = await fetchJson(path`/jobs/${job.id}`);
   }
   if (job.state === 'failed') throw failure(job.error?.detail ?? 'The job failed.', job.error?.status ?? 500);
-  return job.result;
+  return job;
 }
 
 function noteChange() {
@@ -121,7 +121,7 @@ export async function change(method, resource, body, report) {
     const response = await send(resource, { method, headers, body: JSON.stringify(body) });
     if (response.status === 204) return null;
     const answer = await response.json();
-    return response.status === 202 && report ? await follow(answer, report) : answer;
+    return response.status === 202 && report ? (await follow(answer, report)).result : answer;
   } finally {
     noteChange();
   }
@@ -141,13 +141,12 @@ function fetchWithProgress(url, { method = 'POST', headers = {}, body }, report)
   });
 }
 
-/** Posts a file, and follows the job that reads it. @param {string} resource @param {Blob} file @param {ProgressListener} report */
+/** Posts a file, and gives the job that read it, once that is done. @param {string} resource @param {Blob} file @param {ProgressListener} report */
 export async function upload(resource, file, report) {
   const headers = { Prefer: 'respond-async', 'Content-Type': 'application/octet-stream' };
   try {
     const response = await send(resource, { headers, body: file }, (url, init) => fetchWithProgress(url, init, report));
-    const answer = await response.json();
-    return response.status === 202 ? await follow(answer, report) : answer;
+    return await follow(await response.json(), report);
   } finally {
     noteChange();
   }

@@ -23,6 +23,7 @@ declare namespace Api {
     phase: Text;
     progress: Figure;
     result: any;
+    created: boolean | null;
     error: { status: number; detail: string } | null;
   }
 
@@ -143,6 +144,7 @@ declare namespace Api {
   }
 
   interface Type extends Sized {
+    bytes_percent?: Figure;
     label?: string;
     id: Text;
     name: string;

@@ -2,9 +2,10 @@
 import { button, menu, menuItem } from '../components/controls.js';
 import { ask } from '../components/dialog.js';
 import { html } from '../components/lit.js';
+import { dumpOf } from '../lib/dumps.js';
 import { snapshotName } from '../lib/selection.js';
 import { formatRoute, path, withParams } from '../lib/url.js';
-import { download, fetchJson, upload } from '../state/api.js';
+import { download, upload } from '../state/api.js';
 import { navigate } from '../state/router.js';
 import { runTask } from '../state/tasks.js';
 import { keepValuesField, readOnly } from './actions.js';
@@ -50,10 +51,10 @@ const EXPORTS = [
   },
   {
     label: 'pprof: who allocated it',
-    detail: 'The allocation profile.',
+    detail: 'For a snapshot taken while allocations were recorded.',
     params: { format: 'pprof', profile: 'allocations' },
     extension: 'allocations.pb.gz',
-    offered: (one) => one.live_bytes != null,
+    offered: (one) => one.live_bytes != null && !dumpOf(one),
   },
 ];
 
@@ -78,15 +79,6 @@ export function exportMenu(target, snapshot, baseline) {
   );
 }
 
-/** A job does not say whether its snapshot is new, so an import is looked for among these. */
-async function importedIds() {
-  /** @type {(resource: string) => Promise<{id: string, state?: string}[]>} */
-  const all = async (resource) => (await fetchJson(withParams(resource, { limit: 10_000 }))).items;
-  const targets = (await all('/targets')).filter(({ state }) => state === 'imported');
-  const lists = await Promise.all(targets.map(({ id }) => all(path`/targets/${id}/snapshots`)));
-  return lists.flat().map(({ id }) => id);
-}
-
 /** @param {Api.Status} status @param {File} file */
 async function importFile(status, file) {
   const title = `Import ${file.name}`;
@@ -95,12 +87,9 @@ async function importFile(status, file) {
   if (!answer) return;
   const params = { taken_at: new Date(file.lastModified).toISOString(), values: Boolean(answer.values) || null };
   await runTask(title, async (report) => {
-    const known = await importedIds();
-    const result = await upload(withParams('/snapshots', params), file, report);
+    const { result, created } = await upload(withParams('/snapshots', params), file, report);
     navigate(formatRoute(['targets', result.target, 'summary'], { current: result.id }));
-    return known.includes(result.id)
-      ? `It had been imported before, as ${snapshotName(result)}. No copy was made.`
-      : undefined;
+    return created ? undefined : `It had been imported before, as ${snapshotName(result)}. No copy was made.`;
   });
 }
 

@@ -8,6 +8,8 @@
 #include "heap/heap_reader.h"
 #include "heap/runtime/build.h"
 #include "model/assemblies.h"
+#include "model/resources.h"
+#include "model/snapshot_file.h"
 #include "protocol/identifier.h"
 
 #include <errno.h>
@@ -57,6 +59,28 @@ static struct error *lacks_heap(void)
 			 "it is a Mini or Triage dump, which leaves the heap out. " COLLECT_AGAIN);
 }
 
+/* The shared framework keeps each runtime in a folder that is named after its version. */
+static const char *version_in_path(const struct maps *files, struct arena *arena)
+{
+	static const char framework[] = "/Microsoft.NETCore.App/";
+	const struct mapping *runtime = maps_find_file(files, RUNTIME_FILE_NAME);
+	const char *folder = runtime ? strstr(runtime->path, framework) : NULL;
+	size_t length = folder ? strspn(folder += strlen(framework), "0123456789.") : 0;
+	return length ? arena_strndup(arena, folder, length) : NULL;
+}
+
+/* A Heap dump leaves out the page with the runtime's version, which this host's copy may have restored. */
+static struct error *find_version(struct core_reading *state)
+{
+	struct arena *arena = &state->reading->arena;
+	struct build restored;
+	if (state->runtime.version)
+		return NULL;
+	TRY(build_of_runtime(&state->source.memory.reader, &state->core.files, arena, &restored));
+	state->runtime.version = restored.version ?: version_in_path(&state->core.files, arena);
+	return NULL;
+}
+
 static struct error *open_core(struct core_reading *state)
 {
 	struct reading *reading = state->reading;
@@ -72,7 +96,8 @@ static struct error *open_core(struct core_reading *state)
 				 "it is the dump of a process that had no .NET runtime loaded");
 	state->source.runtime_base = state->runtime.base;
 	TRY(reading_ask(DUMP_RUNTIME, &build_record, &state->runtime, &answer));
-	return mapped_files_restore(reading, &state->core, memory, &state->files_used, &state->file_lacking);
+	TRY(mapped_files_restore(reading, &state->core, memory, &state->files_used, &state->file_lacking));
+	return find_version(state);
 }
 
 /* createdump leaves out pages that were never touched, such as the rest of a large array. They hold zeros. */
@@ -186,6 +211,12 @@ static struct error *describe(const struct core_reading *state)
 	if (state->files_used)
 		capture->method_reason = "The dump leaves out pages of its assemblies, so some names were "
 					 "read from this host's copies.";
+	if (!state->runtime.version)
+		TRY_ALLOC(capture->method_reason = arena_printf(
+				  &reading->arena,
+				  "%s%sThe dump leaves out the runtime's version, and the runtime's path "
+				  "does not name it.",
+				  capture->method_reason ?: "", capture->method_reason ? " " : ""));
 	heap_reader_list_gaps(state->reader, &gaps);
 	if (!gaps.size)
 		return NULL;
@@ -198,6 +229,15 @@ static struct error *describe(const struct core_reading *state)
 						"with `dotnet-dump collect --type Full`."
 					      : ""));
 	return NULL;
+}
+
+/* A core has a note for each thread, and nothing on descriptors. It may leave mappings out. */
+static struct error *write_resources(const struct core_reading *state)
+{
+	struct resources resources;
+	record_init_unknown(resources_section.record, &resources);
+	resources.thread_count = state->core.thread_count;
+	return snapshot_writer_add(state->reading->writer, &resources_section, &resources);
 }
 
 struct error *read_core(struct reading *reading)
@@ -215,5 +255,5 @@ struct error *read_core(struct reading *reading)
 			err->message);
 	TRY(TAKE_PTR(err) ?: describe(&state));
 	reading_report(PHASE_WRITING, 0, 0);
-	return heap_reader_write(state.reader, reading->writer);
+	return heap_reader_write(state.reader, reading->writer) ?: write_resources(&state);
 }

@@ -89,7 +89,8 @@ static struct error *read_gcdump(struct reading *reading)
 	struct capture *capture = &reading->capture;
 	capture->method = CAPTURE_GCDUMP;
 	capture->method_reason = "A .gcdump has live objects and their references. It has no addresses, "
-				 "generations, garbage, field names or values.";
+				 "generations, garbage, field names, values or threads, and does not name "
+				 "its runtime's version.";
 	capture->taken_at_ms = facts.taken_at_ms ?: capture->taken_at_ms;
 
 	TRY_ALLOC(capture->process.name = arena_strdup(&reading->arena, facts.name ?: "gcdump"));
@@ -116,7 +117,8 @@ static struct error *write_snapshot(struct reading *reading, enum file_kind kind
 	TRY(kind == FILE_CORE ? read_core(reading) : read_gcdump(reading));
 
 	struct capture_part parts[] = { { "regions", PART_NOT_APPLICABLE,
-					  "A dump does not tell which memory was resident." },
+					  "A dump does not tell which memory was resident, nor all that the "
+					  "process had mapped or open." },
 					reading->heap_part };
 	struct capture capture = reading->capture;
 	capture.parts = parts;

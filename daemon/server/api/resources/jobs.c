@@ -28,6 +28,14 @@ static struct error *describe_result(struct watch *watch, struct job *job, const
 	return NULL;
 }
 
+/* Whether a job that succeeded made what its result names. */
+static bool has_created(struct job *job, const struct job_status *status)
+{
+	const struct job_result *result = find_result(status->kind);
+
+	return result && result->location && !(result->was_there && result->was_there(job));
+}
+
 /*
  * A result can be lost after the job has succeeded, as when its snapshot is deleted. That shows as its error.
  */
@@ -48,11 +56,12 @@ static json_t *describe_job(struct watch *watch, struct job *job)
 		error = job_error(job);
 	if (status.state == JOB_SUCCEEDED)
 		error = describe_result(watch, job, &status, &result);
-	return json_pack("{s:s, s:s, s:o, s:s, s:o, s:o, s:o, s:o, s:o?, s:o?}", "id", status.id, "kind",
+	return json_pack("{s:s, s:s, s:o, s:s, s:o, s:o, s:o, s:o, s:o?, s:o, s:o?}", "id", status.id, "kind",
 			 status.kind, "target", value_text(status.target), "state",
 			 states[error ? JOB_FAILED : status.state], "phase", value_text(status.phase),
 			 "progress", value_real(status.progress), "created_at", value_time(status.created_at),
-			 "finished_at", value_time(status.finished_at), "result", result, "error",
+			 "finished_at", value_time(status.finished_at), "result", result, "created",
+			 result ? json_boolean(has_created(job, &status)) : json_null(), "error",
 			 error ? problem_from_error(error) : NULL);
 }
 
@@ -83,10 +92,7 @@ struct error *reply_job(struct request *request, struct job *job)
 
 	const struct job_result *result = find_result(status.kind);
 	const char *location = result ? result->location : NULL;
-	TRY(reply_json(request,
-		       location && !(result->was_there && result->was_there(held)) ? MHD_HTTP_CREATED
-										   : MHD_HTTP_OK,
-		       body));
+	TRY(reply_json(request, has_created(held, &status) ? MHD_HTTP_CREATED : MHD_HTTP_OK, body));
 	if (location)
 		reply_location(request, location, status.result);
 	return NULL;
