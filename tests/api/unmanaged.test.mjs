@@ -194,4 +194,16 @@ test('heapwatch run preloads it into a native program', async (t) => {
   const { pid } = await daemon.target('native_host');
   await eventually(async () => (await daemon.get(`/targets/${pid}/recordings/unmanaged`)).state === 'running');
   assert.equal((await rows(daemon, pid)).row('libleak_c.so').bytes, leaked);
+
+  const recording = `/targets/${pid}/recordings/unmanaged`;
+  await daemon.delete(recording);
+  daemon.process.stdin.write('call libleak_c.so leak_c 1\n');
+  await daemon.waitFor(/^\d+\n[^]*^\d+$/m);
+  assert.match(
+    (await daemon.request('PUT', recording)).body.detail,
+    /not \.NET can be recorded only once.*heapwatch run/,
+  );
+  const identity = await daemon.request('PUT', `/targets/${pid}/recordings/identity`);
+  assert.match(identity.body.detail, /not a \.NET|no \.NET/);
+  assert.doesNotMatch(daemon.stderr, /DOTNET_/);
 });

@@ -42,7 +42,12 @@ static struct error *start(const struct recording_target *target, void **ret)
 	_cleanup_free_ struct unmanaged_recording *recording = calloc(1, sizeof(*recording));
 	TRY_ALLOC(recording);
 	recording->target = target;
-	TRY(warden_start_tracker(target->warden, target->process->id));
+	_cleanup_error_ struct error *err = warden_start_tracker(target->warden, target->process->id);
+	if (err && err->code == ERROR_UNSUPPORTED && target->process->kind == PROCESS_NATIVE)
+		return error_new(ERROR_UNSUPPORTED,
+				 "a program that is not .NET can be recorded only once, from its start: "
+				 "start it again with `heapwatch run --record unmanaged`");
+	TRY(TAKE_PTR(err));
 	*ret = TAKE_PTR(recording);
 	return NULL;
 }
