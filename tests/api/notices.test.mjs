@@ -109,6 +109,30 @@ describe('notices', { concurrency: 2 }, () => {
     assert.equal(hanging.posts.at(-1).id, busy.posts[0].id);
   });
 
+  test('a warning that becomes critical is told again, once', async (t) => {
+    const { posts, url } = await receiver(t);
+    const program = await startValuables(t, { env: { DOTNET_GCHeapHardLimit: (160 << 20).toString(16) } });
+    const daemon = await watch(t, [program], ['--webhook', url]);
+    await snapshots(daemon, program, 'grow 40000', 3);
+    const { finding } = await eventually(() => posts.find(({ finding }) => finding.kind === 'growing_type'));
+    const severity = async () =>
+      (await daemon.get(`/targets/${program.pid}/snapshots/latest/findings`)).items[0].severity;
+    while ((await severity()) !== 'critical') await snapshots(daemon, program, 'grow 25000', 1);
+    const critical = await eventually(() =>
+      posts.find((post) => post.event === 'critical' && post.finding.id === finding.id),
+    );
+    assert.match(critical.text, /^Critical: Valuables on .*\n.*Valuables\.Program\.cache/);
+    await snapshots(daemon, program, 'grow 1000', 1);
+    await daemon.stop();
+    assert.deepEqual(
+      posts.filter((post) => post.finding.id === finding.id).map((post) => [post.event, post.finding.severity]),
+      [
+        ['began', 'warning'],
+        ['critical', 'critical'],
+      ],
+    );
+  });
+
   test('a bad webhook stops the daemon, and is not repeated', async () => {
     const { code, stderr } = await run([BINARY, 'serve', '--pid', process.pid, '--webhook', 'hooks.example/secret']);
     assert.match(stderr, /--webhook: .*https:/);

@@ -33,6 +33,12 @@ static void names_stay_text(void **state)
 				     "content", "body", "inlines", "type", &kind, "text", &text),
 			 0);
 	assert_string_equal(type, "message");
+	const char *schema, *content_type;
+	assert_int_equal(json_unpack(teams, "{s[{ss sn s{ss}}]}", "attachments", "contentType", &content_type,
+				     "contentUrl", "content", "$schema", &schema),
+			 0);
+	assert_string_equal(content_type, "application/vnd.microsoft.card.adaptive");
+	assert_string_equal(schema, "http://adaptivecards.io/schemas/adaptive-card.json");
 	assert_string_equal(kind, "TextRun");
 	assert_string_equal(text, "OOM kill: " NAME " on a");
 }

@@ -66,9 +66,10 @@ static json_t *for_teams(const char *text, const char *link)
 		json_array_append_new(lines, json_pack("{ss s[{ss ss%}]}", "type", "RichTextBlock", "inlines",
 						       "type", "TextRun", "text", text, length));
 	}
-	json_t *card =
-		json_pack("{ss ss so s[{ss ss ss}]}", "type", "AdaptiveCard", "version", "1.2", "body", lines,
-			  "actions", "type", "Action.OpenUrl", "title", "Open in heapwatch", "url", link);
+	json_t *card = json_pack("{ss ss ss so s[{ss ss ss}]}", "$schema",
+				 "http://adaptivecards.io/schemas/adaptive-card.json", "type", "AdaptiveCard",
+				 "version", "1.2", "body", lines, "actions", "type", "Action.OpenUrl",
+				 "title", "Open in heapwatch", "url", link);
 	return json_pack("{ss s[{ss sn so}]}", "type", "message", "attachments", "contentType",
 			 "application/vnd.microsoft.card.adaptive", "contentUrl", "content", card);
 }
