@@ -46,6 +46,20 @@ test('reports and gates name the holder', async (t) => {
     assert.equal((await heapwatch('report', file, '--format', 'pdf')).code, 2);
   });
 
+  await t.test('the report says why fewer live bytes are resident than the heap has', async () => {
+    await program.ask('reserve');
+    const { id } = await daemon.snapshot(program.pid);
+    const text = (await daemon.get(`/snapshots/${id}?format=text`)).replace(/\s+/g, ' ');
+    const [resident, live] = [/ Live objects (\S+ MiB)/, /Managed heap Live (\S+ MiB)/].map(
+      (row) => text.match(row)[1],
+    );
+    assert.ok(
+      text.includes(`Live objects are ${resident} here and ${live} under Managed heap, since only resident`),
+      text,
+    );
+    await program.ask('release');
+  });
+
   await t.test('paths takes a name with or without its namespaces', async () => {
     assert.match(
       (await heapwatch('paths', file, 'Valuables.Entry')).stdout,

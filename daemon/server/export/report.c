@@ -158,6 +158,15 @@ static void write_account(struct document *out, const struct report_subject *cur
 	}
 	figure_row(out, 2, "Total, each page once", now.total_bytes, compared ? &then.total_bytes : NULL,
 		   units_size);
+	uint64_t resident = part_bytes(&now, PART_LIVE_OBJECTS),
+		 live = current->heap ? current->heap->live_bytes : UNKNOWN;
+	if (is_known(resident) && is_known(live) &&
+	    !text_equal(units_size(resident).text, units_size(live).text))
+		document_paragraph(
+			out, "  ",
+			"Live objects are %s here and %s under Managed heap, since only resident pages count "
+			"here. Pages that were never written or are in swap are not resident.",
+			units_size(resident).text, units_size(live).text);
 	for (size_t i = 0; i < now.note_count; i++)
 		document_paragraph(out, "  ", "%s", now.notes[i]);
 }
