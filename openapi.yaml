@@ -32,6 +32,7 @@ tags:
 paths:
   /healthz: { $ref: 'api-spec/paths/daemon.yaml#/health' }
   /metrics: { $ref: 'api-spec/paths/daemon.yaml#/metrics' }
+  /sign-in: { $ref: 'api-spec/paths/daemon.yaml#/signIn' }
   /api/v1/status: { $ref: 'api-spec/paths/daemon.yaml#/status' }
   /api/v1/jobs/{id}: { $ref: 'api-spec/paths/daemon.yaml#/job' }
   /api/v1/processes: { $ref: 'api-spec/paths/targets.yaml#/processes' }

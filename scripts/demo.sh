@@ -21,13 +21,21 @@ finish() {
 trap finish EXIT
 trap 'exit 0' INT TERM HUP
 
+quoted() {
+	case $1 in
+	*[!A-Za-z0-9/._-]*) printf "'%s'" "$(printf %s "$1" | sed "s/'/'\\\\''/g")" ;;
+	*) printf %s "$1" ;;
+	esac
+}
+
 # The log has a line for each snapshot, which would soon push the link off the screen.
 log=$state/demo.log
-"$heapwatch" run --listen "$address" $exposure --state-dir "$state" --interval 5s --max-disk 512MB \
+"$heapwatch" run --listen "$address" $exposure --state-dir "$state" --interval 5s --max-disk 512MB --allow-values \
+	--token-command "$(quoted "$(realpath "$heapwatch")") token --values --state-dir $(quoted "$state")" \
 	--record identity,allocations,unmanaged -- .tools/dotnet-sdk/dotnet "$shop" >"$log" 2>&1 &
 daemon=$!
 
-until link=$("$heapwatch" link --state-dir "$state" 2>/dev/null); do
+until link=$("$heapwatch" link --values --state-dir "$state" 2>/dev/null); do
 	kill -0 "$daemon" 2>/dev/null || break
 	sleep 0.2
 done
@@ -36,6 +44,14 @@ done
 The shop is leaking, and the first findings take about 20 seconds. Open the dashboard:
 
     $link
+
+After the findings on Summary, try these tabs:
+
+    Async      payments that wait for a bank that never answers
+    Threads    the packers, and what their stacks hold
+    GC         what the shop's short-lived objects cost
+    Waste      empty lists and duplicate strings in the search cache
+    Classes    open Shop.SearchResult and take a snapshot with values: which keys fill that cache?
 
 For curl, as in docs/find-a-leak.md:
 

@@ -15,6 +15,25 @@ health:
       4XX: { $ref: '../responses.yaml#/problem' }
       5XX: { $ref: '../responses.yaml#/problem' }
 
+signIn:
+  get:
+    operationId: getSignIn
+    tags: [Daemon]
+    summary: Learn how to get a token
+    security: []
+    responses:
+      '200':
+        description: What the sign-in page shows.
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [token_command]
+              properties:
+                token_command: { type: [string, 'null'], description: '`--token-command`. Null means `heapwatch token`.' }
+      4XX: { $ref: '../responses.yaml#/problem' }
+      5XX: { $ref: '../responses.yaml#/problem' }
+
 metrics:
   get:
     operationId: getMetrics

@@ -71,6 +71,8 @@ const struct setting setting_table[] = {
 	  "Likewise the token that opens only /metrics." },
 	{ "values-token-file", "FILE", &a_text, AT(token_files[TOKEN_VALUES]), DAEMON,
 	  "Likewise the token that may also read values." },
+	{ "token-command", "TEXT", &a_text, AT(token_command), LISTENING,
+	  "What the sign-in page tells a visitor to run. Anyone can read it. (default: heapwatch token)" },
 
 	{ "webhook", "URL", &a_webhook, AT(webhooks), DAEMON,
 	  "Post a notice here when a warning begins, becomes critical or ends, and after an OOM kill. "

@@ -51,7 +51,7 @@ struct settings {
 	struct text_list webhooks;
 	const char *webhook_file;
 
-	const char *listen, *external_url;
+	const char *listen, *external_url, *token_command;
 	struct text_list allowed_hosts;
 	const char *token_files[TOKEN_KINDS];
 	const char *tls_certificate_file, *tls_key_file;

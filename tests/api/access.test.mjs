@@ -53,6 +53,7 @@ test('tokens are private files, and never in the log', () => {
 
 test('the dashboard, the description and the health check need none', async () => {
   assert.deepEqual((await daemon.request('GET', '/healthz', { token: null })).body, { status: 'ok' });
+  assert.deepEqual((await daemon.request('GET', '/sign-in', { token: null })).body, { token_command: null });
   assert.match(await (await fetch(`${daemon.url}/openapi.yaml`)).text(), /^openapi: 3\.1/);
   assert.equal((await fetch(`${daemon.url}/api-spec/paths/heap.yaml`)).status, 200);
 

@@ -12,10 +12,12 @@ async function startDemo(t) {
   const demo = new Child(['make', 'demo', 'LISTEN=127.0.0.1:0'], { env });
   t.after(() => demo.stop());
   const [, url, token] = await demo.waitFor(/(http:\S+)\/#token=(\S+)\n/);
-  demo.get = async (path) =>
-    (await fetch(`${url}/api/v1${path}`, { headers: { authorization: `Bearer ${token}` } })).json();
+  const send = async (path, init) =>
+    (await fetch(`${url}/api/v1${path}`, { headers: { authorization: `Bearer ${token}` }, ...init })).json();
+  demo.get = (path) => send(path);
+  demo.post = (path, body) => send(path, { method: 'POST', body: JSON.stringify(body) });
   await eventually(async () => (await demo.get('/targets/Shop')).latest_snapshot);
-  return Object.assign(demo, { address: new URL(url).host });
+  return Object.assign(demo, { address: new URL(url).host, token });
 }
 
 async function assertLeavesNothing(demo, stop) {
@@ -37,6 +39,18 @@ test('it finds the leaks, and Ctrl-C leaves no process behind', async (t) => {
     assert.match(titles, /Shop.Thumbnails.Resize/);
     return true;
   });
+
+  const { token_command } = await (await fetch(`http://${demo.address}/sign-in`)).json();
+  assert.equal((await run(['sh', '-c', `cd / && ${token_command}`])).stdout.trim(), demo.token);
+
+  const { id } = await demo.post('/targets/Shop/snapshots', { values: true, max_pause_ms: 10_000 });
+  const first = async (list) => (await demo.get(`/snapshots/${id}/${list}`)).items[0];
+  assert.match((await first('async')).stack, /Shop.Payments.AskBank/);
+  assert.equal((await first('threads?filter=Warehouse.Pack')).count, 4);
+  assert.equal((await first('waste?kind=empty&filter=Offers')).count, 10_000);
+  const type = await first('types?filter=Shop.SearchResult&sort=-count');
+  const { prefixes } = await demo.get(`/snapshots/${id}/types/${type.id}/values?field=Key`);
+  assert.equal(prefixes.find(({ text }) => text === 'search:shoes:').share, 0.94);
 
   const second = await run(['make', 'demo', `LISTEN=${demo.address}`], { env });
   assert.notEqual(second.code, 0);

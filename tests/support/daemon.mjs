@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { checkResponse } from './openapi.mjs';
 import { BINARY, Child, PATIENCE_MS, eventually, scratchDirectory } from './process.mjs';
 
-const WHOLE_PATH = /^\/(api\/|metrics|healthz)/;
+const WHOLE_PATH = /^\/(api\/|metrics|healthz|sign-in)/;
 
 export class Daemon extends Child {
   /** The token of a role: admin, read or metrics. */
@@ -15,7 +15,7 @@ export class Daemon extends Child {
 
   /**
    * `{ status, headers, body, bytes }`, whatever the status. A path is under /api/v1 unless it starts with
-   * /api/, /metrics or /healthz. `body` is sent as JSON unless it is a string or a Buffer. `token: null` sends none.
+   * /api/, /metrics, /healthz or /sign-in. `body` is sent as JSON unless it is a string or a Buffer. `token: null` sends none.
    */
   async request(method, path, { body, headers = {}, token = this.token() } = {}) {
     const url = new URL(WHOLE_PATH.test(path) ? path : `/api/v1${path}`, this.url);

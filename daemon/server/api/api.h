@@ -27,8 +27,9 @@ struct api_options {
 	struct api_secrets secrets;
 	const char *const *allowed_hosts; /* names that the Host header may carry, besides localhost */
 	size_t allowed_host_count;
-	const char *external_url; /* where users reach the dashboard, for links; its host is allowed. May be
-				     NULL */
+	const char *token_command; /* for the sign-in page. May be NULL */
+	const char *external_url;  /* where users reach the dashboard, for links; its host is allowed. May be
+				      NULL */
 	const char *version;
 	const char *hostname;
 	bool observe_only;

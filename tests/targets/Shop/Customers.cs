@@ -19,6 +19,7 @@ static class Customers
                 await Post("/orders/30");
                 await Post("/carts");
                 await Post("/thumbnails");
+                await Post("/payments");
                 if (visit % 2 == 0) await client.GetStringAsync($"/invoices/{visit}", closing);
                 if (visit % 5 == 0) await Post("/reports");
             }

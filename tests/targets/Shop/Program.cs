@@ -22,6 +22,9 @@ static class Program
         app.MapGet("/invoices/{id}", (int id) => Invoices.ToXml(id));
         app.MapPost("/reports", () => Reports.Render());
         app.MapPost("/thumbnails", () => Thumbnails.Resize());
+        app.MapPost("/payments", Payments.Begin);
+        Search.WarmUp();
+        Warehouse.Open();
 
         await app.StartAsync();
         var address = new Uri(app.Urls.First());

@@ -2,7 +2,7 @@ import { field } from '../../components/dialog.js';
 import { notice } from '../../components/feedback.js';
 import { html, nothing } from '../../components/lit.js';
 import { tokenInHash } from '../../lib/url.js';
-import { session, signIn } from '../../state/api.js';
+import { load, session, signIn } from '../../state/api.js';
 import { brand } from './masthead.js';
 
 /** Takes a whole sign-in link as well as a token. @param {SubmitEvent} event */
@@ -13,13 +13,15 @@ function submit(event) {
 }
 
 export function signInPage() {
+  const { data, error } = load('sign-in');
+  const command = data?.token_command ?? (data || error ? 'heapwatch token' : '…');
   return html`<form class="card sign-in" @submit=${submit}>
     ${brand()}
     <h1>Sign in</h1>
     ${session.refused ? html`<div role="alert">${notice('critical', 'That token was refused. The dashboard takes the admin, read or values token.')}</div>` : nothing}
     <p class="muted">Run this on the machine where heapwatch runs, as the user who started it, and paste what it prints.</p>
-    <pre class="command">heapwatch token</pre>
-    <p class="footnote">If heapwatch was started with <code>--state-dir</code>, add the same option. For <code>make demo</code>, paste the link that it printed.</p>
+    <pre class="command">${command}</pre>
+    ${data?.token_command ? nothing : html`<p class="footnote">If heapwatch was started with <code>--state-dir</code>, add the same option.</p>`}
     ${field('Token', html`<input name="token" type="password" autocomplete="off" required autofocus />`)}
     <button class="button primary">Sign in</button>
   </form>`;

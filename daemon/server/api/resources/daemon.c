@@ -22,6 +22,21 @@ static const struct route health_route = {
 };
 ROUTE(health_route);
 
+static struct error *get_sign_in(struct request *request)
+{
+	return reply_json(
+		request, 200,
+		json_pack("{s:o}", "token_command", value_text(request_api_options(request)->token_command)));
+}
+
+static const struct route sign_in_route = {
+	.method = "GET",
+	.path = "/sign-in",
+	.access = ACCESS_PUBLIC,
+	.handle = get_sign_in,
+};
+ROUTE(sign_in_route);
+
 static json_t *webhooks_json(struct notifier *notifier)
 {
 	struct webhook_status all[MAX_WEBHOOKS];
