@@ -49,6 +49,7 @@ async function confirm(action) {
 test('a signed-out visitor is asked for a token, keeps their address, and with the read token can only look', async () => {
   const visitor = await newPage(browser);
   await visitor.goto(`${daemon.url}/${home}/process`);
+  await visitor.getByText('heapwatch token', { exact: true }).waitFor();
   assert.deepEqual(await accessibilityViolations(visitor), []);
   const signIn = async (token) => {
     await visitor.getByLabel('Token').fill(token);
@@ -145,6 +146,8 @@ test('the class list filters, sorts and pages in its address, and hands over the
     .split('\n');
   assert.equal(csv.length, rows.length + 1);
   assert.match(csv[1], /Ledger\.Entry.*5700/);
+  const share = csv[1].split(',')[csv[0].split(',').indexOf('bytes_percent')];
+  assert.ok(share < 99 && Math.abs(parseFloat(rows[0].Share) - share) <= 0.5, `${rows[0].Share}, ${share}`);
 
   await buttonOf(page, 'Copy as curl').click();
   const env = { PATH: process.env.PATH, HEAPWATCH_TOKEN: daemon.token('read') };

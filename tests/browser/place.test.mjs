@@ -199,6 +199,20 @@ test('a notice shows what the daemon puts between backticks as code', async () =
   await own.close();
 });
 
+test('a notice has no JSON, and no name of a field or of a section', async () => {
+  const { id } = await daemon.snapshot(ledger.pid, { max_pause_ms: 1 });
+  await show(page, `${home}/summary?current=${id}`);
+  assert.match(
+    await page.locator('main').innerText(),
+    /with a longest pause of \d+ ms, under the arrow of Take snapshot/,
+  );
+  const tips = await page.locator('[data-tip]').evaluateAll((all) => all.map((one) => one.dataset.tip));
+  assert.doesNotMatch([await page.locator('body').innerText(), ...tips].join('\n'), /[`{]|max_pause/);
+  const { body } = await daemon.request('GET', `/snapshots/${id}/loh-fragments`);
+  assert.match(body.detail, /^the snapshot has no list of the holes in the large object heap\. /);
+  await daemon.delete(`/snapshots/${id}`);
+});
+
 test('a command of the API reference runs with its body, and a name may be 80 CJK characters', async () => {
   await show(page, '#/api');
   const rename = page.locator('.operation', { hasText: /PATCH\s*\/api\/v1\/snapshots\/\{snapshot\}/ });

@@ -5,6 +5,7 @@ import { html, nothing } from '../components/lit.js';
 import * as format from '../lib/format.js';
 import { snapshotName } from '../lib/selection.js';
 import { path } from '../lib/url.js';
+import { plainText } from '../lib/wording.js';
 import { change } from '../state/api.js';
 import { route } from '../state/router.js';
 import { showSnapshot } from '../state/selection.js';
@@ -23,7 +24,7 @@ export function obstacle({ status, target }, capability) {
   return (
     readOnly(status) ??
     (lacking
-      ? [lacking.reason, lacking.remedy].filter(Boolean).map(format.sentence).join('\n').replaceAll('`', '') ||
+      ? plainText([lacking.reason, lacking.remedy].filter(Boolean).map(format.sentence).join('\n')) ||
         'Not available for this process.'
       : null)
   );

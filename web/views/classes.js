@@ -1,4 +1,11 @@
-import { bytesChangeColumn, bytesColumn, countChangeColumn, countColumn, textColumn } from '../components/columns.js';
+import {
+  bytesChangeColumn,
+  bytesColumn,
+  countChangeColumn,
+  countColumn,
+  numberColumn,
+  textColumn,
+} from '../components/columns.js';
 import { segmented } from '../components/controls.js';
 import { empty } from '../components/feedback.js';
 import { bar, clipped, size, typeName } from '../components/figures.js';
@@ -36,8 +43,10 @@ export function classesView(scope) {
   remember('ofVisit', `classes of ${scope.target.id}`, { filter, sort, page, generation });
   /** @type {[string, string][]} */
   const heaps = HEAPS.map((heap) => [heap, labelOf(heap)]);
-  /** @type {import('../components/columns.js').Column['cell']} */
-  const shareBar = (row, { totals }) => bar(format.share(row.bytes, totals?.bytes), generation || 'current');
+  const shareCell = (/** @type {Api.Type} */ { bytes_percent }) => {
+    const share = format.share(bytes_percent, 100);
+    return html`<span class="share">${bar(share, generation || 'current')}${format.percent(share)}</span>`;
+  };
   const changes = [
     countChangeColumn('change.count', 'Count change', { width: 120 }),
     bytesChangeColumn('change.bytes', 'Size change'),
@@ -60,11 +69,11 @@ export function classesView(scope) {
       textColumn('module', 'Assembly', { width: 220, optional: true }),
       countColumn('count', 'Count'),
       bytesColumn('bytes', 'Size', { tip: explain('base_size') }),
-      textColumn('share', 'Share', {
-        width: 110,
-        sort: false,
-        tip: 'Of the size of all the classes listed.',
-        cell: shareBar,
+      numberColumn('bytes_percent', 'Share', {
+        width: 150,
+        sort: 'bytes',
+        tip: 'Of the live bytes in the chosen heaps, whatever the filter.',
+        cell: shareCell,
       }),
       ...(scope.baseline ? changes : []),
     ],

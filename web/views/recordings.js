@@ -2,6 +2,7 @@
 import { button, menu, menuItem } from '../components/controls.js';
 import { ask, field } from '../components/dialog.js';
 import { html, nothing } from '../components/lit.js';
+import { prose } from '../components/prose.js';
 import * as format from '../lib/format.js';
 import { snapshotName } from '../lib/selection.js';
 import { formatRoute, path } from '../lib/url.js';
@@ -41,7 +42,7 @@ const durationOf = ({ seconds }) => ({ duration_seconds: Number(seconds) || unde
 /** @param {Api.Target} target @param {string} kind */
 async function start(target, kind) {
   const recording = recordingOf(target, kind);
-  const terms = html`<p>${recording?.cost}</p><p class="muted">${PURPOSES[kind]}</p>${durationField(recording)}`;
+  const terms = html`<p>${prose(recording?.cost)}</p><p class="muted">${PURPOSES[kind]}</p>${durationField(recording)}`;
   const answer = await ask(`Record ${kind} in ${target.name}?`, terms, 'Start recording');
   if (!answer) return;
   await runTask(`Record ${kind}`, async (report) => {
@@ -60,8 +61,8 @@ const stop = (target, kind) =>
 /** @param {Api.Target} target */
 async function startLeakHunt(target) {
   const terms = html`<p>This takes the baseline, and records identity and allocations. They end by themselves, with a closing snapshot.</p>
-    <p><b>Identity.</b> ${recordingOf(target, 'identity')?.cost}</p>
-    <p><b>Allocations.</b> ${recordingOf(target, 'allocations')?.cost}</p>
+    <p><b>Identity.</b> ${prose(recordingOf(target, 'identity')?.cost)}</p>
+    <p><b>Allocations.</b> ${prose(recordingOf(target, 'allocations')?.cost)}</p>
     ${durationField(recordingOf(target, 'identity'))}`;
   const answer = await ask(`Start a leak hunt in ${target.name}?`, terms, 'Start leak hunt');
   if (!answer) return;
@@ -112,7 +113,8 @@ export function recordMenu(scope) {
     if (state === 'running' || state === 'starting')
       return menuItem(
         `Stop recording ${kind}`,
-        seconds_left == null ? 'Runs until it is stopped.' : `Ends in ${format.seconds(seconds_left)}.`,
+        (seconds_left == null ? 'Runs until it is stopped.' : `Ends in ${format.seconds(seconds_left)}.`) +
+          (target.runtime ? '' : ' In a native process it cannot start again.'),
         () => stop(target, kind),
       );
     return menuItem(

@@ -165,6 +165,31 @@ struct error *snapshot_optional_section(struct snapshot *snapshot, const struct 
 				    : handle_load(snapshot, NULL, type, ret);
 }
 
+/* A section in a user's words, and the part of a capture that gives it. */
+struct section_term {
+	const char *section, *words, *part;
+};
+
+static const struct section_term *term_of(const struct section_type *type)
+{
+	static const struct section_term terms[] = {
+		{ "memory", "figures on resident memory", "regions" },
+		{ "regions", "list of memory regions", "regions" },
+		{ "modules", "list of native modules", "regions" },
+		{ "heap", "managed heap", "heap" },
+		{ "types", "classes", "heap" },
+		{ "graph", "object graph", "heap" },
+		{ "assemblies", "list of assemblies", "heap" },
+		{ "threads", "managed threads", "heap" },
+		{ "loh_fragments", "list of the holes in the large object heap", "heap" },
+		{ NULL, "data for this", "heap" },
+	};
+	const struct section_term *term = terms;
+	while (term->section && strcmp(term->section, type->name) != 0)
+		term++;
+	return term;
+}
+
 static struct error *explain_absence(struct snapshot *snapshot, const struct section_type *type)
 {
 	const struct snapshot_entry *entry = &snapshot->entry;
@@ -174,13 +199,16 @@ static struct error *explain_absence(struct snapshot *snapshot, const struct sec
 				 " was dropped to stay within --max-disk; its "
 				 "summary and classes remain. Name a snapshot to keep its graph",
 				 entry->number);
+	const struct section_term *term = term_of(type);
 	const struct capture *capture = NULL;
-	if (!entry->has_heap && type != &capture_section)
+	if (type != &capture_section)
 		TRY(snapshot_optional_section(snapshot, &capture_section, &capture));
-	const struct capture_part *heap = capture ? capture_find_part(capture, "heap") : NULL;
-	if (heap && heap->reason)
-		return error_new(ERROR_CONFLICT, "the snapshot has no %s part: %s", type->name, heap->reason);
-	return error_new(ERROR_CONFLICT, "the snapshot has no %s part", type->name);
+	const struct capture_part *part = capture ? capture_find_part(capture, term->part) : NULL;
+	const char *reason = part ? part->reason : NULL;
+	if (!reason && capture && capture->method == CAPTURE_GCDUMP)
+		reason = capture->method_reason;
+	return error_new(ERROR_CONFLICT, "the snapshot has no %s%s%s", term->words, reason ? ". " : "",
+			 reason ?: "");
 }
 
 struct error *snapshot_section(struct snapshot *snapshot, const struct section_type *type, void *ret)

@@ -30,7 +30,7 @@ function figureColumns(kind, measure) {
   const field = `${kind}_${measure}`;
   const options = { detail: measure === 'bytes' ? 'Bytes' : 'Allocations', tip: explain(kind), width: 100 };
   /** @type {import('../../components/columns.js').Column['cell']} */
-  const cell = (row, { totals }) => format.percent(format.share(row[field], totals?.[measure]));
+  const cell = (row) => format.percent(format.share(row[`${field}_percent`], 100));
   return [
     (measure === 'bytes' ? bytesColumn : countColumn)(field, format.words(kind), options),
     numberColumn(`${field}_share`, format.words(kind), {

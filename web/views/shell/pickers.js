@@ -12,6 +12,7 @@ import {
   wasRunning,
 } from '../../lib/selection.js';
 import { formatRoute, path } from '../../lib/url.js';
+import { plainText } from '../../lib/wording.js';
 import { load } from '../../state/api.js';
 import { loadSnapshots, loadTargets } from '../../state/live.js';
 import { navigate, route } from '../../state/router.js';
@@ -71,10 +72,12 @@ function baselineOptions({ target, snapshots }, chosen) {
 
 /** How a snapshot was taken. @param {Api.Snapshot} snapshot */
 function captureFacts({ capture, cause, cause_detail, taken_at }) {
-  const gaps = lackingParts({ capture }).map((part) => `${format.words(part.name)}: ${part.reason ?? part.state}`);
+  const gaps = lackingParts({ capture }).map(
+    (part) => `${format.words(part.name)}: ${plainText(part.reason ?? part.state)}`,
+  );
   return html`<div class="end muted">
     <span data-tip=${cause_detail ?? nothing}>${format.words(cause)}, ${format.ago(taken_at)}</span>
-    ${capture.method ? html`· ${term(capture.method, capture.method, capture.method_reason)}` : nothing}
+    ${capture.method ? html`· ${term(capture.method, capture.method, capture.method_reason && plainText(capture.method_reason))}` : nothing}
     ${capture.method && capture.pause_ms != null ? html`· ${term('pause', `paused ${format.milliseconds(capture.pause_ms)}`)}` : nothing}
     ${capture.complete ? badge('Complete', 'good') : badge('Incomplete', 'warning', gaps.join('\n'))}
   </div>`;
