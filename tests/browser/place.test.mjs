@@ -199,7 +199,7 @@ test('a notice shows what the daemon puts between backticks as code', async () =
   await own.close();
 });
 
-test('a notice has no JSON, and no name of a field or of a section', async () => {
+test('a snapshot with no heap says why in the dashboard’s words, and hides nothing as the baseline', async () => {
   const { id } = await daemon.snapshot(ledger.pid, { max_pause_ms: 1 });
   await show(page, `${home}/summary?current=${id}`);
   assert.match(
@@ -210,6 +210,10 @@ test('a notice has no JSON, and no name of a field or of a section', async () =>
   assert.doesNotMatch([await page.locator('body').innerText(), ...tips].join('\n'), /[`{]|max_pause/);
   const { body } = await daemon.request('GET', `/snapshots/${id}/loh-fragments`);
   assert.match(body.detail, /^the snapshot has no list of the holes in the large object heap\. /);
+  await show(page, `${home}/classes?current=${first.id}&baseline=${id}`);
+  await page.getByText('since the baseline has no managed heap').waitFor();
+  assert.ok((await rowsOf(page, 'Classes')).length > 10);
+  await show(page, '#/');
   await daemon.delete(`/snapshots/${id}`);
 });
 

@@ -179,6 +179,16 @@ test('values', async (t) => {
     await checkTabs();
     await importFile(file, false);
     await page.getByText('It had been imported before').waitFor();
+
+    const dump = page.url().match(/current=([\w-]+)/)[1];
+    for (const [view, table] of [
+      ['memory', 'Regions'],
+      ['threads', 'Threads'],
+    ]) {
+      await show(page, `#/targets/${snapshot.target}/${view}?current=${snapshot.id}&baseline=${dump}`);
+      await page.getByText('since the baseline is a .gcdump').waitFor();
+      await tableOf(page, table).waitFor();
+    }
   });
 
   await t.test('a sample says that it is one', async () => {

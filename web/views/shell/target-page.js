@@ -2,6 +2,7 @@
 import { button } from '../../components/controls.js';
 import { empty, loaded, notice } from '../../components/feedback.js';
 import { html, keyed, nothing } from '../../components/lit.js';
+import { baselineGap, comparableScope } from '../../lib/baselines.js';
 import { dumpOf, lacksView } from '../../lib/dumps.js';
 import * as format from '../../lib/format.js';
 import { lackingParts, NO_BASELINE, selectSnapshots, wasRunning } from '../../lib/selection.js';
@@ -142,7 +143,10 @@ function content(scope, { currentId, baselineId }, view) {
           snapshotButton(scope),
         );
       }
-      return view.draw(snapshotScope(scope, current));
+      const both = snapshotScope(scope, current);
+      const gap = baselineGap(both, view);
+      return html`${gap ? notice('info', `No changes are shown, since the baseline ${gap}.`) : nothing}
+        ${view.draw(comparableScope(both, view))}`;
     },
   );
 }

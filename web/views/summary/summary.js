@@ -3,6 +3,7 @@ import { card } from '../../components/figures.js';
 import { html, nothing } from '../../components/lit.js';
 import { pie } from '../../components/pie.js';
 import { prose } from '../../components/prose.js';
+import { comparableScope } from '../../lib/baselines.js';
 import { dumpOf, lacksView } from '../../lib/dumps.js';
 import * as format from '../../lib/format.js';
 import { lackingParts } from '../../lib/selection.js';
@@ -44,7 +45,8 @@ function categoriesCard({ current, baseline, href }) {
 /** @param {Scope} scope */
 function heapCards(scope) {
   const details = (/** @type {string} */ view) => html`<a href=${scope.href(view)}>Details</a>`;
-  if (lacksView(scope.current, 'summary/loh')) return [liveObjectsCard(scope, 'half'), largestClassesCard(scope)];
+  const largest = largestClassesCard(comparableScope(scope, { name: 'classes', needs: 'heap' }));
+  if (lacksView(scope.current, 'summary/loh')) return [liveObjectsCard(scope, 'half'), largest];
   return [
     liveObjectsCard(scope),
     card('LOH fragmentation', lohFigures(scope, true), {
@@ -53,7 +55,7 @@ function heapCards(scope) {
     }),
     card('Assemblies', assemblyChart(scope), { kind: 'third', aside: details('assemblies') }),
     breakdownCard(scope),
-    largestClassesCard(scope),
+    largest,
     generationsCard(scope),
   ];
 }
@@ -62,6 +64,6 @@ function heapCards(scope) {
 export function summaryView(scope) {
   const dump = dumpOf(scope.current);
   return html`${gaps(scope.current)} ${findings(scope)}
-    <div class="grid">${scope.current.live_bytes == null ? categoriesCard(scope) : heapCards(scope)}${dump ? nothing : unmanagedCard(scope)}${resourcesCard(scope)}</div>
+    <div class="grid">${scope.current.live_bytes == null ? categoriesCard(scope) : heapCards(scope)}${dump ? nothing : unmanagedCard(comparableScope(scope, { name: 'unmanaged', needs: 'snapshot' }))}${resourcesCard(scope)}</div>
     ${dump ? html`<p class="footnote">This was read from a ${dump.name}. What only a running process can tell, such as its resident memory, is left out.</p>` : nothing}`;
 }
