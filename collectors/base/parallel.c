@@ -59,7 +59,8 @@ static void run(struct tasks tasks, size_t thread_count, void *(*helper)(void *t
 	if (!tasks.count)
 		return;
 	tasks.next = 1;
-	while (started + 1 < MIN(thread_count, tasks.count) && !pthread_create(&threads[started], NULL, helper, &tasks))
+	while (started + 1 < MIN(thread_count, tasks.count) &&
+	       !pthread_create(&threads[started], NULL, helper, &tasks))
 		started++;
 	tasks.task(tasks.context, 0);
 	take_tasks(&tasks);
@@ -91,13 +92,15 @@ struct division {
 static void run_part(void *context, size_t index)
 {
 	const struct division *division = context;
-	division->work(division->context, (struct part){ index, division->count * index / division->part_count,
-							 division->count * (index + 1) / division->part_count });
+	division->work(division->context,
+		       (struct part){ index, division->count * index / division->part_count,
+				      division->count * (index + 1) / division->part_count });
 }
 
 size_t run_in_parts(size_t count, void (*work)(void *context, struct part part), void *context)
 {
-	struct division division = { work, context, count, MAX(MIN(count / MIN_PART_SIZE, (size_t)MAX_PARTS), (size_t)1) };
+	struct division division = { work, context, count,
+				     MAX(MIN(count / MIN_PART_SIZE, (size_t)MAX_PARTS), (size_t)1) };
 	run_in_parallel(division.part_count, run_part, &division);
 	return division.part_count;
 }
@@ -114,7 +117,8 @@ static void keep_part(void *context, struct part part)
 {
 	struct keeping *keeping = context;
 	keeping->firsts[part.index] = part.first;
-	keeping->kept[part.index] = keeping->keep(keeping->context, part, keeping->items + part.first * keeping->item_size);
+	keeping->kept[part.index] =
+		keeping->keep(keeping->context, part, keeping->items + part.first * keeping->item_size);
 }
 
 size_t keep_in_parts(size_t count, size_t (*keep)(void *context, struct part part, void *out), void *context,
@@ -124,8 +128,8 @@ size_t keep_in_parts(size_t count, size_t (*keep)(void *context, struct part par
 	size_t part_count = run_in_parts(count, keep_part, &keeping), total = 0;
 	for (size_t i = 0; i < part_count; total += keeping.kept[i++]) {
 		if (keeping.kept[i] && total != keeping.firsts[i])
-			memmove(keeping.items + total * item_size, keeping.items + keeping.firsts[i] * item_size,
-				keeping.kept[i] * item_size);
+			memmove(keeping.items + total * item_size,
+				keeping.items + keeping.firsts[i] * item_size, keeping.kept[i] * item_size);
 	}
 	return total;
 }

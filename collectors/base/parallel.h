@@ -1,6 +1,6 @@
 /*
- * Work for several processors. The caller takes part at its own priority. The other threads have a low one, so
- * that they use only what the application that we watch leaves idle.
+ * Work for several processors. The caller takes part at its own priority. The other threads have a low one,
+ * so that they use only what the application that we watch leaves idle.
  */
 #pragma once
 
@@ -15,7 +15,8 @@ void parallel_limit_threads(size_t count);
 
 typedef void parallel_task(void *context, size_t index);
 
-/* Starts the tasks in order, each as a thread comes free. With one thread, each ends before the next begins. */
+/* Starts the tasks in order, each as a thread comes free. With one thread, each ends before the next begins.
+ */
 void run_in_parallel(size_t count, parallel_task *task, void *context);
 /* Likewise, with every thread at the caller's priority: for work that a stopped target waits for. */
 void run_urgently(size_t count, parallel_task *task, void *context);

@@ -1,9 +1,9 @@
 #include "heap/layered_memory.h"
 
 #include "base/cleanup.h"
+#include "base/io.h"
 #include "base/util.h"
 #include "heap/page_cache.h"
-#include "base/io.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -27,8 +27,10 @@ static const struct memory_extent *extent_from(const struct memory_layer *layer,
 	return layer->extents + low;
 }
 
-/* The highest layer that holds the address, or NULL. `*size` is cut to what lies together there, and in no higher one. */
-static const struct memory_layer *locate(const struct layered_memory *memory, uint64_t address, size_t *size, uint64_t *ret_offset)
+/* The highest layer that holds the address, or NULL. `*size` is cut to what lies together there, and in no
+ * higher one. */
+static const struct memory_layer *locate(const struct layered_memory *memory, uint64_t address, size_t *size,
+					 uint64_t *ret_offset)
 {
 	for (size_t i = memory->layer_count; i--;) {
 		const struct memory_layer *layer = &memory->layers[i];
@@ -47,7 +49,8 @@ static const struct memory_layer *locate(const struct layered_memory *memory, ui
 	return NULL;
 }
 
-static size_t read_from_one_layer(const struct layered_memory *memory, uint64_t address, void *out, size_t size)
+static size_t read_from_one_layer(const struct layered_memory *memory, uint64_t address, void *out,
+				  size_t size)
 {
 	uint64_t offset = 0;
 	const struct memory_layer *layer = locate(memory, address, &size, &offset);
@@ -65,7 +68,8 @@ static const void *layered_view(const struct memory_reader *reader, uint64_t add
 {
 	uint64_t offset = 0;
 	size_t size = SIZE_MAX;
-	const struct memory_layer *layer = locate(CONTAINER_OF(reader, struct layered_memory, reader), address, &size, &offset);
+	const struct memory_layer *layer =
+		locate(CONTAINER_OF(reader, struct layered_memory, reader), address, &size, &offset);
 	if (!layer || offset >= layer->mapped_size)
 		return NULL;
 	*ret_size = MIN(size, layer->mapped_size - offset);
@@ -90,8 +94,8 @@ void layered_memory_close(struct layered_memory *memory)
 {
 	for (size_t i = 0; i < memory->layer_count; i++) {
 		if (memory->layers[i].mapped)
-munmap((void *)memory->layers[i].mapped, memory->layers[i].mapped_size);
-close(memory->layers[i].fd);
+			munmap((void *)memory->layers[i].mapped, memory->layers[i].mapped_size);
+		close(memory->layers[i].fd);
 		free(memory->layers[i].extents);
 	}
 	*memory = layered_memory_empty();
@@ -138,7 +142,8 @@ struct error *layered_memory_push(struct layered_memory *memory, int fd, const s
 	int kept_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (kept_fd < 0)
 		return error_os(errno, "keeping the target's memory open");
-	memory->layers[memory->layer_count++] = (struct memory_layer){ kept_fd, TAKE_PTR(copy), count, NULL, 0 };
+	memory->layers[memory->layer_count++] =
+		(struct memory_layer){ kept_fd, TAKE_PTR(copy), count, NULL, 0 };
 	return NULL;
 }
 
@@ -159,7 +164,8 @@ void layered_memory_map_top(struct layered_memory *memory)
 {
 	struct memory_layer *layer = &memory->layers[memory->layer_count - 1];
 	struct stat file;
-	if (fstat(layer->fd, &file) == 0 && (layer->mapped = io_map_for_huge_pages(layer->fd, (size_t)file.st_size, PROT_READ)))
+	if (fstat(layer->fd, &file) == 0 &&
+	    (layer->mapped = io_map_for_huge_pages(layer->fd, (size_t)file.st_size, PROT_READ)))
 		layer->mapped_size = (size_t)file.st_size;
 }
 
@@ -172,8 +178,8 @@ void layered_memory_discard(const struct layered_memory *memory, struct heap_ran
 			uint64_t from = subtract_or_zero(range.start, extent->address),
 				 to = MIN(range.end - extent->address, extent->size);
 			if (extent->offset < EXTENT_MISSING)
-fallocate(layer->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-				  (off_t)(extent->offset + from), (off_t)(to - from));
+				fallocate(layer->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+					  (off_t)(extent->offset + from), (off_t)(to - from));
 		}
 	}
 }

@@ -12,11 +12,11 @@
 enum { MAX_MEMORY_LAYERS = 4 };
 
 struct memory_layer {
-int fd;
+	int fd;
 	struct memory_extent *extents; /* sorted and disjoint */
 	size_t extent_count;
-const char *mapped; /* the whole file, or NULL */
-size_t mapped_size;
+	const char *mapped; /* the whole file, or NULL */
+	size_t mapped_size;
 };
 
 /* Any number of threads may read it, while none changes it. */

@@ -5,7 +5,8 @@
 
 #include "model/section.h"
 
-static const char *const method_names[] = { "auto", "fork", "copy", "events", "none", "core", "gcdump", "precopy" };
+static const char *const method_names[] = { "auto", "fork", "copy",   "events",
+					    "none", "core", "gcdump", "precopy" };
 static const char *const state_names[] = { "complete", "partial", "missing", "not_applicable" };
 
 static const struct field part_fields[] = {
@@ -48,7 +49,7 @@ bool capture_method_can_be_asked(enum capture_method method)
 bool capture_method_parse(const char *name, enum capture_method *ret)
 {
 	for (enum capture_method method = CAPTURE_AUTO; method < CAPTURE_METHOD_COUNT; method++) {
-if (capture_method_can_be_asked(method) && !strcasecmp(name, method_names[method])) {
+		if (capture_method_can_be_asked(method) && !strcasecmp(name, method_names[method])) {
 			*ret = method;
 			return true;
 		}

@@ -18,8 +18,8 @@ enum capture_method {
 	CAPTURE_NONE, /* the heap was not read */
 	CAPTURE_CORE, /* these two were read from a file */
 	CAPTURE_GCDUMP,
-CAPTURE_PRECOPY,
-CAPTURE_METHOD_COUNT
+	CAPTURE_PRECOPY,
+	CAPTURE_METHOD_COUNT
 };
 
 enum capture_part_state {

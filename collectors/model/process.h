@@ -37,8 +37,8 @@ struct container_identity {
 };
 
 /*
- * The names are sampling, container_limit, regions, heap_precopy, heap_fork, heap_copy, heap_events, gc_events, force_gc,
- * recordings, page_map.
+ * The names are sampling, container_limit, regions, heap_precopy, heap_fork, heap_copy, heap_events,
+ * gc_events, force_gc, recordings, page_map.
  */
 struct capability {
 	const char *name;

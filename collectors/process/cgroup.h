@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/cleanup.h"
-#include "process/process.h"
 #include "base/unknown.h"
+#include "process/process.h"
 
 struct cgroup {
 	int version;	    /* 1, 2, or 0 when the process has no such cgroup that we can see */

@@ -28,7 +28,7 @@ static const struct {
 	{ "Private_Clean:", offsetof(struct mapping, private_clean_bytes) },
 	{ "Private_Dirty:", offsetof(struct mapping, private_dirty_bytes) },
 	{ "LazyFree:", offsetof(struct mapping, lazily_freed_bytes) },
-{ "Shared_Hugetlb:", offsetof(struct mapping, hugetlb_bytes) },
+	{ "Shared_Hugetlb:", offsetof(struct mapping, hugetlb_bytes) },
 	{ "Private_Hugetlb:", offsetof(struct mapping, hugetlb_bytes) },
 };
 

@@ -26,7 +26,7 @@ struct mapping {
 	uint64_t resident_bytes, proportional_bytes, anonymous_bytes, swap_bytes;
 	uint64_t shared_clean_bytes, shared_dirty_bytes, private_clean_bytes, private_dirty_bytes;
 	uint64_t lazily_freed_bytes;
-uint64_t hugetlb_bytes; /* which the kernel leaves out of resident_bytes */
+	uint64_t hugetlb_bytes; /* which the kernel leaves out of resident_bytes */
 };
 
 /* In ascending order and without overlaps, even if the address space changed while it was read. */

@@ -3,9 +3,8 @@
 #include <unistd.h>
 
 #include "base/util.h"
-#include "regions/scan.h"
 #include "process/pagemap_scan.h"
-
+#include "regions/scan.h"
 
 enum { BATCH = 512 };
 

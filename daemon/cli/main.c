@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/helpers.h"
-#include "base/parallel.h"
 #include "process/cgroup.h"
 
 static const struct command *find_command(const char *name)
@@ -77,7 +77,8 @@ static void fit_threads_to_cpu_limit(void)
 {
 	_cleanup_process_ struct process self = PROCESS_INIT;
 	struct cgroup cgroup;
-	_cleanup_error_ struct error *unknown = process_open(getpid(), 0, &self) ?: cgroup_locate_controller(&self, "cpu", &cgroup);
+	_cleanup_error_ struct error *unknown =
+		process_open(getpid(), 0, &self) ?: cgroup_locate_controller(&self, "cpu", &cgroup);
 
 	if (!unknown)
 		parallel_limit_threads(cpu_quota_processors(cgroup_read_cpu_quota(&cgroup)));
@@ -86,7 +87,7 @@ static void fit_threads_to_cpu_limit(void)
 int main(int argc, char **argv)
 {
 	fit_threads_to_cpu_limit();
-helper_run_if_asked(helpers, argc, argv);
+	helper_run_if_asked(helpers, argc, argv);
 	fill_standard_descriptors();
 	if (argc < 2) {
 		help_print_overview(stderr);

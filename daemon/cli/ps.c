@@ -46,7 +46,8 @@ static void fill_row(const struct process_description *process, struct arena *ar
 	cells[USER] = printable(process->user ?: arena_printf(arena, "%u", process->uid), arena);
 	cells[RESIDENT] = printable(units_size(process->resident_bytes).text, arena);
 	cells[CONTAINER] = printable(container_label(&process->container, arena), arena);
-	cells[HEAP] = can(process, "heap_precopy") ? "precopy" : can(process, "heap_fork")	    ? "fork"
+	cells[HEAP] = can(process, "heap_precopy")  ? "precopy"
+		      : can(process, "heap_fork")   ? "fork"
 		      : can(process, "heap_copy")   ? "copy"
 		      : can(process, "heap_events") ? "events"
 						    : "no";

@@ -51,7 +51,7 @@ static const struct field needs_fields[] = {
 	FIELD_ENUM(struct heap_needs, young_bytes, PLAN_MAX_FIGURE),
 	FIELD_ENUM(struct heap_needs, layout_ns, PLAN_MAX_FIGURE),
 	FIELD_NULLABLE(struct heap_needs, precopy_refusal),
-FIELD_NULLABLE(struct heap_needs, fork_refusal),
+	FIELD_NULLABLE(struct heap_needs, fork_refusal),
 	FIELD_NULLABLE(struct heap_needs, stop_refusal),
 };
 const struct record_type heap_needs_record = RECORD_TYPE(struct heap_needs, needs_fields);
@@ -62,8 +62,8 @@ static const struct field plan_fields[] = {
 	FIELD(struct capture_plan, buffer_bytes),
 	FIELD(struct capture_plan, walker_bytes),
 	FIELD(struct capture_plan, young_copy_bytes),
-FIELD(struct capture_plan, last_round_bytes),
-FIELD(struct capture_plan, may_give_way),
+	FIELD(struct capture_plan, last_round_bytes),
+	FIELD(struct capture_plan, may_give_way),
 	FIELD_NULLABLE(struct capture_plan, reason),
 };
 const struct record_type capture_plan_record = RECORD_TYPE(struct capture_plan, plan_fields);

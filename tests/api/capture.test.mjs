@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import {
+  STOPPING_METHODS,
   assertExact,
   assertUnharmed,
   childrenOf,
@@ -44,7 +45,7 @@ test('100 captures of a busy target are all exact, and leave no zombie', async (
       const args = ['objects=4000', 'busy=1', 'background_gc_ms=150'];
       const { target, daemon, pid } = await watch(each, { ...flavour, env, args });
       for (let i = 0; i < 100 / flavours.length; i++) {
-        const method = i % 4 === 3 ? 'copy' : 'fork';
+        const method = STOPPING_METHODS[(i % 5) % STOPPING_METHODS.length];
         const snapshot = await daemon.snapshot(pid, { method });
         await assertExact(daemon, snapshot, target);
         assert.equal(snapshot.capture.method, method);
@@ -80,7 +81,7 @@ test('--observe-only stops nothing, whatever is asked', async (t) => {
   assert.equal(snapshot.capture.pause_ms, 0);
 });
 
-test('a seccomp filter decides between fork and copy', async (t) => {
+test('a seccomp filter that forbids precopy decides between fork and copy', async (t) => {
   const own = readFileSync('/proc/self/status', 'utf8');
   const hasSysAdmin = (BigInt(`0x${own.match(/CapEff:\s+(\w+)/)[1]}`) >> 21n) & 1n;
   const canReadFilters = hasSysAdmin && /Seccomp:\s+0/.test(own);
@@ -90,8 +91,9 @@ test('a seccomp filter decides between fork and copy', async (t) => {
     await assertExact(daemon, snapshot, target);
     const forks = canReadFilters && policy === 'container';
     assert.equal(snapshot.capture.method, forks ? 'fork' : 'copy');
+    assert.match(snapshot.capture.method_reason, /`precopy` cannot be used/);
     if (!forks) {
-      assert.match(snapshot.capture.method_reason, /seccomp filter/);
+      assert.match(snapshot.capture.method_reason, /`fork` cannot be used[^.]*seccomp filter/);
       assertLacksHeap(await daemon.snapshot(pid, { method: 'fork' }), /seccomp filter/);
     }
     await assertUnharmed(target);
@@ -103,20 +105,22 @@ test("fork takes none of the last tasks that a target's user may have", NEEDS_RO
   const target = own(t, await startContainer({ inside: user }));
   const pid = target.hostPid;
   const daemon = own(t, await startDaemon({ pids: [pid] }));
-  const captureWithSpare = async (tasks) => {
+  const forkWithSpare = async (tasks) => {
     const limit = `--nproc=${threadsOf(pid).length + tasks}:`;
     assert.equal((await run([...user, 'prlimit', '--pid', pid, limit])).code, 0);
-    return (await assertExactSnapshot(daemon, target, pid)).capture;
+    return daemon.snapshot(pid, { method: 'fork' });
   };
-  assert.equal((await captureWithSpare(30)).method, 'fork');
-  const { method, method_reason } = await captureWithSpare(4);
-  assert.equal(method, 'copy');
-  assert.match(method_reason, /RLIMIT_NPROC/);
+  await assertExactSnapshot(daemon, target, pid);
+  assert.ok((await forkWithSpare(30)).capture.complete);
+  assertLacksHeap(await forkWithSpare(4), /RLIMIT_NPROC/);
+  await assertExactSnapshot(daemon, target, pid);
 });
 
 test('nor of those that its cgroup may have', await needsCgroup('pids'), async (t) => {
   const cgroup = createCgroup(1000, 'pids');
-  const { target, daemon, pid } = await watch(t, { wrapper: cgroup.wrapper });
+  const { target, daemon, pid } = await watch(t, {
+    wrapper: [...cgroup.wrapper, nativePath('sandboxed'), 'container'],
+  });
   t.after(() => cgroup.remove());
   assert.equal((await daemon.snapshot(pid)).capture.method, 'fork');
   cgroup.setLimit(threadsOf(pid).length + 4);
@@ -150,13 +154,13 @@ test('without ptrace, the runtime walks its own heap', async (t) => {
 
 test('a target that is pid 1 is exact, and can exit while its image lives', async (t) => {
   const { target, daemon, pid } = await watch(t, { wrapper: OWN_PID_NAMESPACE, args: ['objects=1000000'] });
-  for (const method of ['fork', 'copy']) await assertExact(daemon, await daemon.snapshot(pid, { method }), target);
+  for (const method of STOPPING_METHODS) await assertExact(daemon, await daemon.snapshot(pid, { method }), target);
   await assertUnharmed(target, pid);
 
   // The walker is held, so that the capture cannot end first.
   const answer = await eventually(async () => {
     let pending = true;
-    const body = { max_pause_ms: 10_000 };
+    const body = { method: 'fork', max_pause_ms: 10_000 };
     const response = daemon.request('POST', `/targets/${pid}/snapshots`, { body }).finally(() => (pending = false));
     await eventually(() => !pending || childrenOf(pid).length, { interval: 1 });
     const walker = descendantsOf(daemon.pid).find(({ name }) => name.endsWith('walke'));

@@ -192,7 +192,7 @@ describe('the command line', { concurrency: 3 }, () => {
     const [only, ...others] = JSON.parse(await shell.ask(''));
     assert.deepEqual([only.name, parseInt(only.runtime.version), others], ['KnownHeap', NEWEST_RUNTIME, []]);
     const { stdout } = await shell.finished();
-    assert.match(stdout, new RegExp(`^ *${only.pid} +KnownHeap .* (fork|copy) +no +no$`, 'm'));
+    assert.match(stdout, new RegExp(`^ *${only.pid} +KnownHeap .* (precopy|fork|copy) +no +no$`, 'm'));
     assert.match(stdout, /lacks .*force_gc.*\n.*\n.*DOTNET_EnableDiagnostics=0/);
   });
 });

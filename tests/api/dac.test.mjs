@@ -5,7 +5,7 @@ import { chmodSync, chownSync, copyFileSync, mkdirSync, readFileSync, renameSync
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { assertExact, heapPart, startKnownHeap } from '../support/capture.mjs';
+import { FIRST_METHOD, assertExact, heapPart, startKnownHeap } from '../support/capture.mjs';
 import { startDaemon } from '../support/daemon.mjs';
 import {
   DAC,
@@ -20,7 +20,6 @@ import { BINARY, eventually, run, scratchDirectory } from '../support/process.mj
 import { NEEDS_ROOT, capabilitiesOf, own } from '../support/reach.mjs';
 import { RUNTIMES, dotnetRoot } from '../support/target.mjs';
 
-const SHORT_PAUSE = process.arch === 'x64' ? 'fork' : 'copy';
 const STRANGER = 4321;
 const NO_PROXY = { no_proxy: '*' };
 
@@ -32,14 +31,14 @@ async function assertReadWithoutGc(daemon, target) {
   const { gcs } = await target.figures();
   await daemon.target(target.pid);
   const snapshot = await daemon.snapshot(target.pid);
-  assert.equal(snapshot.capture.method, SHORT_PAUSE, snapshot.capture.method_reason);
+  assert.equal(snapshot.capture.method, FIRST_METHOD, snapshot.capture.method_reason);
   await assertExact(daemon, snapshot, target);
   assert.equal((await target.figures()).gcs, gcs);
 }
 
 /** Why `heapwatch snapshot` with these flags reads no heap, or null if it does. */
 async function refusal(target, ...flags) {
-  const command = [BINARY, 'snapshot', target.pid, '--json', '--method', SHORT_PAUSE, '--max-pause', '10s', ...flags];
+  const command = [BINARY, 'snapshot', target.pid, '--json', '--method', FIRST_METHOD, '--max-pause', '10s', ...flags];
   const { stdout, stderr } = await run(command, { env: NO_PROXY });
   assert.ok(stdout, stderr);
   return heapPart(JSON.parse(stdout)).reason;

@@ -1,7 +1,7 @@
 // A target near a real memory limit, with the default settings. tests/soak/limits.mjs does the same at full size.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { assertExact, assertUnharmed, childrenOf, descendantsOf, heapPart } from '../support/capture.mjs';
+import { FIRST_METHOD, assertExact, assertUnharmed, childrenOf, descendantsOf, heapPart } from '../support/capture.mjs';
 import { needsCgroup } from '../support/cgroup.mjs';
 import { watchInContainer } from '../support/container.mjs';
 import { eventually } from '../support/process.mjs';
@@ -56,6 +56,23 @@ test('a container with no room for a second heap', options, async (t) => {
 
   await assertExact(daemon, await daemon.defaultSnapshot(target.pid), target);
   await assertUnharmed(target);
+  watched.assertNoOomKill();
+});
+
+const precopies = FIRST_METHOD === 'precopy' ? options : { skip: '`precopy` needs Linux 6.7 on x86-64' };
+test('a precopy needs no room in the container, and gives way to fork when ours is short', precopies, async (t) => {
+  const watched = await watchInContainer(t, ['records=1000000'], { unfiltered: true });
+  const { daemon, target, container, own } = watched;
+  const assertTakenBy = async (method) => {
+    const snapshot = await daemon.defaultSnapshot(target.pid);
+    assert.equal(snapshot.capture.method, method, snapshot.capture.method_reason);
+    await assertExact(daemon, snapshot, target);
+  };
+  container.setLimit(container.used() + 12 * MIB);
+  await assertTakenBy('precopy');
+  container.fillTo(0.6);
+  own.setLimit(250 * MIB);
+  await assertTakenBy('fork');
   watched.assertNoOomKill();
 });
 

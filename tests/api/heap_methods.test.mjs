@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { cpSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { assertExact, startKnownHeap } from '../support/capture.mjs';
+import { FIRST_METHOD, assertExact, startKnownHeap } from '../support/capture.mjs';
 import { startDaemon } from '../support/daemon.mjs';
 import { scratchDirectory } from '../support/process.mjs';
 import { dotnetRoot } from '../support/target.mjs';
@@ -41,12 +41,12 @@ test('a runtime of an unknown version is tried and verified, and still is once a
   const target = await startKnownHeap({ wrapper, env: { DOTNET_ROLL_FORWARD: 'Major' } });
   const daemon = await watch(t, target);
   assert.equal((await daemon.target(target.pid)).runtime.version, '99.0.0');
-  const forked = await daemon.snapshot(target.pid);
-  assert.equal(forked.capture.method, 'fork');
-  await assertExact(daemon, forked, target);
+  const first = await daemon.snapshot(target.pid);
+  assert.equal(first.capture.method, FIRST_METHOD);
+  await assertExact(daemon, first, target);
 
   rmSync(runtime, { recursive: true });
   const snapshot = await daemon.snapshot(target.pid);
-  assert.equal(snapshot.capture.method, 'fork');
+  assert.equal(snapshot.capture.method, FIRST_METHOD);
   await assertExact(daemon, snapshot, target);
 });

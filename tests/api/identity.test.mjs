@@ -1,6 +1,7 @@
 // Created, Active and Deleted, object by object. tests/soak/identity.mjs runs much more of the same.
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
+import { FIRST_METHOD } from '../support/capture.mjs';
 import { assertExact, startIdentity } from '../support/identity.mjs';
 import { eventually } from '../support/process.mjs';
 import { RUNTIMES } from '../support/target.mjs';
@@ -28,7 +29,7 @@ describe('identity', { concurrency: 2 }, () => {
         const middle = await snapshot('copy');
         assert.ok((await ask('mutate background 2')).background > 0);
         await ask('mutate mixed 4');
-        const last = await snapshot('fork');
+        const last = await snapshot(FIRST_METHOD);
         await assertExact(daemon, first, middle);
         await daemon.delete(`/snapshots/${middle.id}`);
         const { active, created } = await assertExact(daemon, first, last);

@@ -4,6 +4,7 @@ import { existsSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { parse } from 'yaml';
+import { STOPPING_METHODS } from '../support/capture.mjs';
 import { startDaemon } from '../support/daemon.mjs';
 import { BINARY, Child, run, scratchDirectory } from '../support/process.mjs';
 import * as reach from '../support/reach.mjs';
@@ -97,8 +98,9 @@ describe('installing', { concurrency: 2 }, () => {
 
       await assertExactSnapshot(daemon, target, target.hostPid);
       await daemon.post(`/targets/${target.hostPid}/gc`);
-      const { heap_fork, ...others } = await reach.capabilitiesOf(daemon, target.hostPid);
-      assert.equal(heap_fork.available, process.arch === 'x64');
+      const { heap_precopy, heap_fork, ...others } = await reach.capabilitiesOf(daemon, target.hostPid);
+      assert.equal(heap_precopy.available, STOPPING_METHODS.includes('precopy'));
+      assert.equal(heap_fork.available, STOPPING_METHODS.includes('fork'));
       assert.deepEqual(
         Object.values(others).filter(({ reason }) => reason),
         [],

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { FIRST_METHOD } from '../support/capture.mjs';
 import { createCgroup, needsCgroup } from '../support/cgroup.mjs';
 import { startDaemon } from '../support/daemon.mjs';
 import { Child, ROOT, eventually, run, scratchDirectory } from '../support/process.mjs';
@@ -52,7 +53,7 @@ test('two containers, each pid 1 with a read-only root, are reached from the hos
   for (const target of targets) {
     assert.match(readFileSync(`/proc/${target.hostPid}/status`, 'utf8'), /^NSpid:.*\t1$/m);
     const snapshot = await assertExactSnapshot(daemon, target, target.hostPid);
-    assert.equal(snapshot.capture.method, process.arch === 'x64' ? 'fork' : 'copy');
+    assert.equal(snapshot.capture.method, FIRST_METHOD);
     await assertRecords(daemon, target);
 
     const { name, started_at } = await daemon.target(target.hostPid);
@@ -123,7 +124,7 @@ test('a self-contained program is captured, even by a daemon that starts after i
 
   const daemon = own(t, await startDaemon({ pids: [target.pid] }));
   const snapshot = await assertExactSnapshot(daemon, target, target.pid);
-  assert.equal(snapshot.capture.method, process.arch === 'x64' ? 'fork' : 'copy');
+  assert.equal(snapshot.capture.method, FIRST_METHOD);
   assert.ok([version, null].includes((await daemon.target(target.pid)).runtime.version));
 
   rmSync(join(app, 'libcoreclr.so'));

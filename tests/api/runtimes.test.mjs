@@ -1,7 +1,7 @@
 // The short pause on the runtimes that the other tests leave out: Alpine's, the oldest and the newest.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { assertExact, assertUnharmed, assertWhole, startKnownHeap } from '../support/capture.mjs';
+import { STOPPING_METHODS, assertExact, assertUnharmed, assertWhole, startKnownHeap } from '../support/capture.mjs';
 import { startDaemon } from '../support/daemon.mjs';
 import { onMusl } from '../support/deployments.mjs';
 import { during, watchOne } from '../support/watched.mjs';
@@ -22,10 +22,10 @@ for (const [name, major, options] of RUNTIMES) {
     const { runtime } = await daemon.target(target.pid);
     assert.equal(runtime.version.split('.')[0], major);
     const { gcs } = await target.figures();
-    for (const method of ['auto', 'copy']) {
+    for (const method of STOPPING_METHODS) {
       const snapshot = await daemon.snapshot(target.pid, { method });
       await assertExact(daemon, snapshot, target);
-      assert.equal(snapshot.capture.method, method === 'auto' ? 'fork' : method, snapshot.capture.method_reason);
+      assert.equal(snapshot.capture.method, method, snapshot.capture.method_reason);
       const [type] = (await daemon.get(`/snapshots/${snapshot.id}/types?filter=Known.InStatic`)).items;
       const [{ path }] = (await daemon.get(`/snapshots/${snapshot.id}/types/${type.id}/paths`)).items;
       assert.match(path, /^static Known.Contents.inStatic/);

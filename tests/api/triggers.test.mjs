@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
+import { FIRST_METHOD } from '../support/capture.mjs';
 import { createCgroup, needsCgroup } from '../support/cgroup.mjs';
 import { eventually } from '../support/process.mjs';
 import { snapshotsOf, targetWhen, watchOne } from '../support/watched.mjs';
@@ -52,7 +53,7 @@ describe('triggers', { concurrency: true }, () => {
     t.after(cgroup.remove);
     await program.ask('grow 200');
     const early = await snapshotNumber(daemon, id, 1);
-    assert.deepEqual([early.cause, early.capture.method], ['limit', 'fork']);
+    assert.deepEqual([early.cause, early.capture.method], ['limit', FIRST_METHOD]);
     await program.ask('grow 140');
     const late = await snapshotNumber(daemon, id, 2);
     assert.match(late.cause_detail, /of the 400 MiB limit/);

@@ -5,6 +5,7 @@ import { existsSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
+import { STOPPING_METHODS } from '../support/capture.mjs';
 import { startDaemon } from '../support/daemon.mjs';
 import { zstd } from '../support/dumps.mjs';
 import { BINARY, run, scratchDirectory } from '../support/process.mjs';
@@ -34,7 +35,7 @@ const shares = (rows) => rows.map(({ text, share }) => [text, share]);
 for (const runtime of RUNTIMES) {
   test(`fields and entries read as .NET ${runtime} writes them`, async (t) => {
     const { program, take } = await watchValuables(t, { runtime });
-    for (const method of ['fork', 'copy']) await checkSample(await take({ method }), program.expected);
+    for (const method of STOPPING_METHODS) await checkSample(await take({ method }), program.expected);
   });
 }
 

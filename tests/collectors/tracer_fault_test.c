@@ -113,7 +113,9 @@ static bool capture_with_fault(struct rig *rig, int steps, bool *ret_whole)
 	steps_left = steps;
 	rig_start_tracer(rig);
 	steps_left = 0;
-	_cleanup_error_ struct error *error = rig->orders.may_fork ? rig_fork(rig) : rig_copy(rig);
+	_cleanup_error_ struct error *error = rig->orders.method == CAPTURE_FORK   ? rig_fork(rig)
+					      : rig->orders.method == CAPTURE_COPY ? rig_copy(rig)
+										   : rig_precopy(rig);
 	int status = rig_end_tracer(rig);
 	assert_true(status == 0 || status == SIGKILL);
 	*ret_whole = !error && !status;
@@ -153,16 +155,25 @@ static void a_fork_survives_a_stop_at_every_step(void **state)
 	assert_true(fail_at_every_step(*state, SIGSTOP) > 100);
 }
 
+static void fail_both_ways(struct rig *rig, enum capture_method method, int least_steps)
+{
+	for (const int *signal = (const int[]){ SIGKILL, SIGSTOP, 0 }; *signal; signal++) {
+		rig_start_target(rig, NULL, NULL);
+		rig_order(rig, method);
+		assert_true(fail_at_every_step(rig, *signal) > least_steps);
+		test_target_stop(&rig->target);
+	}
+}
+
 static void a_copy_survives_both_at_every_step(void **state)
 {
-	struct rig *rig = *state;
-	rig_start_target(rig, NULL, NULL);
-	rig->orders.may_fork = false;
-	assert_true(fail_at_every_step(rig, SIGKILL) > 40);
-	test_target_stop(&rig->target);
-	rig_start_target(rig, NULL, NULL);
-	rig->orders.may_fork = false;
-	assert_true(fail_at_every_step(rig, SIGSTOP) > 40);
+	fail_both_ways(*state, CAPTURE_COPY, 40);
+}
+
+static void a_precopy_survives_both_at_every_step(void **state)
+{
+	rig_require_precopy();
+	fail_both_ways(*state, CAPTURE_PRECOPY, 80);
 }
 
 int main(void)
@@ -173,6 +184,8 @@ int main(void)
 		cmocka_unit_test_setup_teardown(a_fork_survives_a_stop_at_every_step, rig_create,
 						rig_destroy),
 		cmocka_unit_test_setup_teardown(a_copy_survives_both_at_every_step, rig_create, rig_destroy),
+		cmocka_unit_test_setup_teardown(a_precopy_survives_both_at_every_step, rig_create,
+						rig_destroy),
 	};
 	alarm(900);
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
@@ -10,12 +11,6 @@
 #include "support/tracer_rig.h"
 #include "tracer/deadline.h"
 #include "tracer/seccomp_filter.h"
-
-static void order_a_copy(struct rig *rig)
-{
-	rig->orders.may_fork = false;
-	rig->orders.copy_expected = MIB;
-}
 
 static void capture_repeatedly(struct rig *rig, struct error *(*method)(struct rig *), int times)
 {
@@ -44,7 +39,7 @@ static void blocked_calls_resume(void **state)
 	struct rig *rig = *state;
 	rig_start_target(rig, NULL, "blocked");
 	capture_repeatedly(rig, rig_fork, 10);
-	order_a_copy(rig);
+	rig_order(rig, CAPTURE_COPY);
 	capture_repeatedly(rig, rig_copy, 10);
 	assert_int_equal(rig_status(rig, "eintr"), 0);
 	assert_int_equal(rig->pauses.count, 20);
@@ -219,7 +214,7 @@ static void a_walker_gets_no_more_than_the_orders_allow(void **state)
 {
 	struct rig *rig = *state;
 	rig_start_target(rig, NULL, NULL);
-	order_a_copy(rig);
+	rig_order(rig, CAPTURE_COPY);
 	rig_start_tracer(rig);
 	assert_error(rig_fork(rig), ERROR_INVALID, "out of turn");
 	rig_end_tracer(rig);
@@ -247,7 +242,7 @@ static void try_filter(struct rig *rig, const char *policy, const char *refusal)
 	} else {
 		capture_repeatedly(rig, rig_fork, 2);
 	}
-	order_a_copy(rig);
+	rig_order(rig, CAPTURE_COPY);
 	capture_repeatedly(rig, rig_copy, 1);
 	test_target_stop(&rig->target);
 }
@@ -258,6 +253,104 @@ static void seccomp_filters_are_respected(void **state)
 	try_filter(*state, "kill_clone", "does not allow clone");
 	try_filter(*state, "kill_wait4", "does not allow wait4");
 	try_filter(*state, "deny_close_range", "does not allow close_range");
+}
+
+static size_t count_descriptors(const struct rig *rig)
+{
+	char path[32];
+	struct stat folder;
+	snprintf(path, sizeof(path), "/proc/%d/fd", rig->target.pid);
+	assert_int_equal(stat(path, &folder), 0);
+	return (size_t)folder.st_size;
+}
+
+static void a_precopy_leaves_nothing_behind(void **state)
+{
+	struct rig *rig = *state;
+	rig_require_precopy();
+	for (const char *const *kind = (const char *[]){ "blocked", "churn", NULL }; *kind; kind++) {
+		rig_start_target(rig, NULL, *kind);
+		rig_order(rig, CAPTURE_PRECOPY);
+		capture_repeatedly(rig, rig_precopy, 5);
+		size_t descriptors = count_descriptors(rig);
+		capture_repeatedly(rig, rig_precopy, 15);
+		assert_int_equal(count_descriptors(rig), descriptors);
+		assert_int_equal(rig_status(rig, "eintr"), 0);
+		test_target_stop(&rig->target);
+	}
+}
+
+static void a_precopy_gives_way(struct rig *rig, const char *reason)
+{
+	rig_start_tracer(rig);
+	assert_error(rig_precopy(rig), ERROR_UNSUPPORTED, reason);
+	assert_int_equal(rig->tracer.outcome, ATTEMPT_NEXT_SOURCE);
+	rig_end_tracer(rig);
+	rig_assert_unharmed(rig);
+	test_target_stop(&rig->target);
+}
+
+static void a_precopy_gives_way_to_a_filter_or_a_lack_of_room(void **state)
+{
+	struct rig *rig = *state;
+	rig_require_precopy();
+	rig_start_target(rig, "kill_userfaultfd", NULL);
+	rig_order(rig, CAPTURE_PRECOPY);
+	a_precopy_gives_way(rig, "seccomp filter");
+
+	rig_start_target(rig, NULL, "shuffle");
+	rig_order(rig, CAPTURE_PRECOPY);
+	rig->orders.copy_capacity = 2 * MIB;
+	a_precopy_gives_way(rig, "outgrew");
+}
+
+static void a_tracer_that_dies_between_rounds_ends_the_watch(void **state)
+{
+	struct rig *rig = *state;
+	_cleanup_close_ int copy = -1;
+	uint64_t bytes;
+	rig_require_precopy();
+	rig_start_target(rig, NULL, NULL);
+	rig_order(rig, CAPTURE_PRECOPY);
+	rig_start_tracer(rig);
+	assert_ok(tracer_prepare(&rig->tracer, &copy));
+	assert_ok(tracer_round(&rig->tracer, &bytes));
+	/* The target writes to protected pages, and waits for nobody. */
+	kill(rig->tracer_pid, SIGSTOP);
+	assert_int_equal(rig_status(rig, "damaged"), 0);
+	kill(rig->tracer_pid, SIGKILL);
+	rig_end_tracer(rig);
+	rig_assert_unharmed(rig);
+}
+
+static void assert_no_faults_are_left(struct rig *rig)
+{
+	assert_int_equal(rig_end_tracer(rig), 0);
+	assert_in_range(strtol(test_target_ask(&rig->target, "rewrite") + strlen("faults="), NULL, 10), 0, 3);
+	rig_assert_unharmed(rig);
+}
+
+static void a_fork_leaves_no_page_to_fault(void **state)
+{
+	struct rig *rig = *state;
+	rig_start_target(rig, NULL, NULL);
+	test_target_ask(&rig->target, "rewrite");
+	rig_start_tracer(rig);
+	assert_ok(rig_fork(rig));
+	assert_ok(tracer_confirm_image(&rig->tracer));
+	assert_no_faults_are_left(rig);
+}
+
+static void a_precopy_leaves_no_page_to_fault(void **state)
+{
+	struct rig *rig = *state;
+	rig_require_precopy();
+	rig_start_target(rig, NULL, NULL);
+	rig_order(rig, CAPTURE_PRECOPY);
+	test_target_ask(&rig->target, "rewrite");
+	rig_start_tracer(rig);
+	assert_ok(rig_precopy(rig));
+	assert_no_faults_are_left(rig);
 }
 
 #define RIG_TEST(name) cmocka_unit_test_setup_teardown(name, rig_create, rig_destroy)
@@ -280,6 +373,11 @@ int main(void)
 		RIG_TEST(a_target_killed_while_stopped_can_exit),
 		RIG_TEST(a_walker_gets_no_more_than_the_orders_allow),
 		RIG_TEST(seccomp_filters_are_respected),
+		RIG_TEST(a_fork_leaves_no_page_to_fault),
+		RIG_TEST(a_precopy_leaves_no_page_to_fault),
+		RIG_TEST(a_precopy_leaves_nothing_behind),
+		RIG_TEST(a_precopy_gives_way_to_a_filter_or_a_lack_of_room),
+		RIG_TEST(a_tracer_that_dies_between_rounds_ends_the_watch),
 	};
 	alarm(600);
 	return cmocka_run_group_tests(tests, NULL, NULL);

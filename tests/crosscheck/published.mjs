@@ -4,13 +4,13 @@ import { execFileSync } from 'node:child_process';
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { FIRST_METHOD } from '../support/capture.mjs';
 import { startDaemon } from '../support/daemon.mjs';
 import { provideMuslLibraries } from '../support/deployments.mjs';
 import { Child, scratchDirectory } from '../support/process.mjs';
 import { assertExactSnapshot, capabilitiesOf, own } from '../support/reach.mjs';
 import { NEWEST_RUNTIME, dotnetRoot } from '../support/target.mjs';
 
-const SHORT_PAUSE = process.arch === 'x64' ? 'fork' : 'copy';
 const PROJECT = `<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>
   <OutputType>Exe</OutputType><TargetFramework>net${NEWEST_RUNTIME}.0</TargetFramework>
   <ImplicitUsings>true</ImplicitUsings><InvariantGlobalization>true</InvariantGlobalization>
@@ -50,18 +50,18 @@ async function publishAndWatch(t, properties, { platform = '--use-current-runtim
   return { target, daemon, version, runtime, can: await capabilitiesOf(daemon, target.pid) };
 }
 
-test('self-contained and ReadyToRun is captured by fork', async (t) => {
+test('self-contained and ReadyToRun is captured with a short pause', async (t) => {
   const { target, daemon, version, runtime } = await publishAndWatch(t, ['PublishReadyToRun']);
   assert.equal(runtime.version, version);
   const { capture } = await assertExactSnapshot(daemon, target, target.pid);
-  assert.equal(capture.method, SHORT_PAUSE);
+  assert.equal(capture.method, FIRST_METHOD);
 });
 
 test('single-file is captured with a short pause', async (t) => {
   const { target, daemon, version, runtime, can } = await publishAndWatch(t, ['PublishSingleFile']);
   assert.equal(runtime.version, version);
   assert.ok(can.heap_copy.available, can.heap_copy.reason);
-  assert.equal((await assertExactSnapshot(daemon, target, target.pid)).capture.method, SHORT_PAUSE);
+  assert.equal((await assertExactSnapshot(daemon, target, target.pid)).capture.method, FIRST_METHOD);
 });
 
 /** Makes a musl program run here: on a copy of Debian's musl, under the name that Alpine gives it. */
@@ -79,7 +79,7 @@ test('musl is captured with a short pause, and can be collected', async (t) => {
   const { target, daemon, can } = await publishAndWatch(t, [], options);
   assert.ok(can.heap_copy.available, can.heap_copy.reason);
   const { capture } = await assertExactSnapshot(daemon, target, target.pid);
-  assert.equal(capture.method, SHORT_PAUSE);
+  assert.equal(capture.method, FIRST_METHOD);
   assert.ok((await daemon.post(`/targets/${target.pid}/gc`)).collections >= 1);
 });
 

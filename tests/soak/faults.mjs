@@ -4,7 +4,14 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { assertExact, assertUnharmed, descendantsOf, startKnownHeap, threadsOf } from '../support/capture.mjs';
+import {
+  STOPPING_METHODS,
+  assertExact,
+  assertUnharmed,
+  descendantsOf,
+  startKnownHeap,
+  threadsOf,
+} from '../support/capture.mjs';
 import { startDaemon } from '../support/daemon.mjs';
 import { eventually, scratchDirectory } from '../support/process.mjs';
 import { nativePath } from '../support/target.mjs';
@@ -52,7 +59,7 @@ function signal(pid, name) {
 /** Starts a capture, and signals the victim at some moment of it. Gives its pid if that hit. */
 async function strike(daemon, target, victim, name, withinMs) {
   const body = {
-    method: Math.random() < 0.7 ? 'fork' : 'copy',
+    method: STOPPING_METHODS[Math.floor(Math.random() * 5) % STOPPING_METHODS.length],
     max_pause_ms: 1000,
     name: `kept ${acknowledged.length}`,
   };

@@ -2,6 +2,7 @@
 // Then through an overflow of the runtime's event buffer, after which the program stays idle and so never shows the loss.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { STOPPING_METHODS } from '../support/capture.mjs';
 import { assertExact, startIdentity } from '../support/identity.mjs';
 import { RUNTIMES } from '../support/target.mjs';
 
@@ -16,7 +17,7 @@ async function followThroughGcs({ ask, snapshot, daemon, id }, first) {
   let previous = first;
   for (const [index, kind] of ['none', 'background', 'young', 'sweep', 'compact', 'background', 'mixed'].entries()) {
     await ask(`mutate ${kind} 6`);
-    const current = await snapshot(index % 2 ? 'fork' : 'copy');
+    const current = await snapshot(STOPPING_METHODS[index % STOPPING_METHODS.length]);
     const { uncertain, mistaken } = await assertExact(daemon, previous, current);
     totals.objects += current.known.size;
     totals.uncertain += uncertain;

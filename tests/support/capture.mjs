@@ -1,7 +1,13 @@
 // For tests of capturing: a heap with known contents, and what a capture must leave as it was.
 import assert from 'node:assert/strict';
 import { readFileSync, readdirSync } from 'node:fs';
+import { release } from 'node:os';
 import { startTarget } from './target.mjs';
+
+const HAS_WRITE_WATCH = release().localeCompare('6.7', 'en', { numeric: true }) >= 0;
+/** The methods that stop the target and work on this machine, in the order that `auto` tries them. */
+export const STOPPING_METHODS = ['precopy', 'fork', 'copy'].slice(process.arch !== 'x64' ? 2 : HAS_WRITE_WATCH ? 0 : 1);
+export const [FIRST_METHOD] = STOPPING_METHODS;
 
 /** "a=1 b=2" as `{ a: 1, b: 2 }`. */
 const parseFigures = (line) =>

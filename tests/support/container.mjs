@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { startKnownHeap } from './capture.mjs';
 import { createCgroup } from './cgroup.mjs';
 import { startDaemon } from './daemon.mjs';
+import { nativePath } from './target.mjs';
 
 const ROOMY = 64 * 2 ** 30;
 
@@ -24,15 +25,18 @@ function createContainer(limit) {
 
 /**
  * Starts a target with room to build its heap. The daemon runs in the same container with `shared`, and otherwise in
- * its own, of `ownLimit` bytes. `restart()` replaces a daemon that has ended.
+ * its own, of `ownLimit` bytes. `restart()` replaces a daemon that has ended. The target has the usual container's
+ * seccomp filter, which rules `precopy` out, unless it is `unfiltered`.
  */
-export async function watchInContainer(t, args, { shared = false, ownLimit = ROOMY, env } = {}) {
+export async function watchInContainer(t, args, { shared = false, ownLimit = ROOMY, unfiltered = false, env } = {}) {
   const container = createContainer(ROOMY);
   const own = shared ? container : createContainer(ownLimit);
-  const target = await startKnownHeap({ wrapper: container.wrapper, args, env }, 900_000);
+  const wrapper = [...container.wrapper, ...(unfiltered ? [] : [nativePath('sandboxed'), 'container'])];
+  const target = await startKnownHeap({ wrapper, args, env }, 900_000);
   const watched = {
     target,
     container,
+    own,
     async restart() {
       await watched.daemon?.stop('SIGKILL');
       watched.daemon = await startDaemon({

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
@@ -28,7 +29,7 @@ void rig_start_target(struct rig *rig, const char *policy, const char *argument)
 	assert_ok(process_open(rig->target.pid, 0, &process));
 	rig->orders = (struct tracer_orders){
 		.target = { (uint32_t)process.pid, process.start_ticks },
-		.may_fork = true,
+		.method = CAPTURE_FORK,
 		.budget_ns = RIG_BUDGET_NS,
 		.copy_capacity = COUNTERS_BYTES,
 	};
@@ -107,6 +108,38 @@ struct error *rig_copy(struct rig *rig)
 	return check_counters(rig, &memory.reader);
 }
 
+struct error *rig_precopy(struct rig *rig)
+{
+	_cleanup_close_ int copy = -1;
+	_cleanup_arena_ struct arena arena = { 0 };
+	struct tracer_contents contents;
+	uint64_t bytes, at_ns;
+	bool server_gc_awake;
+	TRY(tracer_prepare(&rig->tracer, &copy));
+	TRY(tracer_round(&rig->tracer, &bytes));
+	TRY(tracer_stop(&rig->tracer, &at_ns, &server_gc_awake));
+	TRY(tracer_last_round(&rig->tracer));
+	TRY(tracer_contents(&rig->tracer, &arena, &contents));
+	_cleanup_(layered_memory_close) struct layered_memory memory = layered_memory_empty();
+	TRY(layered_memory_push(&memory, copy, contents.extents, contents.extent_count));
+	return check_counters(rig, &memory.reader);
+}
+
+void rig_order(struct rig *rig, enum capture_method method)
+{
+	rig->orders.method = method;
+	rig->orders.copy_expected = MIB;
+	rig->orders.copy_capacity = method == CAPTURE_PRECOPY ? 64 * MIB : COUNTERS_BYTES;
+}
+
+void rig_require_precopy(void)
+{
+	struct utsname system;
+	assert_int_equal(uname(&system), 0);
+	if (strverscmp(system.release, "6.7") < 0)
+		skip();
+}
+
 uint64_t rig_status(struct rig *rig, const char *name)
 {
 	const char *figure = strstr(test_target_ask(&rig->target, "status"), name);
@@ -144,6 +177,11 @@ void rig_assert_unharmed(struct rig *rig)
 	assert_ok(process_list_threads(&process, &threads, &count));
 	for (size_t i = 0; i < count; i++)
 		assert_true(threads[i].state != 't' && threads[i].state != 'T');
+
+	/* That flag marks a mapping whose writes are watched. */
+	_cleanup_buffer_ struct buffer mappings = { 0 };
+	assert_ok(process_read_entry(&process, "smaps", &mappings));
+	assert_null(strstr(buffer_text(&mappings), " uw "));
 }
 
 int rig_create(void **state)

@@ -30,6 +30,11 @@ int rig_end_tracer(struct rig *rig);
 /* Take an image or a copy, and fail the test if it shows no single instant. They leave the tracer running. */
 struct error *rig_fork(struct rig *rig);
 struct error *rig_copy(struct rig *rig);
+struct error *rig_precopy(struct rig *rig);
+/* Changes the orders from a fork to another method. */
+void rig_order(struct rig *rig, enum capture_method method);
+/* Skips the test, by name, on a kernel before 6.7. */
+void rig_require_precopy(void);
 
 /* One figure of the witness's status. */
 uint64_t rig_status(struct rig *rig, const char *name);

@@ -10,11 +10,11 @@
 
 static struct arena arena;
 
-static struct plan_facts roomy(uint64_t heap_bytes)
+static struct plan_facts unfiltered(uint64_t heap_bytes)
 {
 	return (struct plan_facts){
 		.budget_ns = 500 * NS_PER_MS,
-		.needs = { heap_bytes, heap_bytes, heap_bytes / 20, 5 * NS_PER_MS, NULL, NULL },
+		.needs = { heap_bytes, heap_bytes, heap_bytes / 20, 5 * NS_PER_MS, NULL, NULL, NULL },
 		.may_force_gc = true,
 		.target_quota = { UNKNOWN, UNKNOWN },
 		.own_quota = { UNKNOWN, UNKNOWN },
@@ -25,6 +25,16 @@ static struct plan_facts roomy(uint64_t heap_bytes)
 		.private_bytes = heap_bytes + 50 * MIB,
 		.writable_bytes = heap_bytes + 200 * MIB,
 	};
+}
+
+#define FILTERED "its seccomp filter does not allow userfaultfd"
+
+/* As in the usual container. */
+static struct plan_facts roomy(uint64_t heap_bytes)
+{
+	struct plan_facts facts = unfiltered(heap_bytes);
+	facts.needs.precopy_refusal = FILTERED;
+	return facts;
 }
 
 static struct capture_plan expect(const struct plan_facts *facts, enum capture_method method,
@@ -40,11 +50,26 @@ static struct capture_plan expect(const struct plan_facts *facts, enum capture_m
 	return plan;
 }
 
-static void fork_comes_first(void **state)
+static void precopy_comes_first_and_then_fork(void **state)
 {
 	(void)state;
-	struct plan_facts facts = roomy(GIB);
-	assert_int_equal(expect(&facts, CAPTURE_FORK, NULL).buffer_bytes, 0);
+	struct plan_facts facts = unfiltered(GIB);
+	assert_true(expect(&facts, CAPTURE_PRECOPY, NULL).may_give_way);
+	facts.room.own = 2 * GIB;
+	expect(&facts, CAPTURE_FORK, "`precopy` may need");
+	facts.room.target = 20 * MIB;
+	assert_false(expect(&facts, CAPTURE_PRECOPY, NULL).may_give_way);
+	facts = roomy(GIB);
+	assert_int_equal(expect(&facts, CAPTURE_FORK, FILTERED).buffer_bytes, 0);
+}
+
+static void a_heap_too_large_to_fork_in_the_budget_is_precopied(void **state)
+{
+	(void)state;
+	struct plan_facts facts = unfiltered(40 * GIB);
+	expect(&facts, CAPTURE_PRECOPY, NULL);
+	facts.wanted = CAPTURE_FORK;
+	expect(&facts, CAPTURE_NONE, "`fork` would pause it");
 }
 
 static void copy_stands_in_when_fork_is_unsafe(void **state)
@@ -120,11 +145,11 @@ static void a_full_container_is_forked_under_a_guard(void **state)
 	struct plan_facts facts = roomy(3600 * MIB);
 	facts.room.target = 280 * MIB;
 	facts.room.own = 900 * MIB;
-	struct capture_plan plan = expect(&facts, CAPTURE_FORK, NULL);
+	struct capture_plan plan = expect(&facts, CAPTURE_FORK, FILTERED);
 	assert_in_range(plan.guard.floor_bytes, 50 * MIB, 140 * MIB);
 	assert_true(plan.young_copy_bytes >= facts.needs.young_bytes);
 	facts.own_quota = (struct cpu_quota){ 100000, 100000 };
-	assert_true(expect(&facts, CAPTURE_FORK, NULL).guard.floor_bytes >=
+	assert_true(expect(&facts, CAPTURE_FORK, FILTERED).guard.floor_bytes >=
 		    plan.guard.floor_bytes + 50 * plan.guard.bytes_per_ms);
 	facts.processors = 64;
 	expect(&facts, CAPTURE_NONE, "`fork` may need");
@@ -134,11 +159,12 @@ static void a_quota_lengthens_the_estimate(void **state)
 {
 	(void)state;
 	struct plan_facts facts = roomy(GIB);
-	uint64_t free_ns = expect(&facts, CAPTURE_FORK, NULL).estimated_pause_ns;
+	uint64_t free_ns = expect(&facts, CAPTURE_FORK, FILTERED).estimated_pause_ns;
 	facts.target_quota = (struct cpu_quota){ 200000, 100000 };
-	assert_int_equal(expect(&facts, CAPTURE_FORK, NULL).estimated_pause_ns, free_ns);
+	assert_int_equal(expect(&facts, CAPTURE_FORK, FILTERED).estimated_pause_ns, free_ns);
 	facts.target_quota.quota_us = 20000;
-	assert_int_equal(expect(&facts, CAPTURE_FORK, NULL).estimated_pause_ns, free_ns + 160 * NS_PER_MS);
+	assert_int_equal(expect(&facts, CAPTURE_FORK, FILTERED).estimated_pause_ns,
+			 free_ns + 160 * NS_PER_MS);
 	facts.target_quota.quota_us = 2000;
 	expect(&facts, CAPTURE_COPY, "`fork` would pause it");
 	facts.own_quota = (struct cpu_quota){ 5000, 100000 };
@@ -148,9 +174,9 @@ static void a_quota_lengthens_the_estimate(void **state)
 static void no_plan_exceeds_a_limit(void **state)
 {
 	(void)state;
-	uint64_t random = 1, chosen[CAPTURE_NONE + 1] = { 0 };
+	uint64_t random = 1, chosen[CAPTURE_METHOD_COUNT] = { 0 };
 	for (int i = 0; i < 5000; i++) {
-		struct plan_facts facts = roomy(test_random_below(&random, 4 * GIB));
+		struct plan_facts facts = (i % 3 ? roomy : unfiltered)(test_random_below(&random, 4 * GIB));
 		uint64_t *places[] = { &facts.room.target, &facts.room.own, &facts.room.shared,
 				       &facts.room.commit };
 		for (size_t j = 0; j < ARRAY_SIZE(places); j++)
@@ -167,7 +193,9 @@ static void no_plan_exceeds_a_limit(void **state)
 		}
 		bool forks = plan.method == CAPTURE_FORK;
 		uint64_t theirs = forks ? plan.guard.floor_bytes : 0;
-		uint64_t ours = plan.walker_bytes + (forks ? 0 : facts.needs.heap_bytes);
+		uint64_t ours =
+			plan.walker_bytes +
+			(forks ? 0 : facts.needs.heap_bytes / (plan.method == CAPTURE_PRECOPY ? 2 : 1));
 		assert_true(plan.estimated_pause_ns <= facts.budget_ns);
 		assert_true(theirs <= facts.room.target && ours <= facts.room.own &&
 			    plan.young_copy_bytes <= facts.room.own / 4);
@@ -176,7 +204,8 @@ static void no_plan_exceeds_a_limit(void **state)
 		if (forks && facts.private_bytes > facts.room.target)
 			assert_true(theirs >= GUARD_SHORTEST_LEASE_MS * plan.guard.bytes_per_ms);
 	}
-	assert_true(chosen[CAPTURE_FORK] > 100 && chosen[CAPTURE_COPY] > 100 && chosen[CAPTURE_NONE] > 100);
+	assert_true(chosen[CAPTURE_PRECOPY] > 100 && chosen[CAPTURE_FORK] > 100 &&
+		    chosen[CAPTURE_COPY] > 100 && chosen[CAPTURE_NONE] > 100);
 }
 
 static void expect_common(const char *first, const char *second, const char *expected)
@@ -203,7 +232,8 @@ static void common_cgroups_are_found_by_whole_names(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(fork_comes_first),
+		cmocka_unit_test(precopy_comes_first_and_then_fork),
+		cmocka_unit_test(a_heap_too_large_to_fork_in_the_budget_is_precopied),
 		cmocka_unit_test(copy_stands_in_when_fork_is_unsafe),
 		cmocka_unit_test(a_copy_leaves_a_heap_room_to_grow_if_there_is_any),
 		cmocka_unit_test(events_are_the_last_resort),

@@ -81,7 +81,7 @@ export const valuesSnapshotButton = (scope) =>
 /** @param {TargetScope} scope */
 export function snapshotOptionsButton(scope) {
   const form = html`${field('Name (a named snapshot is never deleted to make room)', html`<input name="name" maxlength="200" placeholder="after warm-up" />`)}
-    ${field('Method', html`<select name="method">${['auto', 'fork', 'copy', 'events'].map((method) => html`<option>${method}</option>`)}</select>`)}
+    ${field('Method', html`<select name="method">${['auto', 'precopy', 'fork', 'copy', 'events'].map((method) => html`<option>${method}</option>`)}</select>`)}
     ${field('Longest pause, in milliseconds', html`<input name="pause" type="number" min="1" placeholder="As configured" />`)}
     <label class="checkbox"><input type="checkbox" name="gc" />Force a GC first</label>
     ${keepValuesField(scope.status)}`;

@@ -175,7 +175,9 @@ static void run_summing(void *context, size_t index)
 {
 	struct summing *summing = context;
 	struct walk *walk = summing->walk;
-	summing->errors[index] = index ? heap_model_total(&walk->model) : heap_model_find_duplicates(&walk->model, walk->string_hashes, walk->string_count, &summing->arena);
+	summing->errors[index] = index ? heap_model_total(&walk->model)
+				       : heap_model_find_duplicates(&walk->model, walk->string_hashes,
+								    walk->string_count, &summing->arena);
 }
 
 static struct error *sum_up(struct walk *walk)

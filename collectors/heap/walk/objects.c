@@ -39,8 +39,8 @@ struct scan {
 		scratch_bytes; /* atomic: the graph's peak, were it to end here; the scanners' columns */
 	size_t edge_capacity;
 	struct scanner *scanners;
-size_t scanner_count;
-struct scan_follower *follower;
+	size_t scanner_count;
+	struct scan_follower *follower;
 	struct scanned_segment *scanned; /* for each segment; zero until it is in */
 	struct error *error;
 };
@@ -361,7 +361,7 @@ static void announce(struct scanner *scanner, size_t segment, struct place place
 
 static void run_scanner(void *scanners, size_t index)
 {
-struct scanner *scanner = (struct scanner *)scanners + index;
+	struct scanner *scanner = (struct scanner *)scanners + index;
 	for (;;) {
 		size_t segment = __atomic_fetch_add(&scanner->scan->next_to_scan, 1, __ATOMIC_RELAXED);
 		struct place place = { 0 };
@@ -399,7 +399,7 @@ static void scan_or_follow(void *context, size_t index)
 		struct error *err = scan->follower->begin(scan->follower);
 		for (size_t segment = 0; await_segment(scan, segment, err); segment++)
 			err = scan->follower->follow(scan->follower, scan->scanned[segment]);
-}
+	}
 }
 
 struct error *walk_scan_objects(struct walk *walk, const struct memory_reader *heap,
@@ -412,8 +412,10 @@ struct error *walk_scan_objects(struct walk *walk, const struct memory_reader *h
 	scan.edge_capacity = MIN(walk->heap_bytes / 8 + walk->dependents.count, MAX_GRAPH_ITEMS);
 	TRY(walk_reserve_columns(walk, object_capacity, scan.edge_capacity));
 	TRY_ALLOC(walk->string_hashes = arena_new(&walk->string_arena, uint64_t, object_capacity));
-	scan.scanner_count = MIN(parallel_threads(), walk->max_bytes ? 2 + walk->max_bytes / BYTES_FOR_A_SCANNER : SIZE_MAX);
-struct scanner *scanners = scan.scanners = arena_new(&walk->arena, struct scanner, scan.scanner_count);
+	scan.scanner_count = MIN(parallel_threads(),
+				 walk->max_bytes ? 2 + walk->max_bytes / BYTES_FOR_A_SCANNER : SIZE_MAX);
+	struct scanner *scanners = scan.scanners =
+		arena_new(&walk->arena, struct scanner, scan.scanner_count);
 	scan.scanned = arena_new(&walk->arena, struct scanned_segment, walk->model.graph.segment_count);
 	TRY_ALLOC(scanners && scan.scanned);
 	for (size_t i = 0; i < scan.scanner_count; i++) {

@@ -17,8 +17,8 @@ void window_move(struct window *window, uint64_t address, size_t size)
 	if (window->bytes && viewed >= size)
 		return;
 	/* The span lies across two views, and the next begins in the second. */
-wanted = window->bytes ? size : wanted;
-window->bytes = window->buffer;
+	wanted = window->bytes ? size : wanted;
+	window->bytes = window->buffer;
 	window->size = wanted;
 	if (window->failed_at || memory->read(memory, address, window->buffer, wanted) != wanted) {
 		window->failed_at = window->failed_at ?: address;

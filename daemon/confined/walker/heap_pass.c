@@ -13,7 +13,7 @@
 #define GC_WAIT_AFTER_DROP_MS 10000
 
 static const struct walker_source *const sources[CAPTURE_METHOD_COUNT] = {
-[CAPTURE_PRECOPY] = &precopy_source,
+	[CAPTURE_PRECOPY] = &precopy_source,
 	[CAPTURE_FORK] = &fork_source,
 	[CAPTURE_COPY] = &copy_source,
 	[CAPTURE_EVENTS] = &events_source,
@@ -72,7 +72,7 @@ static const char *find_unforkable_heap(const struct heap_pass *pass)
 	heap_reader_ranges(pass->reader, &ranges, &count);
 	const struct maps *maps = &pass->source->maps;
 	for (const struct mapping *mapping = maps->items; mapping < maps->items + maps->count; mapping++) {
-		
+
 		while (next < count && ranges[next].end <= mapping->start)
 			next++;
 		bool holds_heap = next < count && ranges[next].start < mapping->end;
@@ -82,7 +82,8 @@ static const char *find_unforkable_heap(const struct heap_pass *pass)
 	return NULL;
 }
 
-/* An image would take huge pages that the target needs, and the kernel leaves them out of the size of a copy. */
+/* An image would take huge pages that the target needs, and the kernel leaves them out of the size of a copy.
+ */
 static const char *find_huge_pages(const struct heap_pass *pass)
 {
 	const struct maps *maps = &pass->source->maps;

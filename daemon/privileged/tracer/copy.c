@@ -7,11 +7,11 @@
 #include <sys/uio.h>
 
 #include "base/cleanup.h"
+#include "base/io.h"
+#include "base/parallel.h"
 #include "base/util.h"
 #include "base/vector.h"
 #include "tracer/deadline.h"
-#include "base/io.h"
-#include "base/parallel.h"
 
 #define PIECE_BYTES MIB
 #define POPULATE_BYTES (32 * MIB)
@@ -48,7 +48,8 @@ struct error *copy_init(struct copy *copy, uint64_t capacity, uint64_t expected)
 {
 	_cleanup_close_ int fd = memfd_create("heapwatch-copy", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	/* Sealed, or the walker could shrink it under our mapping, or grow it. */
-	if (fd < 0 || ftruncate(fd, (off_t)capacity) < 0 || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0)
+	if (fd < 0 || ftruncate(fd, (off_t)capacity) < 0 ||
+	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0)
 		return error_os(errno, "making room for a copy of the heap");
 	char *bytes = io_map_for_huge_pages(fd, capacity, PROT_READ | PROT_WRITE);
 	if (!bytes)
@@ -76,15 +77,17 @@ void copy_aim(struct copy *copy, pid_t pid)
 	snprintf(path, sizeof(path), "/proc/%d/mem", pid);
 	closep(&copy->memory_fd);
 	copy->pid = pid;
-	copy->memory_fd = process_vm_readv(pid, NULL, 0, NULL, 0, 0) < 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	copy->memory_fd =
+		process_vm_readv(pid, NULL, 0, NULL, 0, 0) < 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
 
 uint64_t copy_read(const struct copy *copy, struct memory_extent extent)
 {
 	struct iovec local = { copy->bytes + extent.offset, extent.size };
 	struct iovec remote = { (void *)(uintptr_t)extent.address, extent.size };
-	ssize_t done = copy->memory_fd < 0 ? process_vm_readv(copy->pid, &local, 1, &remote, 1, 0)
-					   : pread(copy->memory_fd, local.iov_base, extent.size, (off_t)extent.address);
+	ssize_t done = copy->memory_fd < 0
+			       ? process_vm_readv(copy->pid, &local, 1, &remote, 1, 0)
+			       : pread(copy->memory_fd, local.iov_base, extent.size, (off_t)extent.address);
 	return done < 0 ? 0 : (uint64_t)done;
 }
 
@@ -126,7 +129,8 @@ static struct error *run(struct job *job)
 		return error_new(ERROR_INCONSISTENT, "part of the heap could not be read");
 	size_t done = job->done;
 	if (done < job->pieces.count)
-		return error_new(ERROR_TIMEOUT, "%zu%% of what it needed had been copied", done * 100 / MAX(job->pieces.count, (size_t)1));
+		return error_new(ERROR_TIMEOUT, "%zu%% of what it needed had been copied",
+				 done * 100 / MAX(job->pieces.count, (size_t)1));
 	return NULL;
 }
 

@@ -1,6 +1,6 @@
 /*
- * Room for the target's memory in ours: a memfd that the tracer fills, since it alone may use process_vm_readv, and
- * that the walker then reads.
+ * Room for the target's memory in ours: a memfd that the tracer fills, since it alone may use
+ * process_vm_readv, and that the walker then reads.
  */
 #pragma once
 
@@ -11,9 +11,9 @@
 struct copy {
 	int fd;
 	char *bytes;
-uint64_t capacity;
-pid_t pid; /* whose memory is read, and through what file if it must be so; else -1 */
-int memory_fd;
+	uint64_t capacity;
+	pid_t pid; /* whose memory is read, and through what file if it must be so; else -1 */
+	int memory_fd;
 };
 
 #define COPY_INIT ((struct copy){ .fd = -1, .memory_fd = -1 })
@@ -28,7 +28,7 @@ void copy_aim(struct copy *copy, pid_t pid);
 uint64_t copy_read(const struct copy *copy, struct memory_extent extent);
 
 /*
- * Reads the ranges of a stopped target, one after another, with several processors. Fails with ERROR_TIMEOUT at the deadline, and with ERROR_INCONSISTENT when the
- * ranges no longer fit or cannot all be read.
+ * Reads the ranges of a stopped target, one after another, with several processors. Fails with ERROR_TIMEOUT
+ * at the deadline, and with ERROR_INCONSISTENT when the ranges no longer fit or cannot all be read.
  */
 struct error *copy_fill(struct copy *copy, pid_t pid, const struct heap_range *ranges, size_t count);

@@ -49,5 +49,6 @@ struct error *inject_release(const struct injector *injector, struct tracee *chi
 			     uint64_t size);
 /* Removes the zombie of such a child, which only its parent can do. */
 struct error *inject_reap(const struct injector *injector, struct tracee *thread, pid_t inner_pid);
-/* Gives us a userfaultfd for the process's memory, of the kind that needs no privilege, and leaves it none. */
+/* Gives us a userfaultfd for the process's memory, of the kind that needs no privilege, and leaves it none.
+ */
 struct error *inject_take_userfaultfd(const struct injector *injector, struct tracee *thread, int *ret);

@@ -3,8 +3,10 @@
 #ifdef __x86_64__
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/audit.h>
 #include <linux/close_range.h>
+#include <linux/userfaultfd.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -14,14 +16,12 @@
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
-#include <fcntl.h>
-#include <linux/userfaultfd.h>
 
 #include "base/cleanup.h"
+#include "base/util.h"
 #include "process/maps.h"
 #include "process/status.h"
 #include "tracer/seccomp_filter.h"
-#include "base/util.h"
 
 #define RED_ZONE_BYTES 128
 #define SYSCALL_BYTES 2
@@ -398,7 +398,8 @@ struct error *inject_take_userfaultfd(const struct injector *injector, struct tr
 	TRY(check_safety(injector, thread, calls, ARRAY_SIZE(calls)));
 	TRY(inject(injector, thread, &calls[OPEN], &opened));
 
-	_cleanup_close_ int fd = (int)syscall(SYS_pidfd_getfd, injector->process->pidfd, (int)opened.result, 0);
+	_cleanup_close_ int fd =
+		(int)syscall(SYS_pidfd_getfd, injector->process->pidfd, (int)opened.result, 0);
 	int failure = errno;
 	calls[CLOSE].arguments[0] = (uint64_t)opened.result;
 	TRY(inject(injector, thread, &calls[CLOSE], &closed));

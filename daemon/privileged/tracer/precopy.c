@@ -46,10 +46,12 @@ static bool is_anonymous(const struct mapping *mapping)
 static bool is_copied(const struct mapping *mapping)
 {
 	bool is_device = text_starts_with(mapping->path, "/dev/") && strcmp(mapping->path, "/dev/zero") != 0;
-	return (mapping->readable && mapping->writable && !mapping->shared && !is_device) || is_loader_heap(mapping);
+	return (mapping->readable && mapping->writable && !mapping->shared && !is_device) ||
+	       is_loader_heap(mapping);
 }
 
-/* A reservation is watched too, so that what is committed in it is watched at once, and joins its neighbours. */
+/* A reservation is watched too, so that what is committed in it is watched at once, and joins its neighbours.
+ */
 static bool is_watched(const struct mapping *mapping)
 {
 	return is_copied(mapping) || (is_anonymous(mapping) && !mapping->readable && !mapping->executable);
@@ -57,7 +59,8 @@ static bool is_watched(const struct mapping *mapping)
 
 static struct heap_range part_in(const struct tract *tract, const struct mapping *mapping)
 {
-	return (struct heap_range){ MAX(mapping->start, tract->start), MIN(mapping->end, tract->start + TRACT_BYTES) };
+	return (struct heap_range){ MAX(mapping->start, tract->start),
+				    MIN(mapping->end, tract->start + TRACT_BYTES) };
 }
 
 static size_t page_in(const struct tract *tract, uint64_t address)
@@ -74,7 +77,7 @@ struct error *precopy_begin(struct precopy *precopy, const struct sleeper_terms 
 {
 	precopy->process = terms->injector->process;
 	precopy->copy = copy;
-	
+
 	return write_watch_open(&precopy->watch, terms);
 }
 
@@ -83,7 +86,8 @@ static struct error *watch_new_mappings(struct precopy *precopy)
 {
 	const struct maps *maps = &precopy->maps;
 	for (const struct mapping *mapping = maps->items; mapping < maps->items + maps->count; mapping++) {
-		if (!is_watched(mapping) || (precopy->rounds && write_watch_covers(&precopy->watch, mapping->start)))
+		if (!is_watched(mapping) ||
+		    (precopy->rounds && write_watch_covers(&precopy->watch, mapping->start)))
 			continue;
 		map_for_each(entry, &precopy->tracts_by_address) {
 			struct tract *tract = (struct tract *)(uintptr_t)entry->value;
@@ -119,16 +123,19 @@ static struct error *list_tracts(struct precopy *precopy)
 	maps_deinit(maps);
 	TRY(maps_read(precopy->process, MAPS_RANGES, maps));
 	for (const struct mapping *mapping = maps->items; mapping < maps->items + maps->count; mapping++) {
-		for (uint64_t at = align_down(mapping->start, TRACT_BYTES); is_copied(mapping) && at < mapping->end; at += TRACT_BYTES) {
+		for (uint64_t at = align_down(mapping->start, TRACT_BYTES);
+		     is_copied(mapping) && at < mapping->end; at += TRACT_BYTES) {
 			if (precopy->tracts_by_address.count == MAX_TRACTS)
-				return error_new(ERROR_UNSUPPORTED, "its writable mappings span a terabyte or more");
+				return error_new(ERROR_UNSUPPORTED,
+						 "its writable mappings span a terabyte or more");
 			TRY(add_to_tract(precopy, at, mapping));
 		}
 	}
 	return NULL;
 }
 
-/* A page of a file that has been dropped leaves a mark that looks like swap, and comes back as the file has it. */
+/* A page of a file that has been dropped leaves a mark that looks like swap, and comes back as the file has
+ * it. */
 static bool is_unwritten(const struct scan_run *run, const struct mapping *mapping)
 {
 	return (run->categories & (SCAN_WATCHED | SCAN_WRITTEN)) == SCAN_WATCHED &&
@@ -141,13 +148,15 @@ static bool find_wanted_pages(const struct round *round, struct tract *tract, co
 	uint64_t seen = rest.start;
 	while (rest.start < rest.end) {
 		struct scan_run runs[SCAN_BATCH];
-		int count = write_watch_scan(&round->precopy->watch, &rest, !round->is_last, runs, SCAN_BATCH);
+		int count =
+			write_watch_scan(&round->precopy->watch, &rest, !round->is_last, runs, SCAN_BATCH);
 		if (count < 0)
 			return false;
 		for (const struct scan_run *run = runs; run < runs + count; seen = run++->end) {
 			uint8_t kept = is_unwritten(run, mapping) ? PAGE_HELD : PAGE_WANTED;
 			set_states(tract, seen, run->start, PAGE_ABSENT);
-			for (size_t page = page_in(tract, run->start), end = page_in(tract, run->end); page < end; page++)
+			for (size_t page = page_in(tract, run->start), end = page_in(tract, run->end);
+			     page < end; page++)
 				tract->states[page] = tract->states[page] == PAGE_HELD ? kept : PAGE_WANTED;
 		}
 	}
@@ -191,13 +200,15 @@ static bool place_block(struct precopy *precopy, const uint8_t *states, uint32_t
 	return true;
 }
 
-/* The pages from `page` on that have its state and, unless they are absent or unreadable, lie together in the copy. */
+/* The pages from `page` on that have its state and, unless they are absent or unreadable, lie together in the
+ * copy. */
 static struct memory_extent run_from(const struct tract *tract, size_t page, size_t end)
 {
 	uint8_t state = tract->states[page];
 	bool is_placed = state == PAGE_WANTED || state == PAGE_HELD;
 	size_t next = page + 1;
-	while (next < end && tract->states[next] == state && (!is_placed || tract->places[next] == tract->places[next - 1] + 1))
+	while (next < end && tract->states[next] == state &&
+	       (!is_placed || tract->places[next] == tract->places[next - 1] + 1))
 		next++;
 	return (struct memory_extent){ tract->start + page * PAGE, (next - page) * PAGE,
 				       is_placed	      ? (tract->places[page] - 1) * PAGE
@@ -211,9 +222,11 @@ static bool copy_block(struct round *round, struct tract *tract, size_t first)
 	if (wanted && !place_block(round->precopy, states, tract->places + first))
 		return false;
 	for (; wanted; wanted = memchr(wanted, PAGE_WANTED, (size_t)(states + BLOCK_PAGES - wanted))) {
-		struct memory_extent run = run_from(tract, (size_t)(wanted - tract->states), first + BLOCK_PAGES);
+		struct memory_extent run =
+			run_from(tract, (size_t)(wanted - tract->states), first + BLOCK_PAGES);
 		uint64_t done = align_down(copy_read(round->precopy->copy, run), PAGE);
-		set_states(tract, run.address, run.address + (done ?: PAGE), done ? PAGE_HELD : PAGE_UNREADABLE);
+		set_states(tract, run.address, run.address + (done ?: PAGE),
+			   done ? PAGE_HELD : PAGE_UNREADABLE);
 		round->bytes += done;
 	}
 	return true;
@@ -224,10 +237,12 @@ static void copy_tract(void *context, size_t index)
 	struct round *round = context;
 	struct tract *tract = round->precopy->tracts.items[index];
 	for (const struct mapping *mapping = tract->first_mapping; mapping < tract->end_mapping; mapping++) {
-		if (!round->failure && !deadline_has_passed() && is_copied(mapping) && !find_wanted_pages(round, tract, mapping))
+		if (!round->failure && !deadline_has_passed() && is_copied(mapping) &&
+		    !find_wanted_pages(round, tract, mapping))
 			round->failure = "its pages could not be listed";
 	}
-	for (size_t first = 0; first < TRACT_PAGES && !round->failure && !deadline_has_passed(); first += BLOCK_PAGES) {
+	for (size_t first = 0; first < TRACT_PAGES && !round->failure && !deadline_has_passed();
+	     first += BLOCK_PAGES) {
 		if (!copy_block(round, tract, first))
 			round->failure = "it outgrew the room made for its copy";
 	}
@@ -237,7 +252,9 @@ static struct error *check_round(const struct round *round)
 {
 	if (round->failure)
 		return error_new(ERROR_UNSUPPORTED, "%s", round->failure);
-	return deadline_has_passed() ? error_new(ERROR_TIMEOUT, "what it had just written was still being copied") : NULL;
+	return deadline_has_passed()
+		       ? error_new(ERROR_TIMEOUT, "what it had just written was still being copied")
+		       : NULL;
 }
 
 struct error *precopy_round(struct precopy *precopy, uint64_t *ret_bytes)
@@ -248,7 +265,7 @@ struct error *precopy_round(struct precopy *precopy, uint64_t *ret_bytes)
 	TRY(list_tracts(precopy));
 	TRY(watch_new_mappings(precopy));
 	precopy->rounds++;
-copy_aim(precopy->copy, precopy->process->pid);
+	copy_aim(precopy->copy, precopy->process->pid);
 	run_in_parallel(precopy->tracts.count, copy_tract, &round);
 	*ret_bytes = round.bytes;
 	return check_round(&round);
@@ -288,7 +305,8 @@ struct error *precopy_list(const struct precopy *precopy, extent_list *out)
 {
 	for (size_t i = 0; i < precopy->tracts.count; i++) {
 		const struct tract *tract = precopy->tracts.items[i];
-		for (const struct mapping *mapping = tract->first_mapping; mapping < tract->end_mapping; mapping++)
+		for (const struct mapping *mapping = tract->first_mapping; mapping < tract->end_mapping;
+		     mapping++)
 			TRY(is_copied(mapping) ? list_part(tract, mapping, out) : NULL);
 	}
 	return NULL;
@@ -299,7 +317,8 @@ void precopy_deinit(struct precopy *precopy)
 	/* Closing the watch does the same, but all at once. */
 	for (size_t i = 0; i < precopy->tracts.count; i++) {
 		const struct tract *tract = precopy->tracts.items[i];
-		for (const struct mapping *mapping = tract->first_mapping; mapping < tract->end_mapping; mapping++) {
+		for (const struct mapping *mapping = tract->first_mapping; mapping < tract->end_mapping;
+		     mapping++) {
 			if (is_copied(mapping))
 				write_watch_remove(&precopy->watch, part_in(tract, mapping));
 		}

@@ -11,17 +11,17 @@ enum tracer_message {
 	TRACER_ORDERS, /* tracer_orders */
 	TRACER_RENEW,
 	/* From the walker. */
-	TRACER_PREPARE, /* gives the memfd of a copy */
-TRACER_ROUND, /* gives tracer_round */
-	TRACER_STOP,	/* gives tracer_stop */
-	TRACER_THREADS, /* gives tracer_threads */
-	TRACER_RESUME,	/* gives tracer_pause */
-	TRACER_FORK,	/* gives tracer_pause, and the image's memory and maps */
-	TRACER_COPY,	/* takes tracer_ranges; gives tracer_pause */
+	TRACER_PREPARE,	   /* gives the memfd of a copy */
+	TRACER_ROUND,	   /* gives tracer_round */
+	TRACER_STOP,	   /* gives tracer_stop */
+	TRACER_THREADS,	   /* gives tracer_threads */
+	TRACER_RESUME,	   /* gives tracer_pause */
+	TRACER_FORK,	   /* gives tracer_pause, and the image's memory and maps */
+	TRACER_COPY,	   /* takes tracer_ranges; gives tracer_pause */
 	TRACER_LAST_ROUND, /* gives tracer_pause */
-TRACER_CONTENTS, /* of the copy, after that; gives tracer_contents */
-TRACER_RELEASE, /* takes tracer_ranges; no answer */
-	TRACER_CONFIRM, /* answered only if the image is still whole */
+	TRACER_CONTENTS,   /* of the copy, after that; gives tracer_contents */
+	TRACER_RELEASE,	   /* takes tracer_ranges; no answer */
+	TRACER_CONFIRM,	   /* answered only if the image is still whole */
 };
 
 #define TRACER_MESSAGE_LIMIT (64 * MIB)

@@ -1,4 +1,5 @@
-/* Removing dead images. Only its parent can remove a zombie, so a sleeping thread of the target is borrowed for that. */
+/* Removing dead images. Only its parent can remove a zombie, so a sleeping thread of the target is borrowed
+ * for that. */
 #pragma once
 
 #include "tracer/sleeper.h"

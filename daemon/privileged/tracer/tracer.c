@@ -11,9 +11,9 @@
 #include "tracer/deadline.h"
 #include "tracer/image.h"
 #include "tracer/loader_heaps.h"
+#include "tracer/precopy.h"
 #include "tracer/protocol.h"
 #include "tracer/reap.h"
-#include "tracer/precopy.h"
 #include "tracer/write_access.h"
 
 /* How long past a deadline the tracer may take to let go in good order. */
@@ -38,9 +38,9 @@ struct tracer {
 	struct guard guard;
 	struct loader_heaps loader_heaps;
 	struct copy copy; /* for a fork, of the loader heaps */
-struct precopy precopy;
-bool image_was_read;
-int niceness; /* outside a pause */
+	struct precopy precopy;
+	bool image_was_read;
+	int niceness; /* outside a pause */
 	unsigned stop_count;
 	uint64_t stopped_at_ns, next_stop_ns;
 };
@@ -48,7 +48,7 @@ int niceness; /* outside a pause */
 static struct sleeper_terms sleeper_terms(const struct tracer *tracer)
 {
 	return (struct sleeper_terms){ &tracer->injector, &tracer->orders.identity,
-				MAX(tracer->orders.budget_ns, MIN_SLEEPER_BUDGET_NS), GRACE_NS };
+				       MAX(tracer->orders.budget_ns, MIN_SLEEPER_BUDGET_NS), GRACE_NS };
 }
 
 /* Even a copy removes earlier images, where that is safe. */
@@ -73,9 +73,9 @@ static struct error *prepare(struct tracer *tracer)
 	TRY(process_open((pid_t)orders->target.pid, orders->target.start_ticks, &tracer->process));
 	TRY(tracee_check_untouched(&tracer->process));
 	TRY(prepare_injection(tracer));
-struct sleeper_terms terms = sleeper_terms(tracer);
-if (orders->method == CAPTURE_PRECOPY)
-TRY(precopy_begin(&tracer->precopy, &terms, &tracer->copy));
+	struct sleeper_terms terms = sleeper_terms(tracer);
+	if (orders->method == CAPTURE_PRECOPY)
+		TRY(precopy_begin(&tracer->precopy, &terms, &tracer->copy));
 	if (orders->copy_capacity)
 		TRY(copy_init(&tracer->copy, orders->copy_capacity, orders->copy_expected));
 	if (orders->method == CAPTURE_FORK)
@@ -112,8 +112,10 @@ static struct tracer_pause end_pause(struct tracer *tracer, enum tracer_state ne
 	tracer->state = next;
 	if (next == IMAGED)
 		deadline_arm(TRACER_LEASE_MS * NS_PER_MS, IMAGE_GRACE_NS);
-else deadline_disarm();
-if (next != IMAGED) setpriority(PRIO_PROCESS, 0, tracer->niceness);
+	else
+		deadline_disarm();
+	if (next != IMAGED)
+		setpriority(PRIO_PROCESS, 0, tracer->niceness);
 	return (struct tracer_pause){ duration };
 }
 
@@ -186,7 +188,8 @@ static struct error *send_contents(struct tracer *tracer)
 	const struct maps *maps = &tracer->precopy.maps;
 	TRY(precopy_list(&tracer->precopy, &extents));
 	for (const struct mapping *mapping = maps->items; mapping < maps->items + maps->count; mapping++)
-		TRY_ALLOC(!mapping->readable || vector_push(&readable, (struct heap_range){ mapping->start, mapping->end }));
+		TRY_ALLOC(!mapping->readable ||
+			  vector_push(&readable, (struct heap_range){ mapping->start, mapping->end }));
 	tracer->state = FINISHED;
 	struct tracer_contents contents = { extents.items, extents.count, readable.items, readable.count };
 	return message_send(tracer->walker, TRACER_CONTENTS, &tracer_contents_record, &contents);
@@ -216,7 +219,7 @@ static struct error *release_ranges(struct tracer *tracer, const struct message 
 static struct error *obey_walker(struct tracer *tracer, const struct message *request)
 {
 	enum tracer_state state = tracer->state;
-enum capture_method method = tracer->orders.method;
+	enum capture_method method = tracer->orders.method;
 	if (request->kind == TRACER_PREPARE && state == UNPREPARED)
 		return prepare(tracer);
 	if (request->kind == TRACER_STOP && state == RUNNING)
@@ -227,10 +230,14 @@ enum capture_method method = tracer->orders.method;
 		return resume(tracer);
 	if (request->kind == TRACER_FORK && state == STOPPED && method == CAPTURE_FORK)
 		return fork_image(tracer);
-	if (request->kind == TRACER_COPY && state == STOPPED && method == CAPTURE_COPY) return copy_ranges(tracer, request);
-if (request->kind == TRACER_ROUND && state == RUNNING && method == CAPTURE_PRECOPY) return copy_round(tracer);
-if (request->kind == TRACER_LAST_ROUND && state == STOPPED && method == CAPTURE_PRECOPY) return copy_last_round(tracer);
-if (request->kind == TRACER_CONTENTS && state == COPIED) return send_contents(tracer);
+	if (request->kind == TRACER_COPY && state == STOPPED && method == CAPTURE_COPY)
+		return copy_ranges(tracer, request);
+	if (request->kind == TRACER_ROUND && state == RUNNING && method == CAPTURE_PRECOPY)
+		return copy_round(tracer);
+	if (request->kind == TRACER_LAST_ROUND && state == STOPPED && method == CAPTURE_PRECOPY)
+		return copy_last_round(tracer);
+	if (request->kind == TRACER_CONTENTS && state == COPIED)
+		return send_contents(tracer);
 	if (request->kind == TRACER_RELEASE && state == IMAGED)
 		return release_ranges(tracer, request);
 	if (request->kind == TRACER_CONFIRM && state == IMAGED)
@@ -277,11 +284,12 @@ static void drop_image(struct tracer *tracer)
 	if (error && process_is_alive(&tracer->process))
 		log_debug("the next capture of process %d will remove this one's image: %s",
 			  tracer->process.pid, error->message);
-/* After a failure, a thread may be yet to stop. And an image that was not read is about to be made again. */
-if (!error && tracer->image_was_read) {
-setpriority(PRIO_PROCESS, 0, tracer->niceness);
-write_access_restore(&tracer->process);
-}
+	/* After a failure, a thread may be yet to stop. And an image that was not read is about to be made
+	 * again. */
+	if (!error && tracer->image_was_read) {
+		setpriority(PRIO_PROCESS, 0, tracer->niceness);
+		write_access_restore(&tracer->process);
+	}
 }
 
 int tracer_serve(int supervisor, int walker)
@@ -292,8 +300,8 @@ int tracer_serve(int supervisor, int walker)
 		.process = PROCESS_INIT,
 		.freeze.process = &tracer.process,
 		.copy = COPY_INIT,
-.precopy = PRECOPY_INIT,
-.niceness = getpriority(PRIO_PROCESS, 0),
+		.precopy = PRECOPY_INIT,
+		.niceness = getpriority(PRIO_PROCESS, 0),
 	};
 	_cleanup_arena_ struct arena arena = { 0 };
 	_cleanup_error_ struct error *error =
@@ -320,8 +328,8 @@ int tracer_serve(int supervisor, int walker)
 	/* Unmapping a copy takes a while, and nothing is held once there is one. */
 	if (!error)
 		deadline_disarm();
-precopy_deinit(&tracer.precopy);
-copy_deinit(&tracer.copy);
+	precopy_deinit(&tracer.precopy);
+	copy_deinit(&tracer.copy);
 	return 0;
 }
 

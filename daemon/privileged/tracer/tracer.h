@@ -8,17 +8,17 @@
  */
 #pragma once
 
+#include "model/capture.h"
 #include "process/helper.h"
 #include "process/status.h"
 #include "tracer/guard.h"
-#include "model/capture.h"
 
 #define TRACER_LEASE_MS 3000
 
 struct tracer_orders {
 	struct process_id target;
 	struct process_identity identity; /* checked after every stop */
-	uint32_t method; /* enum capture_method: the one that it may use */
+	uint32_t method;		  /* enum capture_method: the one that it may use */
 	uint64_t budget_ns;		  /* for each pause */
 	/*
 	 * The room for a copy, and how much of it will be used: for a fork, that is of any loader heaps.

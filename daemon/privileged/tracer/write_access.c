@@ -17,7 +17,8 @@ enum { BATCH_PAGES = 512 };
 #define ENTRY_KIND (UINT64_C(1) << 63 | UINT64_C(1) << 61 | UINT64_C(1) << 56)
 #define PRESENT_ANONYMOUS_UNSHARED (UINT64_C(1) << 63 | UINT64_C(1) << 56)
 
-/* The kernel readies the whole range for writing before it reads the one byte to write, which cannot be read. */
+/* The kernel readies the whole range for writing before it reads the one byte to write, which cannot be read.
+ */
 static bool ready_for_writing(pid_t pid, uint64_t address, uint64_t size)
 {
 	struct iovec nothing = { NULL, 1 }, remote = { (void *)(uintptr_t)address, size };
@@ -38,7 +39,8 @@ static bool restore_batch(const struct process *process, int pagemap, uint64_t a
 	for (size_t first = 0, end; first < count; first = end + 1) {
 		for (end = first; end < count && (entries[end] & ENTRY_KIND) == PRESENT_ANONYMOUS_UNSHARED;)
 			end++;
-		if (end > first && !ready_for_writing(process->pid, address + first * PAGE, (end - first) * PAGE))
+		if (end > first &&
+		    !ready_for_writing(process->pid, address + first * PAGE, (end - first) * PAGE))
 			return false;
 	}
 	return true;
@@ -48,15 +50,18 @@ void write_access_restore(const struct process *process)
 {
 	_cleanup_maps_ struct maps maps = { 0 };
 	_cleanup_close_ int pagemap = -1;
-	_cleanup_error_ struct error *gone = process_open_entry(process, "pagemap", O_RDONLY, &pagemap) ?: maps_read(process, MAPS_USAGE, &maps);
+	_cleanup_error_ struct error *gone = process_open_entry(process, "pagemap", O_RDONLY, &pagemap)
+						     ?: maps_read(process, MAPS_USAGE, &maps);
 	if (gone || !writes_nothing())
 		return;
 	for (const struct mapping *mapping = maps.items; mapping < maps.items + maps.count; mapping++) {
 		/* A page that was given up with MADV_FREE could no longer be reclaimed. */
-		if (!mapping->writable || mapping->shared || !mapping->anonymous_bytes || mapping->lazily_freed_bytes)
+		if (!mapping->writable || mapping->shared || !mapping->anonymous_bytes ||
+		    mapping->lazily_freed_bytes)
 			continue;
 		for (uint64_t at = mapping->start; at < mapping->end; at += BATCH_PAGES * PAGE) {
-			if (!restore_batch(process, pagemap, at, MIN((mapping->end - at) / PAGE, (size_t)BATCH_PAGES)))
+			if (!restore_batch(process, pagemap, at,
+					   MIN((mapping->end - at) / PAGE, (size_t)BATCH_PAGES)))
 				return;
 		}
 	}

@@ -1,6 +1,7 @@
 /*
- * A fork leaves every page of its parent write-protected, even after the child has gone, so the target's next full GC
- * would fault on each. This takes those faults for it, on our time, with no thread stopped and no byte written.
+ * A fork leaves every page of its parent write-protected, even after the child has gone, so the target's next
+ * full GC would fault on each. This takes those faults for it, on our time, with no thread stopped and no
+ * byte written.
  */
 #pragma once
 

@@ -23,12 +23,14 @@ struct error *write_watch_probe(const struct process *process)
 	struct stat descriptors;
 	TRY(process_open_entry(process, "pagemap", O_RDONLY, &pagemap));
 	if (ioctl(pagemap, SCAN_IOCTL, &(struct scan_request){ .size = sizeof(struct scan_request) }) < 0)
-		return error_new(ERROR_UNSUPPORTED, "PAGEMAP_SCAN, which came with Linux 6.7, is not available");
+		return error_new(ERROR_UNSUPPORTED,
+				 "PAGEMAP_SCAN, which came with Linux 6.7, is not available");
 
 	/* That folder's size is their number. */
 	TRY(process_read_entry(process, "limits", &limits));
 	if (fstatat(process->proc_fd, "fd", &descriptors, 0) == 0 &&
-	    (uint64_t)descriptors.st_size + DESCRIPTOR_RESERVE > scan_number_field(buffer_text(&limits), "Max open files", 1))
+	    (uint64_t)descriptors.st_size + DESCRIPTOR_RESERVE >
+		    scan_number_field(buffer_text(&limits), "Max open files", 1))
 		return error_new(ERROR_LIMIT, "it is near its limit on open files");
 	return NULL;
 }
@@ -44,7 +46,8 @@ struct error *write_watch_open(struct write_watch *watch, const struct sleeper_t
 	TRY(process_open_entry(terms->injector->process, "pagemap", O_RDONLY, &watch->pagemap));
 	TRY(sleeper_borrow(terms, take_descriptor, &watch->faults));
 	if (ioctl(watch->faults, UFFDIO_API, &api) < 0)
-		return error_new(ERROR_UNSUPPORTED, "the kernel has no asynchronous write protection: %s", strerror(errno));
+		return error_new(ERROR_UNSUPPORTED, "the kernel has no asynchronous write protection: %s",
+				 strerror(errno));
 	return NULL;
 }
 
@@ -56,7 +59,9 @@ void write_watch_close(struct write_watch *watch)
 
 struct error *write_watch_add(const struct write_watch *watch, struct heap_range range)
 {
-	struct uffdio_register request = { { range.start, range.end - range.start }, UFFDIO_REGISTER_MODE_WP, 0 };
+	struct uffdio_register request = { { range.start, range.end - range.start },
+					   UFFDIO_REGISTER_MODE_WP,
+					   0 };
 	if (ioctl(watch->faults, UFFDIO_REGISTER, &request) < 0 && errno == EBUSY)
 		return error_new(ERROR_UNSUPPORTED, "another userfaultfd watches its memory");
 	return NULL;
@@ -64,7 +69,8 @@ struct error *write_watch_add(const struct write_watch *watch, struct heap_range
 
 void write_watch_remove(const struct write_watch *watch, struct heap_range range)
 {
-	ioctl(watch->faults, UFFDIO_UNREGISTER, &(struct uffdio_range){ range.start, range.end - range.start });
+	ioctl(watch->faults, UFFDIO_UNREGISTER,
+	      &(struct uffdio_range){ range.start, range.end - range.start });
 }
 
 bool write_watch_covers(const struct write_watch *watch, uint64_t page)
@@ -73,10 +79,11 @@ bool write_watch_covers(const struct write_watch *watch, uint64_t page)
 	return ioctl(watch->pagemap, SCAN_IOCTL, &request) >= 0;
 }
 
-int write_watch_scan(const struct write_watch *watch, struct heap_range *range, bool protect, struct scan_run *runs,
-		     size_t capacity)
+int write_watch_scan(const struct write_watch *watch, struct heap_range *range, bool protect,
+		     struct scan_run *runs, size_t capacity)
 {
-	/* To protect a page that was never touched would give the target page tables that it has no use for. */
+	/* To protect a page that was never touched would give the target page tables that it has no use for.
+	 */
 	struct scan_request request = {
 		.size = sizeof(request),
 		.flags = protect ? SCAN_PROTECT : 0,

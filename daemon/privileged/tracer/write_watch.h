@@ -1,6 +1,7 @@
 /*
- * Learning which pages a running process writes, by userfaultfd's asynchronous write protection. The kernel itself
- * lifts a page's protection at its first write, so the process never waits for us. If we die, the watch ends.
+ * Learning which pages a running process writes, by userfaultfd's asynchronous write protection. The kernel
+ * itself lifts a page's protection at its first write, so the process never waits for us. If we die, the
+ * watch ends.
  */
 #pragma once
 
@@ -27,9 +28,9 @@ void write_watch_remove(const struct write_watch *watch, struct heap_range range
 bool write_watch_covers(const struct write_watch *watch, uint64_t page);
 
 /*
- * Lists the pages that are in memory or in swap, from `range->start` on, which it advances. One that is SCAN_WATCHED
- * and not SCAN_WRITTEN is as it was when it was last protected. With `protect`, it lists watched pages only, and
- * protects each as it does so. Gives the number of runs, or -1.
+ * Lists the pages that are in memory or in swap, from `range->start` on, which it advances. One that is
+ * SCAN_WATCHED and not SCAN_WRITTEN is as it was when it was last protected. With `protect`, it lists watched
+ * pages only, and protects each as it does so. Gives the number of runs, or -1.
  */
-int write_watch_scan(const struct write_watch *watch, struct heap_range *range, bool protect, struct scan_run *runs,
-		     size_t capacity);
+int write_watch_scan(const struct write_watch *watch, struct heap_range *range, bool protect,
+		     struct scan_run *runs, size_t capacity);

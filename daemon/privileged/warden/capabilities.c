@@ -159,8 +159,10 @@ struct error *capabilities_probe(const struct process *process, const struct war
 				  "Detach any debugger, and resume the process if it is stopped.");
 	struct obstacle fork = copy.reason ? copy : probe_injection(process, arena);
 	struct obstacle precopy = copy;
-if (!precopy.reason) precopy = from_error(arena, source_probe(process, CAPTURE_PRECOPY), "heapwatch uses fork or copy instead, which pause longer.");
-struct obstacle port = native;
+	if (!precopy.reason)
+		precopy = from_error(arena, source_probe(process, CAPTURE_PRECOPY),
+				     "heapwatch uses fork or copy instead, which pause longer.");
+	struct obstacle port = native;
 	if (!port.reason)
 		port = from_error(arena, diagnostics_probe(process), port_remedy(description));
 	struct obstacle commands = first_of(first_of(native, observing), port);
@@ -174,7 +176,7 @@ struct obstacle port = native;
 		capability("container_limit", probe_cgroup(process, arena)),
 		capability("regions", memory),
 		capability("heap_precopy", precopy),
-capability("heap_fork", fork),
+		capability("heap_fork", fork),
 		capability("heap_copy", copy),
 		capability("heap_events", events),
 		capability("gc_events", port),

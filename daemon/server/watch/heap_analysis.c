@@ -160,7 +160,7 @@ static struct error *find_async(struct snapshot *snapshot, const struct typed_gr
 	if (!view.counts)
 		return error_new(ERROR_CONFLICT,
 				 "this snapshot does not tell where async methods wait. That takes one by "
-				 "fork or copy, or a core dump, read by this version");
+				 "precopy, fork or copy, or a core dump, read by this version");
 	TRY(heap_analysis_dominators(snapshot, &dominators));
 	return async_groups_list(&view, dominators, &out->arena, &out->async);
 }

@@ -48,7 +48,8 @@ struct error *watch_parse_method(const char *name, enum capture_method *ret)
 	*ret = CAPTURE_AUTO;
 	if (name && *name && !capture_method_parse(name, ret))
 		return error_new(ERROR_INVALID,
-				 "\"%.40s\" is not a capture method; use auto, precopy, fork, copy or events", name);
+				 "\"%.40s\" is not a capture method; use auto, precopy, fork, copy or events",
+				 name);
 	return NULL;
 }
 

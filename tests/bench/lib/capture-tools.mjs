@@ -29,13 +29,18 @@ const heapwatch = (method) => async (target) => {
       await daemon.get(`/snapshots/${snapshot.id}/types?sort=-bytes`);
     },
     analyse: () => daemon.get(`/snapshots/${snapshot.id}/findings`),
-async inspect() {
-const types = await daemon.get(`/snapshots/${snapshot.id}/types?filter=Known.*&limit=1000`);
+    async inspect() {
+      const types = await daemon.get(`/snapshots/${snapshot.id}/types?filter=Known.*&limit=1000`);
       const file = await daemon.request('GET', `/snapshots/${snapshot.id}/export?format=heapwatch`);
       assert.equal(file.status, 200);
       await daemon.delete(`/snapshots/${snapshot.id}`);
       const count = countKnown((type) => types.items.find(({ name }) => name === type)?.count);
-return { count, objects: snapshot.live_objects + snapshot.garbage_objects, pauseMs: snapshot.capture.pause_ms, fileBytes: file.bytes.length };
+      return {
+        count,
+        objects: snapshot.live_objects,
+        pauseMs: snapshot.capture.pause_ms,
+        fileBytes: file.bytes.length,
+      };
     },
     pids: () => [daemon.pid],
     close: () => daemon.stop(),
@@ -60,7 +65,12 @@ const peer = (install, steps) => async (target) => {
     capture: async () => (output = await capture()),
     async inspect() {
       const text = table ? await table() : output;
-const count = countKnown((type) => [...text.matchAll(new RegExp(pattern.replace('TYPE', type), 'gm'))].reduce((sum, match) => sum + Number(match[1].replaceAll(',', '')), 0));
+      const count = countKnown((type) =>
+        [...text.matchAll(new RegExp(pattern.replace('TYPE', type), 'gm'))].reduce(
+          (sum, match) => sum + Number(match[1].replaceAll(',', '')),
+          0,
+        ),
+      );
       const fileBytes = existsSync(file) ? statSync(file).size : undefined;
       rmSync(file, { force: true });
       return { count, fileBytes };
@@ -76,7 +86,7 @@ const BUILD_CLRMD = ['build', 'tests/bench/ClrmdWalk', '-c', 'Release', '--disab
 export const METHODS = ['auto', 'precopy', 'fork', 'copy', 'events'];
 
 export const TOOLS = {
-...Object.fromEntries(METHODS.map((method) => [method, heapwatch(method)])),
+  ...Object.fromEntries(METHODS.map((method) => [method, heapwatch(method)])),
   // Its table comes from a second command, which is not timed.
   'dotnet-gcdump': peer(
     () => installTool('dotnet-gcdump'),

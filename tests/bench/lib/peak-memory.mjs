@@ -23,7 +23,9 @@ const sizeOfCopy = (pid) =>
 
 /** A figure in kB from a file of /proc/PID, as bytes. */
 const figure = (pid, file, name) =>
-  unlessGone(() => 1024 * (readFileSync(`/proc/${pid}/${file}`, 'utf8').match(new RegExp(`^${name}:\\s+(\\d+)`, 'm'))?.[1] ?? 0));
+  unlessGone(
+    () => 1024 * (readFileSync(`/proc/${pid}/${file}`, 'utf8').match(new RegExp(`^${name}:\\s+(\\d+)`, 'm'))?.[1] ?? 0),
+  );
 
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 

@@ -1,9 +1,11 @@
 /*
  * sandboxed POLICY PROGRAM [ARGUMENT...]: runs a program under a seccomp filter.
+ * Like the usual container profile, each policy gives ENOSYS for clone3 and EPERM for userfaultfd.
  *
- *   container     as the usual container profile: no new namespaces, and ENOSYS for clone3
+ *   container     EPERM for a new namespace
  *   kill_clone    kills the process on any clone but that of a thread
  *   kill_wait4    kills the process on wait4
+ *   kill_userfaultfd   kills the process on userfaultfd
  *   deny_close_range   EPERM for close_range, as profiles older than that call give
  *   deny_ptrace   EPERM for ptrace
  */
@@ -28,6 +30,7 @@ static const struct policy {
 } policies[] = {
 	{ "container", SYS_clone, CLONE_NEWUSER, CLONE_NEWUSER, SECCOMP_RET_ERRNO | EPERM },
 	{ "kill_clone", SYS_clone, CLONE_THREAD, 0, SECCOMP_RET_KILL_PROCESS },
+	{ "kill_userfaultfd", SYS_userfaultfd, 0, 0, SECCOMP_RET_KILL_PROCESS },
 	{ "kill_wait4", SYS_wait4, 0, 0, SECCOMP_RET_KILL_PROCESS },
 	{ "deny_ptrace", SYS_ptrace, 0, 0, SECCOMP_RET_ERRNO | EPERM },
 	{ "deny_close_range", SYS_close_range, 0, 0, SECCOMP_RET_ERRNO | EPERM },
@@ -51,11 +54,13 @@ static int install(struct policy policy)
 int main(int argc, char **argv)
 {
 	const struct policy no_clone3 = { "", SYS_clone3, 0, 0, SECCOMP_RET_ERRNO | ENOSYS };
+	const struct policy no_userfaultfd = { "", SYS_userfaultfd, 0, 0, SECCOMP_RET_ERRNO | EPERM };
 	for (size_t i = 0; argc > 2 && i < sizeof(policies) / sizeof(policies[0]); i++) {
 		if (strcmp(argv[1], policies[i].name) != 0)
 			continue;
-		/* Two filters, so that the one that matters is neither the only one nor the newest. */
-		if (!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) && !install(policies[i]) && !install(no_clone3))
+		/* Several filters, so that the one that matters is neither the only one nor the newest. */
+		if (!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) && !install(policies[i]) && !install(no_clone3) &&
+		    !install(no_userfaultfd))
 			execvp(argv[2], argv + 2);
 		perror(argv[2]);
 		return 1;

@@ -5,23 +5,29 @@
  * Arguments:  blocked   threads wait in the system calls that a stop breaks, and count each EINTR
  *             churn     threads start and end all the time
  *             stuck     a thread waits in vfork, where it cannot be stopped
- * Commands:   status    signals=N sigchld=N eintr=N children=N damaged=N, after the busy thread has made
- * progress roll      wakes every sleeper, which checks its signal mask and stack; answers "ok" exec starts
- * itself afresh
+ *             shuffle   a thread writes, gives back, maps again and moves the pages of an area, at random
+ * Commands:   status    signals=N sigchld=N eintr=N children=N damaged=N, once the busy thread has moved on
+ *             roll      wakes every sleeper, which checks its signal mask and stack; answers "ok"
+ *             rewrite   writes to every page of a large array, and checks it; answers faults=N
+ *             exec      starts itself afresh
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -145,10 +151,81 @@ static void *get_stuck(void *unused)
 	return unused;
 }
 
+enum { PAGE = 4096, AREA_PAGES = 4096, LONGEST_RUN = 600 };
+
+/* Each way to change what an address holds, most of them with no write to the page that was there. */
+static void change_pages(char *at, size_t size, char *elsewhere, int file, uint64_t stamp)
+{
+	const int access = PROT_READ | PROT_WRITE, fresh = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
+	bool failed = false;
+	switch (random() % 10) {
+	case 0:
+		failed = madvise(at, size, MADV_DONTNEED);
+		break;
+	case 1:
+		failed = mmap(at, size, access, fresh, -1, 0) != at;
+		break;
+	case 2: /* as the GC decommits and commits */
+		failed = mmap(at, size, PROT_NONE, fresh, -1, 0) != at || mprotect(at, size, access);
+		break;
+	case 3:
+		failed = mremap(elsewhere, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, at) == at &&
+			 mmap(elsewhere, PAGE, access, fresh, -1, 0) != elsewhere;
+		break;
+	case 4:
+		failed = mmap(at, PAGE, access, MAP_PRIVATE | MAP_FIXED, file, 0) != at;
+		break;
+	case 5: /* the kernel writes */
+		failed = pread(file, at + 64, 64, random() % 1000) != 64;
+		break;
+	case 6:
+		failed = mprotect(at, size, PROT_READ) || mprotect(at, size, access);
+		break;
+	default:
+		for (size_t offset = 0; offset < size; offset += PAGE)
+			memcpy(at + offset, &stamp, sizeof(stamp));
+	}
+	damaged += failed;
+}
+
+static void *shuffle(void *area)
+{
+	int file = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+	for (uint64_t stamp = 1;; stamp++) {
+		size_t size = PAGE * (1 + (size_t)random() % (random() % 8 ? 8 : LONGEST_RUN));
+		char *at = (char *)area + random() % (AREA_PAGES - LONGEST_RUN) * PAGE;
+		change_pages(at, size, (char *)area + random() % AREA_PAGES * PAGE, file, stamp);
+		usleep(20);
+	}
+	return NULL;
+}
+
+static void *map_area(void)
+{
+	const size_t size = (size_t)AREA_PAGES * PAGE;
+	return memset(mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 7, size);
+}
+
+static long rewrite(void)
+{
+	static volatile char pages[AREA_PAGES][PAGE], last;
+	struct rusage before, after;
+	getrusage(RUSAGE_THREAD, &before);
+	for (int i = 0; i < AREA_PAGES; i++)
+		damaged += pages[i][0]++ != last;
+	last++;
+	getrusage(RUSAGE_THREAD, &after);
+	return after.ru_minflt - before.ru_minflt;
+}
+
 static void answer(const char *line, char **argv)
 {
 	if (!strcmp(line, "exec\n"))
 		execv("/proc/self/exe", argv);
+	if (!strcmp(line, "rewrite\n")) {
+		printf("faults=%ld\n", rewrite());
+		return;
+	}
 	if (!strcmp(line, "roll\n")) {
 		for (int i = 0; i < SLEEPERS; i++) {
 			sem_post(&wake[i]);
@@ -188,6 +265,8 @@ int main(int argc, char **argv)
 			start(block, (void *)call);
 		if (!strcmp(argv[i], "churn"))
 			start(churn, NULL);
+		if (!strcmp(argv[i], "shuffle"))
+			start(shuffle, map_area());
 		if (!strcmp(argv[i], "stuck"))
 			start(get_stuck, NULL);
 	}

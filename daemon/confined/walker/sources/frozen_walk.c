@@ -31,9 +31,9 @@ static struct error *try_to_stop(struct heap_pass *pass, struct frozen_steps *st
 	if (!server_gc_awake)
 		TRY(heap_reader_gc_state(pass->reader, &gc));
 	if (server_gc_awake || forbids_capture(pass, &gc))
-return tracer_resume(&pass->tracer);
-*ret = STOP_MADE;
-return NULL;
+		return tracer_resume(&pass->tracer);
+	*ret = STOP_MADE;
+	return NULL;
 }
 
 static struct error *stop_between_gcs(struct heap_pass *pass, struct frozen_steps *steps)
@@ -42,11 +42,14 @@ static struct error *stop_between_gcs(struct heap_pass *pass, struct frozen_step
 	uint32_t earlier_stops = pass->pauses.count;
 	for (double give_up = clock_monotonic_ms() + GC_WAIT_LIMIT_MS; clock_monotonic_ms() < give_up;) {
 		enum stop_outcome outcome = STOP_MET_GC;
-double began = clock_monotonic_ms();
-TRY(try_to_stop(pass, steps, &outcome));
-if (outcome == STOP_MADE) return NULL;
-if (outcome == STOP_PUT_OFF) give_up += clock_monotonic_ms() - began;
-else clock_sleep_ms(MIN(1 + 2 * (pass->pauses.count - earlier_stops), LONGEST_BACKOFF_MS));
+		double began = clock_monotonic_ms();
+		TRY(try_to_stop(pass, steps, &outcome));
+		if (outcome == STOP_MADE)
+			return NULL;
+		if (outcome == STOP_PUT_OFF)
+			give_up += clock_monotonic_ms() - began;
+		else
+			clock_sleep_ms(MIN(1 + 2 * (pass->pauses.count - earlier_stops), LONGEST_BACKOFF_MS));
 	}
 	return error_new(ERROR_CONFLICT, "the process was in a GC whenever it was looked at, for %d s",
 			 GC_WAIT_LIMIT_MS / 1000);
@@ -74,12 +77,12 @@ struct error *frozen_read_layout(struct heap_pass *pass, int maps_fd)
 	pass->memory.thread_count = thread_count;
 	pass->memory.mappings = readable;
 	pass->memory.mapping_count = readable_count;
-return frozen_read_described_layout(pass);
+	return frozen_read_described_layout(pass);
 }
 
 struct error *frozen_read_described_layout(struct heap_pass *pass)
 {
-struct error *error = heap_reader_read_layout(pass->reader);
+	struct error *error = heap_reader_read_layout(pass->reader);
 	pass->memory.threads = NULL;
 	pass->memory.mappings = NULL;
 	pass->memory.thread_count = pass->memory.mapping_count = 0;
@@ -99,7 +102,9 @@ struct attempt frozen_walk(struct heap_pass *pass, struct frozen_steps *steps)
 	}
 	if (pass->tracer.outcome == ATTEMPT_NEXT_SOURCE)
 		return heap_pass_rule_out(pass,
-					  error->code == ERROR_DENIED && !pass->tracer.has_image ? &pass->needs.stop_refusal : steps->refusal,
+					  error->code == ERROR_DENIED && !pass->tracer.has_image
+						  ? &pass->needs.stop_refusal
+						  : steps->refusal,
 					  error);
 	if (pass->tracer.outcome != ATTEMPT_DONE)
 		return (struct attempt){ pass->tracer.outcome, error };

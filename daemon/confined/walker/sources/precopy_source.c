@@ -3,8 +3,8 @@
 #include "base/cleanup.h"
 #include "base/log.h"
 #include "base/units.h"
-#include "walker/sources/frozen_walk.h"
 #include "heap/page_cache.h"
+#include "walker/sources/frozen_walk.h"
 
 /* It is copied in about a millisecond. */
 #define SMALL_ROUND_BYTES (4 * MIB)
@@ -43,7 +43,8 @@ static struct error *copy_round(struct frozen_steps *steps, struct heap_pass *pa
 	if (*ret_ready)
 		return NULL;
 	pass->tracer.outcome = ATTEMPT_NEXT_SOURCE;
-	return error_new(ERROR_LIMIT, "it writes memory about as fast as that is copied, and round %u still took %s",
+	return error_new(ERROR_LIMIT,
+			 "it writes memory about as fast as that is copied, and round %u still took %s",
 			 rounds->count, units_size(bytes).text);
 }
 
@@ -69,7 +70,8 @@ static struct error *walk_copy(struct heap_pass *pass, int copy_fd)
 {
 	TRY(tracer_last_round(&pass->tracer));
 	heap_pass_report(pass, PHASE_WALKING, 0);
-	_cleanup_error_ struct error *error = read_layout(pass, copy_fd) ?: heap_reader_walk(pass->reader, pass->plan.walker_bytes);
+	_cleanup_error_ struct error *error =
+		read_layout(pass, copy_fd) ?: heap_reader_walk(pass->reader, pass->plan.walker_bytes);
 	/* Names come from the process itself, and one that has ended reads as nothing. */
 	if (!memory_word(&pass->memory.memory.reader, pass->orders->runtime_base))
 		return error_new(ERROR_GONE, "the target's memory can no longer be read");

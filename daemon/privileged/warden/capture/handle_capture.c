@@ -37,8 +37,9 @@ static struct error *check_request(const struct warden_context *context,
 		return error_new(ERROR_INVALID, "the longest pause must be between 1 ms and %d ms",
 				 CAPTURE_LONGEST_MAX_PAUSE_MS);
 	if (!capture_method_can_be_asked(argument->method))
-return error_new(ERROR_INVALID, "a running process cannot be read by `%s`", capture_method_name(argument->method));
-if (context->fd_count != 1u + (argument->values_bytes != 0))
+		return error_new(ERROR_INVALID, "a running process cannot be read by `%s`",
+				 capture_method_name(argument->method));
+	if (context->fd_count != 1u + (argument->values_bytes != 0))
 		return error_new(ERROR_INVALID,
 				 "a capture needs one file to write to, and one for any values");
 	if (argument->values_bytes &&

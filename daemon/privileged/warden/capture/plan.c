@@ -3,12 +3,12 @@
 #include <inttypes.h>
 
 #include "base/buffer.h"
+#include "base/parallel.h"
 #include "base/units.h"
 #include "base/unknown.h"
 #include "base/util.h"
 #include "heap/events/heap_dump.h"
 #include "tracer/deadline.h"
-#include "base/parallel.h"
 
 /*
  * Somewhat above what `make bench` measures on two modest cores. The tracer enforces the budget regardless.
@@ -78,30 +78,33 @@ static struct guard_orders guard_for(const struct plan_facts *facts)
 	uint64_t rate = DIRTY_BYTES_PER_MS * MAX(1, MIN(facts->processors, MOST_DIRTYING_CORES));
 	uint64_t reaction_ms = GUARD_SHORTEST_LEASE_MS + facts->private_bytes * TEARDOWN_MS_PER_GIB / GIB;
 	/* The scanners, and their follower. */
-uint64_t spenders = MIN(cpu_quota_processors(facts->own_quota), (uint64_t)PARALLEL_MAX_THREADS) + 1;
-/* Under a CPU limit of our own, even a tracer that is killed may have to wait for the next period to
+	uint64_t spenders = MIN(cpu_quota_processors(facts->own_quota), (uint64_t)PARALLEL_MAX_THREADS) + 1;
+	/* Under a CPU limit of our own, even a tracer that is killed may have to wait for the next period to
 	 * die. */
 	if (is_known(facts->own_quota.quota_us))
-		reaction_ms += subtract_or_zero(facts->own_quota.period_us,
-						facts->own_quota.quota_us / spenders) /
-			       1000;
+		reaction_ms +=
+			subtract_or_zero(facts->own_quota.period_us, facts->own_quota.quota_us / spenders) /
+			1000;
 	return (struct guard_orders){ rate * reaction_ms, rate, facts->private_bytes };
 }
 
 /*
- * Readying a large buffer takes seconds, in which a busy heap outgrows any fixed slack. Room that goes unused costs
- * nothing, so the buffer gets up to as much again, out of half of what is to spare.
+ * Readying a large buffer takes seconds, in which a busy heap outgrows any fixed slack. Room that goes unused
+ * costs nothing, so the buffer gets up to as much again, out of half of what is to spare.
  */
 static uint64_t buffer_for(const struct plan_facts *facts, uint64_t bytes)
 {
-	return bytes + MIN(bytes, subtract_or_zero(own_spare(&facts->room, 0), bytes + least_walker_bytes(facts)) / 2);
+	return bytes +
+	       MIN(bytes,
+		   subtract_or_zero(own_spare(&facts->room, 0), bytes + least_walker_bytes(facts)) / 2);
 }
 
 static struct candidate precopy_candidate(const struct plan_facts *facts, bool fork_would_do)
 {
 	uint64_t copied_bytes = facts->private_bytes + facts->loader_bytes, bytes = with_slack(copied_bytes);
 	uint64_t fixed_ns = stop_ns(facts) + copied_bytes / MIB * SCAN_NS_PER_MIB;
-	uint64_t longest_ns = fork_would_do ? stop_ns(facts) + copied_bytes / MIB * FORK_NS_PER_MIB : facts->budget_ns / 2;
+	uint64_t longest_ns =
+		fork_would_do ? stop_ns(facts) + copied_bytes / MIB * FORK_NS_PER_MIB : facts->budget_ns / 2;
 	/* With another way to hand, it takes no more than half of what others may come to need. */
 	uint64_t own_bytes = (bytes + least_walker_bytes(facts)) * (fork_would_do ? 2 : 1);
 	return (struct candidate){
@@ -264,13 +267,14 @@ static bool would_do(const struct candidate *candidate, const struct plan_facts 
 struct error *plan_choose(const struct plan_facts *facts, struct arena *arena, struct capture_plan *ret)
 {
 	const struct candidate fork = fork_candidate(facts);
-/* The cheapest first. An image costs its target a fault and a copy for each page that it writes meanwhile. */
-const struct candidate candidates[] = { precopy_candidate(facts, would_do(&fork, facts)), fork, copy_candidate(facts),
-						events_candidate(facts) };
+	/* The cheapest first. An image costs its target a fault and a copy for each page that it writes
+	 * meanwhile. */
+	const struct candidate candidates[] = { precopy_candidate(facts, would_do(&fork, facts)), fork,
+						copy_candidate(facts), events_candidate(facts) };
 	_cleanup_buffer_ struct buffer reason = { 0 };
 	*ret = (struct capture_plan){ .method = CAPTURE_NONE, .estimated_pause_ns = UNKNOWN };
 	if (facts->wanted == CAPTURE_AUTO && facts->needs.stop_refusal)
-		buffer_printf(&reason, "Neither `fork` nor `copy` can be used on this process: %s. ",
+		buffer_printf(&reason, "`precopy`, `fork` and `copy` cannot be used on this process: %s. ",
 			      facts->needs.stop_refusal);
 
 	for (size_t i = 0; i < ARRAY_SIZE(candidates) && ret->method == CAPTURE_NONE; i++) {

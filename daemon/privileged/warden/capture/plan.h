@@ -1,4 +1,5 @@
-/* Choosing a method: of those that are safe and fit in memory and the pause budget, the cheapest for the target. */
+/* Choosing a method: of those that are safe and fit in memory and the pause budget, the cheapest for the
+ * target. */
 #pragma once
 
 #include "base/arena.h"
@@ -11,11 +12,12 @@
 /* What the walker has learned from the running target. */
 struct heap_needs {
 	uint64_t heap_bytes, committed_bytes;
-	uint64_t young_bytes;	  /* of the heap, those in gen 0 and gen 1 */
-	uint64_t layout_ns;	  /* what reading the layout adds to the pause of a copy */
+	uint64_t young_bytes; /* of the heap, those in gen 0 and gen 1 */
+	uint64_t layout_ns;   /* what reading the layout adds to the pause of a copy */
 	/* Why it has found that it cannot use each of these, or NULL. */
-const char *precopy_refusal, *fork_refusal;
-	const char *stop_refusal; /* why no method that stops it can work, or NULL; the figures may then be 0 */
+	const char *precopy_refusal, *fork_refusal;
+	const char
+		*stop_refusal; /* why no method that stops it can work, or NULL; the figures may then be 0 */
 };
 
 struct plan_facts {
@@ -42,14 +44,15 @@ struct capture_plan {
 	const char *reason;	     /* why each method before this one was passed over, or NULL */
 	uint64_t walker_bytes;	     /* the most that the walk may take */
 	uint64_t young_copy_bytes;   /* see heap/source.h */
-	/* Of `precopy`: the most that is worth leaving to the pause, and whether another method may take over. */
-uint64_t last_round_bytes;
-bool may_give_way;
-bool needs_tracer;
+	/* Of `precopy`: the most that is worth leaving to the pause, and whether another method may take
+	 * over. */
+	uint64_t last_round_bytes;
+	bool may_give_way;
+	bool needs_tracer;
 
-/* For the tracer alone. */
-uint64_t copied_bytes; /* how much of the buffer is likely to be used */
-struct guard_orders guard;
+	/* For the tracer alone. */
+	uint64_t copied_bytes; /* how much of the buffer is likely to be used */
+	struct guard_orders guard;
 };
 
 struct error *plan_choose(const struct plan_facts *facts, struct arena *arena, struct capture_plan *ret);

@@ -87,7 +87,7 @@ static struct error *probe_tracing(const struct process *process)
 }
 
 static struct error *(*const probes[CAPTURE_METHOD_COUNT][6])(const struct process *process) = {
-[CAPTURE_PRECOPY] = { probe_tracing, inject_probe, write_watch_probe },
+	[CAPTURE_PRECOPY] = { probe_tracing, inject_probe, write_watch_probe },
 	[CAPTURE_FORK] = { probe_tracing, inject_probe, probe_memory_limit, probe_cgroup_tasks,
 			   probe_user_tasks },
 	[CAPTURE_COPY] = { probe_tracing },

@@ -43,9 +43,10 @@ static struct error *start_layout_reader(struct supervisor *supervisor, int *ret
 				     &supervisor->layout_reader, ret_socket);
 }
 
-static struct error *start_tracer(struct supervisor *supervisor, const struct capture_plan *plan, int *ret_socket)
+static struct error *start_tracer(struct supervisor *supervisor, const struct capture_plan *plan,
+				  int *ret_socket)
 {
-	
+
 	struct tracer_orders orders = {
 		.target = { (uint32_t)supervisor->target->pid, supervisor->target->start_ticks },
 		.identity = supervisor->identity,

@@ -40,8 +40,9 @@ static struct error *load(struct request *request, struct snapshot *snapshot, st
 	size_t count;
 	TRY(snapshot_optional_section(snapshot, &threads_section, &threads));
 	if (!threads)
-		return error_new(ERROR_CONFLICT, "this snapshot has no call stacks. That takes one by fork "
-						 "or copy, or a core dump, read by this version");
+		return error_new(ERROR_CONFLICT,
+				 "this snapshot has no call stacks. That takes one by precopy, fork "
+				 "or copy, or a core dump, read by this version");
 	if (snapshot_entry(snapshot)->has_graph)
 		TRY(heap_analysis_graph(snapshot, &heap));
 	TRY(thread_groups_list(threads, heap.graph, request_arena(request), &groups, &count));

@@ -54,7 +54,7 @@ static struct error *load(struct request *request, struct snapshot *snapshot, st
 	if (kind != WASTE_GARBAGE && !view.counts)
 		return error_new(ERROR_CONFLICT,
 				 "this snapshot does not tell how full its collections are. That takes one "
-				 "by fork or copy, or a core dump, read by this version");
+				 "by precopy, fork or copy, or a core dump, read by this version");
 	TRY(waste_list(&view, kind, request_arena(request), &rows, &count));
 	*ret = ROWS(rows, count);
 	bool values = false;

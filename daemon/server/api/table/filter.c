@@ -154,8 +154,9 @@ struct error *view_filter(struct view *view, const char *filter)
 	uint32_t *kept = arena_new(&view->arena, uint32_t, view->count);
 
 	TRY_ALLOC(matchers && kept);
-	for (size_t i = 0; i < MAX_PARTS; i++) matchers[i] =
-		(struct matcher){ .view = view, .filter = filter, .hex = parse_hex_filter(filter) };
+	for (size_t i = 0; i < MAX_PARTS; i++)
+		matchers[i] =
+			(struct matcher){ .view = view, .filter = filter, .hex = parse_hex_filter(filter) };
 	size_t kept_count = keep_in_parts(view->count, keep_matches, matchers, kept, sizeof(*kept));
 	view->kept = kept_count < view->count ? kept : NULL;
 	view->count = kept_count;

@@ -131,11 +131,12 @@ union cell view_total(const struct view *view, const struct view_field *field)
 	struct summing summing = { .view = view, .field = field };
 	struct sum total = { 0 };
 
-for (size_t i = run_in_parts(view->count, sum_part, &summing); i--;) {
-total.real += summing.sums[i].real;
-total.number += summing.sums[i].number;
-total.unknown |= summing.sums[i].unknown;
-}
-if (field->type == CELL_REAL) return (union cell){ .real = total.real };
-return total.unknown ? cell_null(field->type) : (union cell){ .number = total.number };
+	for (size_t i = run_in_parts(view->count, sum_part, &summing); i--;) {
+		total.real += summing.sums[i].real;
+		total.number += summing.sums[i].number;
+		total.unknown |= summing.sums[i].unknown;
+	}
+	if (field->type == CELL_REAL)
+		return (union cell){ .real = total.real };
+	return total.unknown ? cell_null(field->type) : (union cell){ .number = total.number };
 }

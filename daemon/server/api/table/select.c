@@ -189,7 +189,7 @@ static void window_deinit(struct window *window)
 struct gathering {
 	const struct selection *selection;
 	struct window windows[MAX_PARTS];
-bool failed[MAX_PARTS];
+	bool failed[MAX_PARTS];
 };
 
 static void gather_part(void *context, struct part part)
