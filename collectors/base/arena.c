@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define FIRST_BLOCK (2 * KIB)
 #define LARGEST_SHARED_BLOCK (64 * KIB)
@@ -85,6 +86,18 @@ void *arena_alloc(struct arena *arena, size_t count, size_t item_size)
 		return NULL;
 	block->used += bytes;
 	return (unsigned char *)block + block->used - bytes;
+}
+
+void arena_trim(struct arena *arena, void *allocation, size_t bytes)
+{
+	struct arena_block *block = arena->blocks;
+	while (block && block->data != allocation)
+		block = block->next;
+	size_t size = align_up(MAX(bytes + sizeof(*block), OWN_MAPPING), (size_t)getpagesize());
+	if (!block || size >= block->size || munmap((char *)block + size, block->size - size) < 0)
+		return;
+	arena->bytes -= block->size - size;
+	block->size = block->used = size;
 }
 
 void *arena_copy(struct arena *arena, const void *items, size_t count, size_t item_size)

@@ -24,6 +24,9 @@ void arena_deinit(struct arena *arena);
 void *arena_alloc(struct arena *arena, size_t count, size_t item_size);
 #define arena_new(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
 
+/* Gives back what a large allocation has beyond its first `bytes`. It searches all of the arena's blocks. */
+void arena_trim(struct arena *arena, void *allocation, size_t bytes);
+
 void *arena_copy(struct arena *arena, const void *items, size_t count, size_t item_size);
 char *arena_strndup(struct arena *arena, const char *text, size_t length);
 char *arena_strdup(struct arena *arena, const char *text);

@@ -16,7 +16,5 @@ struct error *io_read_file(int dir_fd, const char *path, size_t limit, struct bu
 /* Waits for poll's `events`, a hang-up or an error; else ERROR_TIMEOUT. A negative timeout is none. */
 struct error *io_wait(int fd, short events, int timeout_ms);
 
-#define HUGE_PAGE_BYTES (2 * MIB)
-
 /* Maps a file, shared, at an address where the kernel can use huge pages. NULL on failure, with errno set. */
 void *io_map_for_huge_pages(int fd, size_t size, int protection);

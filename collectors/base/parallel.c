@@ -73,6 +73,27 @@ void run_in_parallel(size_t count, parallel_task *task, void *context)
 	run((struct tasks){ count, task, context, 0 }, parallel_threads(), take_tasks_humbly);
 }
 
+struct attempts {
+	struct error *(*task)(void *context, size_t index);
+	void *context;
+	_Atomic(struct error *) error;
+};
+
+static void attempt(void *context, size_t index)
+{
+	struct attempts *attempts = context;
+	struct error *error = attempts->error ? NULL : attempts->task(attempts->context, index);
+	if (error && !atomic_compare_exchange_strong(&attempts->error, &(struct error *){ NULL }, error))
+		error_destroy(error);
+}
+
+struct error *try_in_parallel(size_t count, struct error *(*task)(void *context, size_t index), void *context)
+{
+	struct attempts attempts = { task, context, NULL };
+	run_in_parallel(count, attempt, &attempts);
+	return attempts.error;
+}
+
 void run_urgently(size_t count, parallel_task *task, void *context)
 {
 	run((struct tasks){ count, task, context, 0 }, parallel_threads(), take_tasks);

@@ -6,6 +6,8 @@
 
 #include <stddef.h>
 
+#include "base/error.h"
+
 enum { PARALLEL_MAX_THREADS = 16, MAX_PARTS = 2 * PARALLEL_MAX_THREADS };
 
 /* How many threads work side by side: one for each processor that we may run on, up to any limit. */
@@ -18,6 +20,9 @@ typedef void parallel_task(void *context, size_t index);
 /* Starts the tasks in order, each as a thread comes free. With one thread, each ends before the next begins.
  */
 void run_in_parallel(size_t count, parallel_task *task, void *context);
+/* Likewise, for tasks that can fail. Gives one of the failures, after which no further task starts. */
+struct error *try_in_parallel(size_t count, struct error *(*task)(void *context, size_t index),
+			      void *context);
 /* Likewise, with every thread at the caller's priority: for work that a stopped target waits for. */
 void run_urgently(size_t count, parallel_task *task, void *context);
 /* Task 0 here, and task 1 beside it at the same priority, or after it if no thread can be had. */

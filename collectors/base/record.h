@@ -18,6 +18,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "base/packed.h"
 #include "base/util.h"
 
 /* These numbers are stored. */
@@ -43,7 +44,8 @@ struct field {
 	const struct record_type *record; /* of a record, or of a list's items */
 	size_t count_offset;		  /* where a list's or column's size_t count is */
 	size_t fixed_count;		  /* of an array of records in place */
-	bool optional;			  /* the reader accepts a NULL string or column */
+	bool optional;			  /* the reader accepts a NULL string */
+	bool packed;			  /* the column's member is a struct packed */
 };
 
 struct record_type {
@@ -89,8 +91,10 @@ struct record_type {
 #define FIELD_COLUMN(type, member, count) { FIELD_COUNTED(type, member, count, FIELD_KIND_COLUMN) }
 /* Likewise, stored as differences: smaller when each value is near the one before. */
 #define FIELD_DELTA_COLUMN(type, member, count) { FIELD_COUNTED(type, member, count, FIELD_KIND_DELTA_COLUMN) }
-/* Likewise, but it may be NULL whatever the count. */
-#define FIELD_OPTIONAL_COLUMN(type, member, count) { FIELD_COUNTED(type, member, count, FIELD_KIND_COLUMN), .optional = true }
+/* A struct packed that is stored as either kind of column, of `item` integers. */
+#define FIELD_PACKED(type, member, count, item, field_kind)                                                  \
+	{ FIELD_AT(type, member, field_kind), .size = sizeof(item), .count_offset = offsetof(type, count),   \
+	  .packed = _Generic(FIELD_MEMBER(type, member), struct packed: true) }
 /* clang-format on */
 
 /* Makes every uint64_t UNKNOWN, every double NAN and all else zero, in nested records too. */
@@ -99,8 +103,21 @@ void record_init_unknown(const struct record_type *type, void *value);
 void record_encode(const struct record_type *type, const void *value, struct buffer *out);
 
 /*
+ * The same bytes in pieces that can be made apart: for each field its head, and then its parts. Only a long
+ * column has several parts. `size` is that of the field's parts together.
+ */
+void record_encode_head(const struct record_type *type, const struct field *field, uint64_t size,
+			struct buffer *out);
+size_t record_count_parts(const struct field *field, const void *value);
+void record_encode_part(const struct field *field, const void *value, size_t part, struct buffer *out);
+
+/*
  * Fills `value` from untrusted bytes; its strings and lists belong to `arena`. Widths, limits and
  * NULLs are checked, but not what the numbers mean: an index is still the caller's to check.
  */
 struct error *record_decode(const struct record_type *type, struct cursor *in, struct arena *arena,
 			    void *value);
+/* Likewise, with several threads for long columns. The bytes must be private memory, and are freed as they
+ * are read. */
+struct error *record_consume(const struct record_type *type, struct cursor *in, struct arena *arena,
+			     void *value);

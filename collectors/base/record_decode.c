@@ -1,8 +1,13 @@
 #include "base/record.h"
 
+#include "base/cleanup.h"
+#include "base/record_column.h"
 #include "base/unknown.h"
+#include "base/vector.h"
 
-enum { MAX_STORED_FIELDS = 128, MAX_DEPTH = 16 };
+enum { MAX_STORED_FIELDS = 128, MAX_DEPTH = 16, LONG_COLUMN = 1 << 16 };
+
+typedef VECTOR(struct column_decoder) column_list;
 
 struct stored_field {
 	const char *name;
@@ -16,6 +21,7 @@ struct rows {
 	size_t count, stride;
 	struct arena *arena;
 	unsigned depth;
+	column_list *put_off; /* where long columns of a single row wait, or NULL */
 };
 
 static struct error *decode_rows(const struct record_type *type, struct cursor *in, const struct rows *rows);
@@ -34,27 +40,12 @@ void record_init_unknown(const struct record_type *type, void *value)
 	}
 }
 
-static inline uint64_t unzigzag(uint64_t value)
-{
-	return value >> 1 ^ -(value & 1);
-}
-
-static inline uint64_t largest_of(size_t size)
-{
-	return UINT64_MAX >> (64 - 8 * size);
-}
-
-static struct error *out_of_range(const struct field *field, const struct cursor *in)
-{
-	return cursor_error(in, "the value of %s is out of range", field->name);
-}
-
 static struct error *decode_integer(const struct field *field, struct cursor *in, char *member)
 {
 	uint64_t value, largest = field->kind == FIELD_KIND_BOOL ? 1 : largest_of(field->size);
 	TRY(cursor_varint(in, &value));
 	if (value > (field->limit ? field->limit - 1 : largest))
-		return out_of_range(field, in);
+		return field_out_of_range(field, in);
 	if (field->kind == FIELD_KIND_SIGNED)
 		value = unzigzag(value);
 	memcpy(member, &value, field->size);
@@ -74,30 +65,6 @@ static struct error *decode_string(const struct field *field, struct cursor *in,
 	return NULL;
 }
 
-/* Inlined once for each width, since a graph has tens of millions of these. */
-static inline __attribute__((always_inline)) struct error *
-decode_numbers(const struct field *field, struct cursor *in, char *items, size_t count, size_t size)
-{
-	bool delta = field->kind == FIELD_KIND_DELTA_COLUMN;
-	const uint8_t *at = in->at, *end = in->end;
-	uint64_t value = 0, all_bits = 0;
-	for (size_t i = 0; i < count; i++) {
-		uint64_t stored;
-		if (__builtin_expect(at < end && *at < 0x80, 1)) {
-			stored = *at++;
-		} else {
-			in->at = at;
-			TRY(cursor_varint(in, &stored));
-			at = in->at;
-		}
-		all_bits |= stored;
-		value = delta ? value + unzigzag(stored) : stored;
-		memcpy(items + i * size, &value, size);
-	}
-	in->at = at;
-	return all_bits > largest_of(size) ? out_of_range(field, in) : NULL;
-}
-
 static struct error *decode_items(const struct field *field, struct cursor *in, const struct rows *items)
 {
 	if (field->kind == FIELD_KIND_LIST) {
@@ -105,21 +72,23 @@ static struct error *decode_items(const struct field *field, struct cursor *in, 
 			record_init_unknown(field->record, items->first + i * items->stride);
 		return decode_rows(field->record, in, items);
 	}
-	if (field->kind == FIELD_KIND_STRINGS) {
-		for (size_t i = 0; i < items->count; i++)
-			TRY(decode_string(field, in, items->arena, (const char **)items->first + i));
+	for (size_t i = 0; i < items->count; i++)
+		TRY(decode_string(field, in, items->arena, (const char **)items->first + i));
+	return NULL;
+}
+
+static struct error *decode_column(const struct field *field, struct cursor *in, size_t count,
+				   const struct rows *rows, char *row)
+{
+	struct column_decoder decoder;
+	TRY(column_decoder_init(&decoder, field, *in, count, rows->arena, row));
+	if (rows->put_off && count >= LONG_COLUMN) {
+		TRY_ALLOC(vector_push(rows->put_off, decoder));
 		return NULL;
 	}
-	switch (field->size) {
-	case 1:
-		return decode_numbers(field, in, items->first, items->count, 1);
-	case 2:
-		return decode_numbers(field, in, items->first, items->count, 2);
-	case 4:
-		return decode_numbers(field, in, items->first, items->count, 4);
-	default:
-		return decode_numbers(field, in, items->first, items->count, 8);
-	}
+	TRY(column_decode(&decoder));
+	*in = decoder.in;
+	return NULL;
 }
 
 static struct error *decode_counted(const struct field *field, struct cursor *in, const struct rows *rows,
@@ -133,10 +102,16 @@ static struct error *decode_counted(const struct field *field, struct cursor *in
 	/* Every item takes at least a byte, which bounds what a few bytes can make us allocate. */
 	if (count > cursor_left(in) || (*shared_count && *shared_count != count))
 		return cursor_error(in, "%s has the wrong number of items", field->name);
-	struct rows items = { arena_alloc(rows->arena, count, field->size), count, field->size, rows->arena,
-			      rows->depth + 1 };
-	TRY_ALLOC(items.first);
 	*shared_count = count;
+	if (field->kind == FIELD_KIND_COLUMN || field->kind == FIELD_KIND_DELTA_COLUMN)
+		return decode_column(field, in, count, rows, row);
+	struct rows items = { arena_alloc(rows->arena, count, field->size),
+			      count,
+			      field->size,
+			      rows->arena,
+			      rows->depth + 1,
+			      NULL };
+	TRY_ALLOC(items.first);
 	*(void **)(row + field->offset) = items.first;
 	return decode_items(field, in, &items);
 }
@@ -231,5 +206,14 @@ struct error *record_decode(const struct record_type *type, struct cursor *in, s
 			    void *value)
 {
 	record_init_unknown(type, value);
-	return decode_rows(type, in, &(struct rows){ value, 1, type->size, arena, 0 });
+	return decode_rows(type, in, &(struct rows){ value, 1, type->size, arena, 0, NULL });
+}
+
+struct error *record_consume(const struct record_type *type, struct cursor *in, struct arena *arena,
+			     void *value)
+{
+	_cleanup_vector_ column_list put_off = { 0 };
+	record_init_unknown(type, value);
+	TRY(decode_rows(type, in, &(struct rows){ value, 1, type->size, arena, 0, &put_off }));
+	return put_off.count ? columns_consume(put_off.items, put_off.count, arena) : NULL;
 }

@@ -14,6 +14,7 @@
 #define KIB ((uint64_t)1 << 10)
 #define MIB ((uint64_t)1 << 20)
 #define GIB ((uint64_t)1 << 30)
+#define HUGE_PAGE_BYTES (2 * MIB)
 
 /* `alignment` is a power of two. */
 static inline uint64_t align_down(uint64_t value, uint64_t alignment)

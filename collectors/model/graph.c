@@ -1,5 +1,9 @@
 #include "model/graph.h"
 
+#include <stdatomic.h>
+
+#include "base/parallel.h"
+
 const char *const root_kind_names[ROOT_KIND_COUNT] = {
 	"static", "thread_static", "strong_handle", "pinned_handle", "frozen", "finalizer_queue", "stack",
 };
@@ -30,13 +34,13 @@ static const struct field duplicate_fields[] = {
 static const struct record_type duplicate_record = RECORD_TYPE(struct duplicate_strings, duplicate_fields);
 
 static const struct field graph_fields[] = {
-	FIELD_COLUMN(struct graph, types, object_count),
-	FIELD_COLUMN(struct graph, words, object_count),
-	FIELD_DELTA_COLUMN(struct graph, offsets, object_count),
+	FIELD_PACKED(struct graph, types, object_count, uint32_t, FIELD_KIND_COLUMN),
+	FIELD_PACKED(struct graph, words, object_count, uint32_t, FIELD_KIND_COLUMN),
+	FIELD_PACKED(struct graph, offsets, object_count, uint32_t, FIELD_KIND_DELTA_COLUMN),
 	FIELD_COLUMN(struct graph, states, object_count),
-	FIELD_DELTA_COLUMN(struct graph, first_edges, first_edge_count),
+	FIELD_PACKED(struct graph, first_edges, first_edge_count, uint32_t, FIELD_KIND_DELTA_COLUMN),
 	FIELD_DELTA_COLUMN(struct graph, edges, edge_count),
-	FIELD_COLUMN(struct graph, edge_slots, edge_count),
+	FIELD_PACKED(struct graph, edge_slots, edge_count, uint16_t, FIELD_KIND_COLUMN),
 	FIELD_LIST(struct graph, segments, segment_count, &segment_record),
 	FIELD_LIST(struct graph, roots, root_count, &root_record),
 	FIELD_LIST(struct graph, duplicates, duplicate_count, &duplicate_record),
@@ -50,20 +54,47 @@ static bool is_live_object(const struct graph *graph, uint32_t object)
 	return object < graph->object_count && graph_is_live(graph, object);
 }
 
+struct check {
+	const struct graph *graph;
+	atomic_bool failed;
+};
+
+static void check_objects(void *context, struct part part)
+{
+	struct check *check = context;
+	const struct graph graph = *check->graph;
+	bool valid = true;
+	for (uint32_t i = (uint32_t)part.first, first = graph_first_edge(&graph, i), end; i < part.end;
+	     i++, first = end) {
+		end = graph_end_edge(&graph, i);
+		valid &= (graph_type(&graph, i) < graph.type_count) & (first <= end) &
+			 ((first == end) | graph_is_live(&graph, i));
+	}
+	if (!valid)
+		check->failed = true;
+}
+
+static void check_edges(void *context, struct part part)
+{
+	struct check *check = context;
+	const struct graph graph = *check->graph;
+	bool valid = true;
+	for (size_t i = part.first; i < part.end; i++)
+		valid &= is_live_object(&graph, graph.edges[i]);
+	if (!valid)
+		check->failed = true;
+}
+
 static bool objects_are_valid(const struct graph *graph)
 {
 	if (graph->object_count >= NO_OBJECT || graph->first_edge_count != graph->object_count + 1 ||
-	    graph->first_edges[0] != 0 || graph->first_edges[graph->object_count] != graph->edge_count)
+	    graph_first_edge(graph, 0) != 0 ||
+	    graph_first_edge(graph, (uint32_t)graph->object_count) != graph->edge_count)
 		return false;
-	bool valid = true;
-	for (uint32_t i = 0; i < graph->object_count; i++) {
-		uint32_t first = graph->first_edges[i], end = graph->first_edges[i + 1];
-		valid &= graph->types[i] < graph->type_count && first <= end &&
-			 (first == end || graph_is_live(graph, i));
-	}
-	for (size_t i = 0; i < graph->edge_count; i++)
-		valid &= is_live_object(graph, graph->edges[i]);
-	return valid;
+	struct check check = { graph, false };
+	run_in_parts(graph->object_count, check_objects, &check);
+	run_in_parts(graph->edge_count, check_edges, &check);
+	return !check.failed;
 }
 
 static bool segments_are_valid(const struct graph *graph)
@@ -112,7 +143,7 @@ const struct graph_segment *graph_segment_of(const struct graph *graph, uint32_t
 
 uint64_t graph_address(const struct graph *graph, uint32_t object)
 {
-	return graph_segment_of(graph, object)->start + 8 * (uint64_t)graph->offsets[object];
+	return graph_address_in(graph, graph_segment_of(graph, object), object);
 }
 
 enum generation graph_generation(const struct graph *graph, uint32_t object)
@@ -130,6 +161,8 @@ uint32_t graph_object_containing(const struct graph *graph, uint64_t address)
 	uint64_t offset = (address - segment->start) / 8;
 	uint32_t object = segment->first_object, end = graph_segment_end(graph, segment);
 	for (uint32_t count = end - object; count > 1; count -= count / 2)
-		object += graph->offsets[object + count / 2] <= offset ? count / 2 : 0;
-	return object < end && offset - graph->offsets[object] < graph->words[object] ? object : NO_OBJECT;
+		object += graph_offset(graph, object + count / 2) <= offset ? count / 2 : 0;
+	return object < end && offset - graph_offset(graph, object) < graph_bytes(graph, object) / 8
+		       ? object
+		       : NO_OBJECT;
 }

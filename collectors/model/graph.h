@@ -73,16 +73,16 @@ struct duplicate_strings {
 /* Only the code that builds or stores a graph touches its columns. All else uses the functions below. */
 struct graph {
 	size_t object_count;
-	uint32_t *types;   /* below `type_count` */
-	uint32_t *words;   /* its size, in units of 8 bytes */
-	uint32_t *offsets; /* from its segment's start, in words */
-	uint8_t *states;   /* enum object_state */
+	struct packed types;   /* below `type_count` */
+	struct packed words;   /* its size, in units of 8 bytes */
+	struct packed offsets; /* from its segment's start, in words */
+	uint8_t *states;       /* enum object_state */
 
 	/* The edges of object i are first_edges[i] up to first_edges[i + 1]. */
-	uint32_t *first_edges;
-	size_t first_edge_count; /* object_count + 1 */
-	uint32_t *edges;	 /* the object referred to */
-	uint16_t *edge_slots;	 /* see type_field_name */
+	struct packed first_edges;
+	size_t first_edge_count;  /* object_count + 1 */
+	uint32_t *edges;	  /* the object referred to */
+	struct packed edge_slots; /* see type_field_name */
 	size_t edge_count;
 
 	struct graph_segment *segments; /* in address order */
@@ -112,12 +112,12 @@ static inline bool graph_is_live(const struct graph *graph, uint32_t object)
 
 static inline uint64_t graph_bytes(const struct graph *graph, uint32_t object)
 {
-	return 8 * (uint64_t)graph->words[object];
+	return 8 * (uint64_t)packed_get(&graph->words, object);
 }
 
 static inline uint32_t graph_type(const struct graph *graph, uint32_t object)
 {
-	return graph->types[object];
+	return packed_get(&graph->types, object);
 }
 
 static inline bool graph_is_pinned(const struct graph *graph, uint32_t object)
@@ -128,12 +128,12 @@ static inline bool graph_is_pinned(const struct graph *graph, uint32_t object)
 /* An object's edges are numbered from its first edge up to, and without, its end edge. */
 static inline uint32_t graph_first_edge(const struct graph *graph, uint32_t object)
 {
-	return graph->first_edges[object];
+	return packed_get(&graph->first_edges, object);
 }
 
 static inline uint32_t graph_end_edge(const struct graph *graph, uint32_t object)
 {
-	return graph->first_edges[object + 1];
+	return packed_get(&graph->first_edges, (size_t)object + 1);
 }
 
 /* The object referred to. */
@@ -145,31 +145,51 @@ static inline uint32_t graph_edge_target(const struct graph *graph, uint32_t edg
 /* See type_field_name. */
 static inline uint16_t graph_edge_slot(const struct graph *graph, uint32_t edge)
 {
-	return graph->edge_slots[edge];
+	return (uint16_t)packed_get(&graph->edge_slots, edge);
 }
 
-/* For searches that jump all over the heap: each asks the processor for what will soon be read. */
-static inline void graph_prefetch_type_and_bytes(const struct graph *graph, uint32_t object)
+/* Both at once, for a search. */
+struct edge_range {
+	uint32_t first, end;
+};
+
+static inline struct edge_range graph_edges(const struct graph *graph, uint32_t object)
 {
-	__builtin_prefetch(&graph->types[object]);
-	__builtin_prefetch(&graph->words[object]);
+	return (struct edge_range){ graph_first_edge(graph, object), graph_end_edge(graph, object) };
 }
 
-static inline void graph_prefetch_first_edge(const struct graph *graph, uint32_t object)
+#define for_each_edge(edge, graph, object)                                                                   \
+	for (uint32_t(edge) = graph_first_edge(graph, object), edge##_end = graph_end_edge(graph, object);   \
+	     (edge) < edge##_end; (edge)++)
+
+/* For searches that jump all over the heap: asks the processor for an object's range of edges, and about
+ * where they lie. */
+static inline void graph_prefetch_edges(const struct graph *graph, uint32_t object)
 {
-	__builtin_prefetch(&graph->first_edges[object]);
+	const struct packed_block *block = &graph->first_edges.blocks[object / PACKED_BLOCK];
+	packed_prefetch(&graph->first_edges, object);
+	__builtin_prefetch(
+		&graph->edges[block->least + (uint64_t)subtract_or_zero(block[1].least, block->least) *
+						     (object % PACKED_BLOCK) / PACKED_BLOCK]);
 }
 
-static inline void graph_prefetch_edge(const struct graph *graph, size_t edge)
+/* Searches mostly take edges in the order of their numbers. This is where one that follows soon will lead. */
+static inline uint32_t graph_target_ahead(const struct graph *graph, uint32_t edge, uint32_t distance)
 {
-	__builtin_prefetch(&graph->edges[edge]);
+	return graph->edges[graph->edge_count - edge > distance ? edge + distance : edge];
+}
+
+/* From its segment's start, in words. */
+static inline uint32_t graph_offset(const struct graph *graph, uint32_t object)
+{
+	return packed_get(&graph->offsets, object);
 }
 
 /* The address of an object that lies in `segment`. */
 static inline uint64_t graph_address_in(const struct graph *graph, const struct graph_segment *segment,
 					uint32_t object)
 {
-	return segment->start + 8 * (uint64_t)graph->offsets[object];
+	return segment->start + 8 * (uint64_t)graph_offset(graph, object);
 }
 
 /* These three search the segments. */

@@ -1,5 +1,7 @@
 #include "base/io.h"
+#include "base/parallel.h"
 #include "base/units.h"
+#include "base/vector.h"
 #include "model/snapshot_layout.h"
 
 #include <fcntl.h>
@@ -165,20 +167,54 @@ struct error *snapshot_file_read_frame(const struct snapshot_file *file, const c
 	return NULL;
 }
 
+struct frame {
+	const char *stored;
+	size_t stored_size;
+	char *bytes;
+	size_t size;
+};
+
+static struct error *decompress_frame(void *frames, size_t index)
+{
+	const struct frame *frame = (struct frame *)frames + index;
+	_cleanup_(ZSTD_freeDCtxp) ZSTD_DCtx *context = ZSTD_createDCtx();
+	TRY_ALLOC(context);
+	if (ZSTD_decompressDCtx(context, frame->bytes, frame->size, frame->stored, frame->stored_size) !=
+	    frame->size)
+		return damaged("a section does not decompress");
+	return NULL;
+}
+
+/* Takes the frames of a section side by side. From one that does not give its size on, they are taken as one.
+ */
+static struct error *decompress(struct frame rest)
+{
+	enum { MAX_FRAMES = 1 << 16 };
+	_cleanup_vector_ VECTOR(struct frame) frames = { 0 };
+	while (frames.count < MAX_FRAMES) {
+		size_t stored_size = ZSTD_findFrameCompressedSize(rest.stored, rest.stored_size);
+		uint64_t size = ZSTD_getFrameContentSize(rest.stored, rest.stored_size);
+		if (ZSTD_isError(stored_size) || stored_size == rest.stored_size || size > rest.size)
+			break;
+		TRY_ALLOC(vector_push(&frames, (struct frame){ rest.stored, stored_size, rest.bytes, size }));
+		rest = (struct frame){ rest.stored + stored_size, rest.stored_size - stored_size,
+				       rest.bytes + size, rest.size - size };
+	}
+	TRY_ALLOC(vector_push(&frames, rest));
+	return try_in_parallel(frames.count, decompress_frame, frames.items);
+}
+
 /* The bytes are mapped lazily, so a header that overstates its size costs nothing. */
 static struct error *read_section(const struct snapshot_file *file, const char *name, struct arena *scratch,
 				  struct cursor *ret)
 {
 	struct section_header header = { 0 };
-	_cleanup_free_ void *frame = NULL;
-	TRY(snapshot_file_read_frame(file, name, &header, &frame));
-	_cleanup_(ZSTD_freeDCtxp) ZSTD_DCtx *context = ZSTD_createDCtx();
+	_cleanup_free_ void *frames = NULL;
+	TRY(snapshot_file_read_frame(file, name, &header, &frames));
 	void *bytes = arena_alloc(scratch, header.size, 1);
-	TRY_ALLOC(context && bytes);
-	if (ZSTD_decompressDCtx(context, bytes, header.size, frame, header.stored_size) != header.size)
-		return damaged("a section does not decompress");
+	TRY_ALLOC(bytes);
 	*ret = cursor_over(bytes, header.size, "its contents");
-	return NULL;
+	return decompress((struct frame){ frames, header.stored_size, bytes, header.size });
 }
 
 struct error *snapshot_file_load(const struct snapshot_file *file, const struct section_type *type,
@@ -192,7 +228,7 @@ struct error *snapshot_file_load(const struct snapshot_file *file, const struct 
 		decoded.limit = MIN(decoded.limit, subtract_or_zero(arena->limit, arena->bytes) + 1);
 	void *value = arena_alloc(&decoded, 1, type->record->size);
 	TRY_ALLOC(value);
-	struct error *err = record_decode(type->record, &in, &decoded, value);
+	struct error *err = record_consume(type->record, &in, &decoded, value);
 	if (!err && type->validate)
 		err = type->validate(value);
 	TRY(error_wrap(err, "the snapshot's %s section", type->name));

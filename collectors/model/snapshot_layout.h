@@ -12,11 +12,11 @@ struct file_header {
 	uint32_t version;
 };
 
-/* A zstd frame follows. The file ends with a header that has no name and no frame. */
+/* One or more zstd frames follow. The file ends with a header that has no name and no frame. */
 struct section_header {
 	char name[SECTION_NAME_SIZE];
 	uint64_t size, stored_size;
-	uint64_t checksum; /* XXH3 of the frame */
+	uint64_t checksum; /* XXH3 of the frames */
 	uint64_t header_checksum;
 };
 

@@ -1,4 +1,6 @@
 #include "base/io.h"
+#include "base/parallel.h"
+#include "base/vector.h"
 #include "model/snapshot_layout.h"
 
 #include <zstd.h>
@@ -46,30 +48,101 @@ void snapshot_writer_destroy(struct snapshot_writer *writer)
 	free(writer);
 }
 
-struct error *snapshot_section_encode(const struct section_type *type, const void *value, struct buffer *out)
-{
-	_cleanup_buffer_ struct buffer bytes = { 0 };
-	record_encode(type->record, value, &bytes);
-	TRY(buffer_check(&bytes));
+/* One frame of a section. */
+struct piece {
+	const struct field *field;
+	size_t part;
+	uint64_t size;
+	struct buffer frame;
+};
 
-	struct section_header header = { .size = bytes.size };
-	size_t room = ZSTD_compressBound(bytes.size);
-	char *place = buffer_reserve(out, sizeof(header) + room);
+struct pieces {
+	const void *value;
+	VECTOR(struct piece) list;
+};
+
+static void pieces_deinit(struct pieces *pieces)
+{
+	vector_for_each(piece, &pieces->list)
+		buffer_deinit(&piece->frame);
+	vector_deinit(&pieces->list);
+}
+
+static struct error *append_frame(const struct buffer *bytes, struct buffer *out)
+{
+	TRY(buffer_check(bytes));
+	size_t room = ZSTD_compressBound(bytes->size);
+	_cleanup_free_ char *frame = malloc(room);
 	_cleanup_(ZSTD_freeCCtxp) ZSTD_CCtx *context = ZSTD_createCCtx();
-	TRY_ALLOC(place && context);
+	TRY_ALLOC(frame && context);
 	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
 	ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
-	char *frame = place + sizeof(header);
-	header.stored_size = ZSTD_compress2(context, frame, room, bytes.data, bytes.size);
-	if (ZSTD_isError(header.stored_size))
-		return error_new(ERROR_OTHER, "compressing the %s section: %s", type->name,
-				 ZSTD_getErrorName(header.stored_size));
+	size_t size = ZSTD_compress2(context, frame, room, bytes->data, bytes->size);
+	if (ZSTD_isError(size))
+		return error_new(ERROR_OTHER, "compressing a section: %s", ZSTD_getErrorName(size));
+	buffer_append(out, frame, size);
+	return buffer_check(out);
+}
 
+static struct error *compress_piece(void *context, size_t index)
+{
+	struct pieces *pieces = context;
+	struct piece *piece = &pieces->list.items[index];
+	_cleanup_buffer_ struct buffer bytes = { 0 };
+	record_encode_part(piece->field, pieces->value, piece->part, &bytes);
+	piece->size = bytes.size;
+	return append_frame(&bytes, &piece->frame);
+}
+
+/* Long columns are compressed a part at a time, side by side, so that their bytes are never all in memory. */
+static struct error *append_pieces(const struct record_type *record, struct pieces *pieces,
+				   struct buffer *out, uint64_t *ret_size)
+{
+	TRY(try_in_parallel(pieces->list.count, compress_piece, pieces));
+	vector_for_each(piece, &pieces->list) {
+		if (!piece->part) {
+			_cleanup_buffer_ struct buffer head = { 0 };
+			uint64_t size = 0;
+			for (size_t i = record_count_parts(piece->field, pieces->value); i--;)
+				size += piece[i].size;
+			record_encode_head(record, piece->field, size, &head);
+			TRY(append_frame(&head, out));
+			*ret_size += head.size + size;
+		}
+		buffer_append(out, piece->frame.data, piece->frame.size);
+		buffer_deinit(&piece->frame);
+	}
+	return buffer_check(out);
+}
+
+static struct error *append_frames(const struct record_type *record, const void *value, struct buffer *out,
+				   uint64_t *ret_size)
+{
+	_cleanup_(pieces_deinit) struct pieces pieces = { .value = value };
+	for (const struct field *field = record->fields; field < record->fields + record->field_count;
+	     field++) {
+		for (size_t part = 0; part < record_count_parts(field, value); part++)
+			TRY_ALLOC(vector_push(&pieces.list, (struct piece){ field, .part = part }));
+	}
+	if (pieces.list.count > record->field_count)
+		return append_pieces(record, &pieces, out, ret_size);
+	_cleanup_buffer_ struct buffer bytes = { 0 };
+	record_encode(record, value, &bytes);
+	*ret_size = bytes.size;
+	return append_frame(&bytes, out);
+}
+
+struct error *snapshot_section_encode(const struct section_type *type, const void *value, struct buffer *out)
+{
+	struct section_header header = { 0 };
+	size_t start = out->size;
+	buffer_append(out, &header, sizeof(header));
+	TRY(append_frames(type->record, value, out, &header.size));
 	snprintf(header.name, sizeof(header.name), "%s", type->name);
-	header.checksum = snapshot_checksum(frame, header.stored_size);
+	header.stored_size = out->size - start - sizeof(header);
+	header.checksum = snapshot_checksum(out->data + start + sizeof(header), header.stored_size);
 	header.header_checksum = section_header_checksum(&header);
-	memcpy(place, &header, sizeof(header));
-	buffer_commit(out, sizeof(header) + header.stored_size);
+	memcpy(out->data + start, &header, sizeof(header));
 	return NULL;
 }
 

@@ -45,7 +45,7 @@ static uint64_t status_figure(const char *name)
 
 static const char *type_name_of(uint32_t object)
 {
-	return found.types->types[found.graph->types[object]].name;
+	return found.types->types[graph_type(found.graph, object)].name;
 }
 
 static const struct root *expect_root(enum root_kind kind, const char *name, const char *type_name)
@@ -63,9 +63,9 @@ static const struct root *expect_root(enum root_kind kind, const char *name, con
 static void expect_edge(uint32_t from, const char *field, const char *type_name)
 {
 	const struct graph *graph = found.graph;
-	for (uint32_t i = graph->first_edges[from]; i < graph->first_edges[from + 1]; i++) {
-		const char *name =
-			type_field_name(&found.types->types[graph->types[from]], graph->edge_slots[i]);
+	for_each_edge(i, graph, from) {
+		const char *name = type_field_name(&found.types->types[graph_type(graph, from)],
+						   graph_edge_slot(graph, i));
 		if (text_equal(name, field) && !strcmp(type_name_of(graph->edges[i]), type_name))
 			return;
 	}

@@ -19,6 +19,17 @@ static void as_file(const uint8_t *data, size_t size)
 	error_destroy(io_write_all(fd, data, size) ?: snapshot_file_open(fd, &file) ?: snapshot_file_validate(file, 0));
 }
 
+static void invent_packed(struct packed *packed, size_t count, struct cursor *in, struct arena *arena)
+{
+	struct packer packer;
+	if (packer_init(&packer, arena, count))
+		abort();
+	while (packer.count < count)
+		packer_add(&packer, cursor_left(in) ? *in->at++ : 0);
+	packer_finish(&packer);
+	*packed = packer.packed;
+}
+
 /* Fills a record from the input with small numbers, which are likely to be valid indexes and counts. */
 static void invent(const struct record_type *type, char *row, struct cursor *in, struct arena *arena)
 {
@@ -35,6 +46,10 @@ static void invent(const struct record_type *type, char *row, struct cursor *in,
 		} else if (field->kind > FIELD_KIND_RECORD) {
 			size_t *count = (size_t *)(row + field->count_offset);
 			*count = *(void **)member || *count ? *count : value % 8;
+			if (field->packed) {
+				invent_packed((struct packed *)member, *count, in, arena);
+				continue;
+			}
 			char *items = *(char **)member = arena_alloc(arena, 8, field->size);
 			for (size_t i = 0; i < *count; i++, items += field->size) {
 				if (field->kind == FIELD_KIND_LIST)
@@ -59,8 +74,7 @@ static struct error *analyse(const struct graph *graph, struct arena *arena)
 	struct retention retention;
 	struct paths paths;
 	TRY(graph_check_types(graph, &types));
-	TRY(dominators_compute(graph, arena, &dominators));
-	TRY(retention_compute(graph, &types, &dominators, arena, &retention));
+	TRY(retention_compute(graph, &types, arena, &dominators, &retention));
 	return paths_compute(graph, arena, &paths);
 }
 

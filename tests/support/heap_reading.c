@@ -217,7 +217,7 @@ uint32_t test_heap_object(const struct test_heap *heap, const char *type_name)
 {
 	uint32_t type = (uint32_t)(test_heap_type(heap, type_name) - heap->types->types), object = 0;
 	while (object < heap->graph->object_count &&
-	       (heap->graph->types[object] != type || !graph_is_live(heap->graph, object)))
+	       (graph_type(heap->graph, object) != type || !graph_is_live(heap->graph, object)))
 		object++;
 	assert_true(object < heap->graph->object_count);
 	return object;

@@ -3,7 +3,7 @@
 #include "support/test.h"
 
 #include "model/capture.h"
-#include "model/graph.h"
+#include "model/graph_builder.h"
 #include "model/snapshot_file.h"
 #include "store/fixed_text.h"
 
@@ -51,24 +51,14 @@ static void write_graph(struct snapshot_writer *writer, uint32_t objects)
 {
 	_cleanup_arena_ struct arena arena = { 0 };
 	struct graph_segment segment = { .start = MIB, .size_bytes = 24 * (uint64_t)objects };
-	struct graph graph = {
-		.object_count = objects,
-		.types = arena_new(&arena, uint32_t, objects),
-		.words = arena_new(&arena, uint32_t, objects),
-		.offsets = arena_new(&arena, uint32_t, objects),
-		.states = arena_new(&arena, uint8_t, objects),
-		.first_edges = arena_new(&arena, uint32_t, objects + 1),
-		.first_edge_count = objects + 1,
-		.segments = &segment,
-		.segment_count = 1,
-		.type_count = UINT32_MAX,
-	};
+	struct graph graph = { .segments = &segment, .segment_count = 1, .type_count = UINT32_MAX };
+	struct graph_builder builder;
 	uint64_t random = 1;
-	for (uint32_t i = 0; i < objects; i++) {
-		graph.types[i] = (uint32_t)test_random_below(&random, UINT32_MAX);
-		graph.words[i] = 3;
-		graph.offsets[i] = 3 * i;
-	}
+	assert_ok(graph_builder_init(&builder, &graph, &arena, objects, 0));
+	for (uint32_t i = 0; i < objects; i++)
+		graph_add_object(&builder, (uint32_t)test_random_below(&random, UINT32_MAX), 3, 3 * i,
+				 OBJECT_GARBAGE);
+	graph_builder_finish(&builder);
 	assert_ok(snapshot_writer_add(writer, &graph_section, &graph));
 }
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/unknown.h"
 #include "base/util.h"
+#include "model/graph_builder.h"
 #include "support/test.h"
 
 enum { MAX_STEPS = 6, ROUNDS = 3, LEAVES_A_ROUND = 100, LEAF_WORDS = 4096 };
@@ -51,35 +52,26 @@ static struct graph *make_graph(const struct scene *scene, struct types *types, 
 	size_t singles = scene->single_steps, chain = step_count - singles, count = singles + leaves * chain;
 	struct graph *graph = arena_new(&arena, struct graph, 1);
 	*graph = (struct graph){
-		.object_count = count,
-		.types = arena_new(&arena, uint32_t, count),
-		.words = arena_new(&arena, uint32_t, count),
-		.offsets = arena_new(&arena, uint32_t, count),
-		.states = arena_new(&arena, uint8_t, count),
-		.first_edges = arena_new(&arena, uint32_t, count + 1),
-		.first_edge_count = count + 1,
-		.edges = arena_new(&arena, uint32_t, count),
-		.edge_slots = arena_new(&arena, uint16_t, count),
 		.roots = arena_copy(&arena, &(struct root){ .kind = scene->root_kind, .name = scene->root },
 				    1, sizeof(struct root)),
 		.root_count = 1,
 		.type_count = (uint32_t)types->type_count,
 	};
+	struct graph_builder builder;
+	assert_ok(graph_builder_init(&builder, graph, &arena, count, count));
 	for (uint32_t object = 0; object < count; object++) {
 		size_t step = object < singles ? object : singles + (object - singles) % chain;
-		graph->types[object] = (uint32_t)step;
-		graph->words[object] = step + 1 == step_count ? LEAF_WORDS : 4;
-		graph->states[object] = scene->root_kind == ROOT_STACK ? OBJECT_ON_STACK : OBJECT_ROOTED;
+		uint32_t words = step + 1 == step_count ? LEAF_WORDS : 4;
+		graph_add_object(&builder, (uint32_t)step, words, 0,
+				 scene->root_kind == ROOT_STACK ? OBJECT_ON_STACK : OBJECT_ROOTED);
 		types->types[step].live.count++;
-		types->types[step].live.bytes += graph_bytes(graph, object);
+		types->types[step].live.bytes += 8 * (uint64_t)words;
 		size_t fan = step + 1 == step_count ? 0 : step + 1 == singles ? leaves : 1;
-		for (size_t i = 0; i < fan; i++) {
-			graph->edge_slots[graph->edge_count] =
-				scene->method == CAPTURE_EVENTS ? SLOT_UNKNOWN : 1;
-			graph->edges[graph->edge_count++] = (uint32_t)(object + 1 + i * chain);
-		}
-		graph->first_edges[object + 1] = (uint32_t)graph->edge_count;
+		for (size_t i = 0; i < fan; i++)
+			graph_add_edge(&builder, (uint32_t)(object + 1 + i * chain),
+				       scene->method == CAPTURE_EVENTS ? SLOT_UNKNOWN : 1);
 	}
+	graph_builder_finish(&builder);
 	return graph;
 }
 
@@ -94,7 +86,7 @@ static struct examined *add_snapshot(struct findings_input *input, const struct 
 	struct paths *paths = arena_new(&arena, struct paths, 1);
 	struct holdings *holdings = arena_new(&arena, struct holdings, 1);
 	input->graph = make_graph(scene, types, step_count, leaves);
-	assert_ok(dominators_compute(input->graph, &arena, dominators));
+	assert_ok(dominators_compute(input->graph, NULL, &arena, dominators));
 	assert_ok(paths_compute(input->graph, &arena, paths));
 	assert_ok(holdings_compute(input->graph, types, paths, &arena, holdings));
 	input->dominators = dominators;

@@ -1,23 +1,24 @@
 #include "support/test.h"
 
 #include "analysis/object_match.h"
+#include "model/graph_builder.h"
 
 static struct type two_types[] = { { .method_table = 0x10 }, { .method_table = 0x20 } };
 static const struct types types = { two_types, 2 };
 
+static struct arena arena;
+
 /* Five neighbours of 24 bytes. */
-static struct graph graph_of(struct graph_segment *segment, uint32_t *kinds, uint8_t *states)
+static struct graph graph_of(struct graph_segment *segment, const uint32_t *kinds, const uint8_t *states)
 {
-	static uint32_t words[] = { 3, 3, 3, 3, 3 }, offsets[] = { 0, 3, 6, 9, 12 };
+	struct graph graph = { .segments = segment, .segment_count = 1, .type_count = 2 };
+	struct graph_builder builder;
 	segment->size_bytes = 120;
-	return (struct graph){ .object_count = 5,
-			       .types = kinds,
-			       .words = words,
-			       .offsets = offsets,
-			       .states = states,
-			       .segments = segment,
-			       .segment_count = 1,
-			       .type_count = 2 };
+	assert_ok(graph_builder_init(&builder, &graph, &arena, 5, 0));
+	for (uint32_t i = 0; i < 5; i++)
+		graph_add_object(&builder, kinds[i], 3, 3 * i, states[i]);
+	graph_builder_finish(&builder);
+	return graph;
 }
 
 static void matches_live_objects_of_one_label_and_type(void **state)

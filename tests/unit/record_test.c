@@ -33,7 +33,8 @@ struct sample {
 	size_t word_count;
 	uint32_t *rising;
 	uint16_t *small;
-	uint8_t *absent;
+
+	struct packed packed_rising, packed_small;
 	size_t count;
 };
 
@@ -55,7 +56,8 @@ static const struct field sample_fields[] = {
 	FIELD_STRINGS(struct sample, words, word_count),
 	FIELD_DELTA_COLUMN(struct sample, rising, count),
 	FIELD_COLUMN(struct sample, small, count),
-	FIELD_OPTIONAL_COLUMN(struct sample, absent, count),
+	FIELD_PACKED(struct sample, packed_rising, count, uint32_t, FIELD_KIND_DELTA_COLUMN),
+	FIELD_PACKED(struct sample, packed_small, count, uint16_t, FIELD_KIND_COLUMN),
 };
 static const struct record_type sample_record = RECORD_TYPE(struct sample, sample_fields);
 static const struct section_type sample_section = { "sample", &sample_record, NULL };
@@ -69,16 +71,26 @@ static struct sample make_sample(struct arena *arena, uint64_t *random, size_t c
 				 2,    words,	  2,	.count = count };
 	sample.rising = arena_new(arena, uint32_t, count);
 	sample.small = arena_new(arena, uint16_t, count);
+	struct packer rising, small;
+	assert_ok(packer_init(&rising, arena, count) ?: packer_init(&small, arena, count));
 	for (size_t i = 0; i < count; i++) {
-		sample.rising[i] = (uint32_t)(test_random(random) >> test_random_below(random, 64));
-		sample.small[i] = (uint16_t)test_random(random);
+		/* Blocks of every width, at any height. */
+		size_t block = i / PACKED_BLOCK;
+		packer_add(&rising, sample.rising[i] = (uint32_t)(block * 1000003 +
+								  (test_random(random) >> 32 >> block % 33)));
+		packer_add(&small, sample.small[i] =
+					   (uint16_t)(test_random(random) >> test_random_below(random, 64)));
 	}
+	packer_finish(&rising);
+	packer_finish(&small);
+	sample.packed_rising = rising.packed;
+	sample.packed_small = small.packed;
 	return sample;
 }
 
 static void assert_same(const struct sample *found, const struct sample *expected)
 {
-	assert_true(found->flag && found->offset == INT64_MIN && found->share == 0.25 && !found->absent);
+	assert_true(found->flag && found->offset == INT64_MIN && found->share == 0.25);
 	assert_true(found->corners[0].x == -1 && found->corners[1].weight == 8);
 	assert_int_equal(found->row_count, 2);
 	assert_string_equal(found->rows[0].name, "é\n");
@@ -88,6 +100,9 @@ static void assert_same(const struct sample *found, const struct sample *expecte
 	assert_int_equal(found->count, expected->count);
 	assert_memory_equal(found->rising, expected->rising, expected->count * sizeof(uint32_t));
 	assert_memory_equal(found->small, expected->small, expected->count * sizeof(uint16_t));
+	for (size_t i = 0; i < expected->count; i++)
+		assert_true(packed_get(&found->packed_rising, i) == expected->rising[i] &&
+			    packed_get(&found->packed_small, i) == expected->small[i]);
 }
 
 static void a_copy_equals_its_original(void **state)
@@ -203,7 +218,7 @@ static void sections_survive_a_rewrite(void **state)
 	(void)state;
 	_cleanup_arena_ struct arena arena = { 0 };
 	uint64_t random = 1;
-	struct sample sample = make_sample(&arena, &random, 100000);
+	struct sample sample = make_sample(&arena, &random, 1200001); /* in several frames */
 	_cleanup_(snapshot_file_destroyp) struct snapshot_file *first = NULL, *second = NULL;
 	_cleanup_close_ int first_fd = write_file(&sample, NULL);
 	assert_ok(snapshot_file_open(first_fd, &first));

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/unknown.h"
 #include "base/util.h"
+#include "model/graph_builder.h"
 
 /* The addresses are made up, and a segment spans less than 32 GiB. */
 #define FIRST_ADDRESS (UINT64_C(1) << 32)
@@ -19,6 +20,7 @@ struct builder {
 	const struct gcdump_file *file;
 	struct heap_model *model;
 	struct arena scratch;
+	struct graph_builder columns;
 	uint32_t *type_ids; /* by the file's type; NO_TYPE for a folder of roots */
 	uint32_t *objects;  /* by node; NO_OBJECT for a folder */
 	bool *visited;	    /* by node */
@@ -112,17 +114,15 @@ static struct error *add_object(struct builder *builder, uint32_t index)
 		graph->segment_count++;
 	}
 	struct graph_segment *segment = &graph->segments[graph->segment_count - 1];
-	graph->types[object] = builder->type_ids[node.type];
-	graph->words[object] = (uint32_t)(align_up(node.size, 8) / 8);
-	graph->offsets[object] = (uint32_t)(segment->size_bytes / 8);
-	segment->size_bytes += graph_bytes(graph, object);
+	uint64_t bytes = align_up(node.size, 8);
+	graph_add_object(&builder->columns, builder->type_ids[node.type], (uint32_t)(bytes / 8),
+			 (uint32_t)(segment->size_bytes / 8), 0);
+	segment->size_bytes += bytes;
 	while (node.child_count) {
 		TRY(gcdump_node_next_child(builder->file, &node, &child));
-		graph->edges[graph->edge_count] = builder->objects[child];
-		graph->edge_slots[graph->edge_count] = SLOT_UNKNOWN;
-		graph->edge_count += builder->objects[child] != NO_OBJECT;
+		if (builder->objects[child] != NO_OBJECT)
+			graph_add_edge(&builder->columns, builder->objects[child], SLOT_UNKNOWN);
 	}
-	graph->first_edges[object + 1] = (uint32_t)graph->edge_count;
 	return NULL;
 }
 
@@ -132,19 +132,12 @@ static struct error *build_objects(struct builder *builder)
 	struct arena *arena = &builder->model->arena;
 	size_t edges = 0, segments = 0;
 	TRY(number_objects(builder, &edges, &segments));
-	size_t count = graph->object_count;
-	TRY_ALLOC((graph->types = arena_new(arena, uint32_t, count)) &&
-		  (graph->words = arena_new(arena, uint32_t, count)) &&
-		  (graph->offsets = arena_new(arena, uint32_t, count)) &&
-		  (graph->states = arena_new(arena, uint8_t, count)) &&
-		  (graph->first_edges = arena_new(arena, uint32_t, count + 1)));
-	TRY_ALLOC((graph->edges = arena_new(arena, uint32_t, edges + 1)) &&
-		  (graph->edge_slots = arena_new(arena, uint16_t, edges + 1)) &&
-		  (graph->segments = arena_new(arena, struct graph_segment, segments)));
-	graph->first_edge_count = count + 1;
+	TRY(graph_builder_init(&builder->columns, graph, arena, graph->object_count, edges));
+	TRY_ALLOC(graph->segments = arena_new(arena, struct graph_segment, segments));
 	graph->places_unknown = true;
 	for (uint32_t i = 0; i < builder->file->node_count; i++)
 		TRY(builder->objects[i] == NO_OBJECT ? NULL : add_object(builder, i));
+	graph_builder_finish(&builder->columns);
 	return NULL;
 }
 

@@ -65,17 +65,16 @@ static void add_edges(struct builder *builder, size_t index)
 {
 	const struct heap_dump *dump = builder->dump;
 	struct walk *walk = &builder->dump->walk;
-	struct graph *graph = &walk->model.graph;
 	const struct dump_node *node = &dump->nodes.items[index];
 	size_t end = index + 1 < dump->nodes.count ? node[1].first_edge : dump->edges.count;
 	for (size_t i = node->first_edge; i < end; i++)
-		walk_store_edge(walk, graph->edge_count++, pack_edge(dump->edges.items[i], SLOT_UNKNOWN));
+		walk_add_edge(walk, pack_edge(dump->edges.items[i], SLOT_UNKNOWN));
 	for (; builder->next_dependent < walk->dependents.count; builder->next_dependent++) {
 		struct address_pair pair = walk->dependents.items[builder->next_dependent];
 		if (pair.from > node->address)
 			break;
 		if (pair.from == node->address)
-			walk_store_edge(walk, graph->edge_count++, pack_edge(pair.to, SLOT_DEPENDENT_HANDLE));
+			walk_add_edge(walk, pack_edge(pair.to, SLOT_DEPENDENT_HANDLE));
 	}
 }
 
@@ -83,7 +82,8 @@ static void start_segments_before(struct builder *builder, size_t end)
 {
 	struct graph *graph = &builder->dump->walk.model.graph;
 	for (; builder->next_segment < end; builder->next_segment++)
-		graph->segments[builder->next_segment].first_object = (uint32_t)graph->object_count;
+		graph->segments[builder->next_segment].first_object =
+			(uint32_t)builder->dump->walk.builder.types.count;
 }
 
 static struct error *add_run(struct builder *builder, const struct run *run)
@@ -100,12 +100,9 @@ static struct error *add_run(struct builder *builder, const struct run *run)
 	size_t index = (size_t)(segment - graph->segments);
 	start_segments_before(builder, index + 1);
 	for (size_t i = run->first; i < run->end; i++) {
-		uint32_t object = (uint32_t)graph->object_count++;
-		graph->types[object] = nodes[i].type;
-		graph->words[object] = nodes[i].words;
-		graph->offsets[object] = (uint32_t)((nodes[i].address - segment->start) / 8);
-		graph->first_edges[object] = (uint32_t)graph->edge_count;
-		walk_note_start(walk, index, graph->offsets[object], object - segment->first_object);
+		uint32_t offset = (uint32_t)((nodes[i].address - segment->start) / 8);
+		uint32_t object = graph_add_object(&walk->builder, nodes[i].type, nodes[i].words, offset, 0);
+		walk_note_start(walk, index, offset, object - segment->first_object);
 		add_edges(builder, i);
 	}
 	return NULL;
@@ -148,8 +145,7 @@ struct error *dump_build_graph(struct heap_dump *dump)
 	vector_for_each(run, &runs)
 		TRY(add_run(&builder, run));
 	start_segments_before(&builder, graph->segment_count);
-	graph->first_edges[graph->object_count] = (uint32_t)graph->edge_count;
-	graph->first_edge_count = graph->object_count + 1;
+	graph_builder_finish(&walk->builder);
 	graph->type_count = (uint32_t)dump->types.count;
 	vector_deinit(&dump->nodes);
 	vector_deinit(&dump->edges);

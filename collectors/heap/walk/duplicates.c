@@ -27,7 +27,7 @@ static void list_strings(struct grouping *grouping, const struct types *types)
 		string_type++;
 	size_t found = 0;
 	for (uint32_t i = 0; i < graph->object_count && found < grouping->count; i++) {
-		if (graph->types[i] == string_type)
+		if (graph_type(graph, i) == string_type)
 			grouping->objects[found++] = graph_is_live(graph, i) ? i : NO_OBJECT;
 	}
 	grouping->count = found;

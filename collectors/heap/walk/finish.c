@@ -46,11 +46,11 @@ static struct error *link_loader_allocators(struct walk *walk)
 	}
 	walk_look_up_handles(walk, &handles);
 	for (uint32_t object = 0; any && object < graph->object_count; object++) {
-		uint32_t type = graph->types[object];
+		uint32_t type = graph_type(graph, object);
 		if (!walk->shapes.all.items[type]->may_be_collectible)
 			continue;
 		uint64_t allocator = *map_find(&handles, walk->described.items[type].loader_allocator_handle);
-		graph->edges[graph->first_edges[object + 1] - 1] =
+		graph->edges[graph_end_edge(graph, object) - 1] =
 			allocator ? walk_object_at(walk, allocator) : EDGE_DROPPED;
 	}
 	return NULL;
@@ -60,8 +60,7 @@ static struct error *link_loader_allocators(struct walk *walk)
 static void drop_static_edges(struct graph *graph, const struct map *arrays, struct map *named)
 {
 	map_for_each(array, arrays) {
-		for (uint32_t i = graph->first_edges[array->key]; i < graph->first_edges[array->key + 1];
-		     i++) {
+		for_each_edge(i, graph, (uint32_t)array->key) {
 			uint64_t *count = map_find(named, array->key << 32 | graph->edges[i]);
 			if (count && *count) {
 				--*count;
@@ -120,7 +119,7 @@ static void flag_finalizable(struct walk *walk)
 	vector_for_each(address, &walk->finalizable) {
 		uint32_t object = walk_object_at(walk, *address);
 		if (object != NO_OBJECT &&
-		    !text_starts_with(walk->model.types.types[graph->types[object]].name,
+		    !text_starts_with(walk->model.types.types[graph_type(graph, object)].name,
 				      "System.WeakReference"))
 			graph->states[object] |= REGISTERED;
 	}
@@ -136,7 +135,7 @@ static struct error *check_unloaded(const struct heap_model *model, const bool *
 {
 	const struct graph *graph = &model->graph;
 	for (uint32_t object = 0; object < graph->object_count; object++) {
-		if (unloaded[graph->types[object]] && graph_is_live(graph, object))
+		if (unloaded[graph_type(graph, object)] && graph_is_live(graph, object))
 			return error_new(ERROR_INCONSISTENT,
 					 "a type was unloaded while its objects were being read");
 	}
@@ -168,27 +167,24 @@ static void forget_dead_contexts(struct heap_model *model)
 struct summing {
 	struct walk *walk;
 	struct arena arena;
-	struct error *errors[2];
 };
 
-static void run_summing(void *context, size_t index)
+static struct error *run_summing(void *context, size_t index)
 {
 	struct summing *summing = context;
 	struct walk *walk = summing->walk;
-	summing->errors[index] = index ? heap_model_total(&walk->model)
-				       : heap_model_find_duplicates(&walk->model, walk->string_hashes,
-								    walk->string_count, &summing->arena);
+	return index ? heap_model_total(&walk->model)
+		     : heap_model_find_duplicates(&walk->model, walk->string_hashes, walk->string_count,
+						  &summing->arena);
 }
 
 static struct error *sum_up(struct walk *walk)
 {
 	struct summing summing = { .walk = walk };
-	run_in_parallel(ARRAY_SIZE(summing.errors), run_summing, &summing);
+	struct error *error = try_in_parallel(2, run_summing, &summing);
 	arena_adopt(&walk->model.arena, &summing.arena);
 	arena_deinit(&walk->string_arena);
-	if (summing.errors[0])
-		error_destroy(summing.errors[1]);
-	return summing.errors[0] ?: summing.errors[1];
+	return error;
 }
 
 struct error *walk_finish(struct walk *walk)

@@ -34,7 +34,7 @@ static uint64_t find_data(const struct app_context *context, const char *name)
 	uint32_t count = MIN((uint32_t)memory_word(context->heap, entry + ARRAY_LENGTH), MAX_PROPERTIES);
 	uint32_t key = walk_field_offset(walk, context->entries, "key");
 	uint32_t value = walk_field_offset(walk, context->entries, "value");
-	uint32_t stride = walk->shapes.all.items[graph->types[context->entries]]->component_size;
+	uint32_t stride = walk->shapes.all.items[graph_type(graph, context->entries)]->component_size;
 	for (entry += ARRAY_DATA; key < stride && value < stride && count; count--, entry += stride) {
 		_cleanup_arena_ struct arena scratch = { 0 };
 		if (text_equal(name, walk_read_string(walk, context->heap,

@@ -14,7 +14,7 @@ static struct load_context read_context(struct walk *walk, const struct memory_r
 	const char *name =
 		walk_read_string(walk, heap, walk_read_field(walk, heap, object, "_name"), &model->arena);
 	return (struct load_context){
-		.name = name && *name ? name : model->types.types[model->graph.types[object]].name,
+		.name = name && *name ? name : model->types.types[graph_type(&model->graph, object)].name,
 		.object = object,
 		.loader_allocator = NO_OBJECT,
 		.collectible = (uint8_t)walk_read_field(walk, heap, object, "_isCollectible"),
@@ -37,7 +37,7 @@ static struct error *find_contexts(struct walk *walk, const struct memory_reader
 	 */
 	for (size_t i = 0; i < walk->layout.handle_count; i++) {
 		uint32_t object = walk_object_at(walk, walk->layout.handle_objects[i]);
-		if (object == NO_OBJECT || !is_context[model->graph.types[object]])
+		if (object == NO_OBJECT || !is_context[graph_type(&model->graph, object)])
 			continue;
 		uint64_t binder = walk_read_field(walk, heap, object, "_nativeAssemblyLoadContext");
 		if (binder && !map_find(by_binder, binder))
@@ -54,8 +54,8 @@ static struct error *find_loader_allocators(const struct walk *walk, const struc
 	const struct heap_model *model = &walk->model;
 	for (size_t i = 0; i < walk->layout.handle_count; i++) {
 		uint32_t object = walk_object_at(walk, walk->layout.handle_objects[i]);
-		if (object == NO_OBJECT ||
-		    strcmp(model->types.types[model->graph.types[object]].name, LOADER_ALLOCATOR_TYPE) != 0)
+		if (object == NO_OBJECT || strcmp(model->types.types[graph_type(&model->graph, object)].name,
+						  LOADER_ALLOCATOR_TYPE) != 0)
 			continue;
 		uint64_t scout = walk_read_field(walk, heap, object, "m_scout");
 		TRY_ALLOC(!scout || map_put(out, memory_word(heap, scout + 8), object));

@@ -2,6 +2,8 @@
  * Liveness. Kinds of root are taken from the surest to the least sure, and the first to reach an object names
  * its state.
  */
+#include "base/cleanup.h"
+#include "base/parallel.h"
 #include "heap/walk/heap_model.h"
 
 #include <inttypes.h>
@@ -9,36 +11,88 @@
 /* A flag of `states` while marking: garbage that a finalizer will see. */
 enum { OBJECT_AWAITS_FINALIZER = 0x20, REACHED = OBJECT_STATE_MASK | OBJECT_AWAITS_FINALIZER };
 
+/* With fewer objects waiting than this, further threads cost more than they save. */
+#define WIDE_FRONT 100000
+
 struct marker {
 	struct graph *graph;
+	uint8_t state;	   /* being given */
 	uint32_t *pending; /* room for every object */
-	uint32_t broken;   /* an object with an edge to no object, or NO_OBJECT */
+	size_t next, end;
+	uint32_t broken; /* an object with an edge to no object, or NO_OBJECT */
 };
 
+/* Objects that one thread has found, on their way to `pending`. */
+struct batch {
+	size_t count;
+	uint32_t objects[1024];
+};
+
+static void flush(struct marker *marker, struct batch *batch)
+{
+	size_t place = __atomic_fetch_add(&marker->end, batch->count, __ATOMIC_RELAXED);
+	memcpy(marker->pending + place, batch->objects, TAKE(batch->count, 0) * sizeof(*batch->objects));
+}
+
+/* Says whether the object was new. Threads that race all store the same state. */
+static inline bool reach(uint8_t *state, uint8_t mark, bool shared)
+{
+	uint8_t before = __atomic_load_n(state, __ATOMIC_RELAXED);
+	if (before & REACHED)
+		return false;
+	if (shared)
+		return __atomic_exchange_n(state, before | mark, __ATOMIC_RELAXED) == before;
+	*state = before | mark;
+	return true;
+}
+
 /* Breadth first: the queue shows which objects come next, so their edges can be fetched ahead. */
+static inline __attribute__((always_inline)) void follow_edges(struct marker *marker, struct part part,
+							       bool shared)
+{
+	enum { AHEAD = 12 };
+	const struct graph graph = *marker->graph;
+	const uint32_t *objects = marker->pending + marker->next;
+	const uint8_t mark = marker->state;
+	struct batch batch;
+	batch.count = 0;
+	for (size_t i = part.first; i < part.end; i++) {
+		if (i + AHEAD < part.end)
+			graph_prefetch_edges(&graph, objects[i + AHEAD]);
+		for_each_edge(edge, &graph, objects[i]) {
+			uint32_t to = graph.edges[edge];
+			__builtin_prefetch(&graph.states[MIN(graph_target_ahead(&graph, edge, 3 * AHEAD),
+							     graph.object_count)]);
+			if (to == NO_OBJECT)
+				__atomic_store_n(&marker->broken, objects[i], __ATOMIC_RELAXED);
+			if (to >= EDGE_DROPPED || !reach(&graph.states[to], mark, shared))
+				continue;
+			batch.objects[batch.count++] = to;
+			if (batch.count == ARRAY_SIZE(batch.objects))
+				flush(marker, &batch);
+		}
+	}
+	flush(marker, &batch);
+}
+
+static void follow_shared_edges(void *marker, struct part part)
+{
+	follow_edges(marker, part, true);
+}
+
 static void mark_from(struct marker *marker, uint32_t root, uint8_t state)
 {
-	enum { AHEAD = 8 };
-	uint8_t *states = marker->graph->states;
-	const uint32_t *first_edges = marker->graph->first_edges, *edges = marker->graph->edges;
-	uint32_t *next = marker->pending, *last = next;
-	if (states[root] & REACHED)
+	if (!reach(&marker->graph->states[root], state, false))
 		return;
-	states[root] |= state;
-	for (*last++ = root; next < last; next++) {
-		if (last - next > (ptrdiff_t)2 * AHEAD) {
-			__builtin_prefetch(&first_edges[next[(ptrdiff_t)2 * AHEAD]]);
-			__builtin_prefetch(&edges[first_edges[next[AHEAD]]]);
-		}
-		for (uint32_t i = first_edges[*next], end = first_edges[*next + 1]; i < end; i++) {
-			uint32_t to = edges[i];
-			if (to >= EDGE_DROPPED) {
-				marker->broken = to == NO_OBJECT ? *next : marker->broken;
-			} else if (!(states[to] & REACHED)) {
-				states[to] |= state;
-				*last++ = to;
-			}
-		}
+	marker->state = state;
+	marker->pending[0] = root;
+	marker->next = 0;
+	marker->end = 1;
+	for (size_t width; (width = marker->end - marker->next); marker->next += width) {
+		if (width >= WIDE_FRONT)
+			run_in_parts(width, follow_shared_edges, marker);
+		else
+			follow_edges(marker, (struct part){ .end = width }, false);
 	}
 }
 
@@ -97,50 +151,55 @@ static struct error *mark_roots(struct marker *marker, struct heap_model *model)
 			return error_new(ERROR_INCONSISTENT,
 					 "the heap was inconsistent: the %s at 0x%" PRIx64
 					 " refers to no object",
-					 model->types.types[graph->types[marker->broken]].name,
+					 model->types.types[graph_type(graph, marker->broken)].name,
 					 graph_address(graph, marker->broken));
 	}
 	return NULL;
 }
 
-/* Drops the edges that do not count and the flags of marking. Returns the bytes that await a finalizer. */
-static uint64_t tidy(struct graph *graph)
+/* Drops the edges that do not count and the flags of marking, and sums what awaits a finalizer. */
+static struct error *tidy(struct heap_model *model)
 {
-	uint32_t *first_edges = graph->first_edges, *edges = graph->edges;
-	uint16_t *slots = graph->edge_slots;
-	uint8_t *states = graph->states;
+	const struct graph old = model->graph;
+	struct packer first_edges, slots;
 	uint64_t awaiting_bytes = 0;
-	uint32_t kept = 0;
-	for (uint32_t object = 0, count = (uint32_t)graph->object_count; object < count; object++) {
-		uint8_t state = states[object];
-		uint32_t from = first_edges[object],
-			 end = state & OBJECT_STATE_MASK ? first_edges[object + 1] : from;
-		first_edges[object] = kept;
-		for (; from < end; from++) {
-			edges[kept] = edges[from];
-			slots[kept] = slots[from];
-			kept += edges[from] < EDGE_DROPPED;
+	TRY(packer_init(&first_edges, &model->arena, old.first_edge_count));
+	TRY(packer_init(&slots, &model->arena, old.edge_count));
+	for (uint32_t object = 0, edge = 0, end; object < old.object_count; object++, edge = end) {
+		uint8_t state = old.states[object];
+		packer_add(&first_edges, (uint32_t)slots.count);
+		for (end = graph_end_edge(&old, object); state & OBJECT_STATE_MASK && edge < end; edge++) {
+			if (old.edges[edge] >= EDGE_DROPPED)
+				continue;
+			old.edges[slots.count] = old.edges[edge];
+			packer_add(&slots, graph_edge_slot(&old, edge));
 		}
 		if (state & OBJECT_AWAITS_FINALIZER)
-			awaiting_bytes += graph_bytes(graph, object);
-		states[object] = state & (OBJECT_STATE_MASK | OBJECT_PINNED);
+			awaiting_bytes += graph_bytes(&old, object);
+		old.states[object] = state & (OBJECT_STATE_MASK | OBJECT_PINNED);
 	}
-	first_edges[graph->object_count] = kept;
-	graph->edge_count = kept;
-	return awaiting_bytes;
+	packer_add(&first_edges, (uint32_t)slots.count);
+	packer_finish(&first_edges);
+	packer_finish(&slots);
+	model->graph.first_edges = first_edges.packed;
+	model->graph.edge_slots = slots.packed;
+	model->graph.edge_count = slots.count;
+	model->heap.garbage_awaiting_finalization_bytes = awaiting_bytes;
+	return NULL;
 }
 
 struct error *heap_model_mark(struct heap_model *model)
 {
 	struct graph *graph = &model->graph;
 	_cleanup_arena_ struct arena scratch = { 0 };
-	struct marker marker = { graph, arena_new(&scratch, uint32_t, graph->object_count), NO_OBJECT };
+	struct marker marker = { graph, .pending = arena_new(&scratch, uint32_t, graph->object_count),
+				 .broken = NO_OBJECT };
 	TRY_ALLOC(marker.pending);
 	TRY(mark_roots(&marker, model));
 	for (uint32_t object = 0; object < graph->object_count; object++) {
 		if (graph->states[object] & OBJECT_WANTS_FINALIZER)
 			mark_from(&marker, object, OBJECT_AWAITS_FINALIZER);
 	}
-	model->heap.garbage_awaiting_finalization_bytes = tidy(graph);
-	return NULL;
+	arena_deinit(&scratch);
+	return tidy(model);
 }

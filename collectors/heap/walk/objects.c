@@ -41,7 +41,7 @@ struct scan {
 	struct scanner *scanners;
 	size_t scanner_count;
 	struct scan_follower *follower;
-	struct scanned_segment *scanned; /* for each segment; zero until it is in */
+	uint32_t *end_objects; /* for each segment that is in */
 	struct error *error;
 };
 
@@ -263,28 +263,29 @@ static struct error *scan_segment(struct scanner *scanner, size_t index)
 	return NULL;
 }
 
-/* Where a scanner's columns go in the graph's. */
-struct place {
-	size_t object, edge, string;
-};
-
-uint64_t walk_peak_bytes(uint64_t heap_bytes, uint64_t objects, uint64_t edges, uint64_t strings)
+/* The most memory that a walk holds at any time from its scan to the end of walk_finish(), were it to end
+ * here. */
+static uint64_t peak_bytes(const struct scan *scan)
 {
-	uint64_t graph = 17 * objects + 6 * edges, hashes = 8 * strings;
-	/* Each of these stages has freed its own before the next begins. */
-	uint64_t resolving = 2 * edges + heap_bytes / 32, marking = 4 * objects, duplicates = 20 * strings;
-	return graph + hashes + MAX(resolving, MAX(marking, duplicates));
+	const struct walk *walk = scan->walk;
+	uint64_t objects = walk->builder.types.count, edges = walk->builder.edge_slots.count,
+		 strings = walk->string_count;
+	/* The follower's three columns, and the copy of one. */
+	uint64_t counts = 16 * __atomic_load_n(&walk->counts.published_count, __ATOMIC_RELAXED);
+	/* Marking packs two columns anew. Beside that, each of these stages has freed its own before the next
+	 * begins. */
+	uint64_t tidied = packer_bytes(&walk->builder.first_edges) + packer_bytes(&walk->builder.edge_slots);
+	uint64_t resolving = 2 * edges + scan->done_bytes / 32, marking = 4 * objects,
+		 duplicates = 20 * strings;
+	return graph_builder_bytes(&walk->builder) + 8 * strings + counts +
+	       MAX(resolving, tidied + MAX(marking, duplicates));
 }
 
 /* Objects take from 24 bytes to gigabytes, so what a heap will cost shows only as it is scanned. */
 static struct error *check_memory(struct scan *scan)
 {
 	struct walk *walk = scan->walk;
-	const struct graph *graph = &walk->model.graph;
-	/* The follower's three columns, and the copy of one. */
-	uint64_t count_bytes = 16 * __atomic_load_n(&walk->counts.published_count, __ATOMIC_RELAXED);
-	uint64_t bytes = count_bytes + walk_peak_bytes(scan->done_bytes, graph->object_count,
-						       graph->edge_count, walk->string_count);
+	uint64_t bytes = peak_bytes(scan);
 	__atomic_store_n(&scan->graph_bytes, bytes, __ATOMIC_RELAXED);
 	if (!walk->max_bytes || bytes <= walk->max_bytes)
 		return NULL;
@@ -293,87 +294,85 @@ static struct error *check_memory(struct scan *scan)
 		(uint64_t)((double)bytes * (double)walk->heap_bytes / (double)scan->done_bytes));
 }
 
-static struct error *claim_place(struct scanner *scanner, size_t segment, struct place *ret)
+/* In the segment's turn. */
+static struct error *append_segment(struct scanner *scanner, size_t segment)
 {
 	struct walk *walk = scanner->walk;
-	struct graph *graph = &walk->model.graph;
-	*ret = (struct place){ graph->object_count, graph->edge_count, walk->string_count };
-	if (ret->object + scanner->objects.count > MAX_GRAPH_ITEMS ||
-	    ret->edge + scanner->edges.count > scanner->scan->edge_capacity)
+	struct graph_builder *builder = &walk->builder;
+	const struct scanned_object *objects = scanner->objects.items;
+	const uint64_t *edges = scanner->edges.items;
+	size_t count = scanner->objects.count;
+	if (builder->types.count + count > MAX_GRAPH_ITEMS ||
+	    builder->edge_slots.count + scanner->edges.count > scanner->scan->edge_capacity)
 		return error_new(ERROR_LIMIT, "the heap has more than 4 billion objects or references");
-	graph->segments[segment].first_object = (uint32_t)ret->object;
-	graph->object_count += scanner->objects.count;
-	graph->edge_count += scanner->edges.count;
-	walk->string_count += scanner->hashes.count;
-	scanner->scan->done_bytes += graph->segments[segment].size_bytes;
+	walk->model.graph.segments[segment].first_object = (uint32_t)builder->types.count;
+	for (size_t i = 0, edge = 0; i < count; i++) {
+		graph_add_object(builder, objects[i].type, objects[i].words, objects[i].offset,
+				 objects[i].state);
+		for (size_t end = i + 1 < count ? objects[i + 1].first_edge : scanner->edges.count;
+		     edge < end; edge++)
+			walk_add_edge(walk, edges[edge]);
+	}
+	vector_for_each(hash, &scanner->hashes)
+		walk->string_hashes[walk->string_count++] = *hash;
+	if (segment + 1 == walk->model.graph.segment_count)
+		graph_builder_finish(builder);
+	scanner->scan->done_bytes += walk->model.graph.segments[segment].size_bytes;
 	return check_memory(scanner->scan);
 }
 
-static void append_columns(const struct scanner *scanner, struct place place)
+static struct error *report_progress(struct scanner *scanner)
 {
-	const struct walk *walk = scanner->walk;
-	const struct graph *graph = &walk->model.graph;
-	for (size_t i = 0, to = place.object; i < scanner->objects.count; i++, to++) {
-		struct scanned_object object = scanner->objects.items[i];
-		graph->types[to] = object.type;
-		graph->words[to] = object.words;
-		graph->offsets[to] = object.offset;
-		graph->first_edges[to] = (uint32_t)(place.edge + object.first_edge);
-		graph->states[to] = object.state;
-	}
-	for (size_t i = 0; i < scanner->edges.count; i++)
-		walk_store_edge(walk, place.edge + i, scanner->edges.items[i]);
-	for (size_t i = 0; i < scanner->hashes.count; i++)
-		walk->string_hashes[place.string + i] = scanner->hashes.items[i];
+	const struct scan *scan = scanner->scan;
+	if (!scanner->reports_progress || scan->done_bytes - scanner->reported_bytes <= PROGRESS_BYTES)
+		return NULL;
+	scanner->reported_bytes = scan->done_bytes;
+	return scan->host->progress(scan->host->context, scan->done_bytes, scanner->walk->heap_bytes);
 }
 
-/* Waits for the segment's turn. False once the scan has failed. Consumes `err`. */
-static bool take_turn(struct scanner *scanner, size_t segment, struct error *err, struct place *ret)
+/* False once the scan has failed. */
+static bool await_turn(struct scan *scan, size_t segment)
 {
-	struct scan *scan = scanner->scan;
 	LOCK_SCOPE(&scan->lock);
 	while (scan->next_to_append != segment && !scan->error)
 		pthread_cond_wait(&scan->appended, &scan->lock);
-	if (scan->error)
-		error_destroy(err);
-	else
-		scan->error = err ?: claim_place(scanner, segment, ret);
-	if (!scan->error && scanner->reports_progress &&
-	    scan->done_bytes - scanner->reported_bytes > PROGRESS_BYTES) {
-		scanner->reported_bytes = scan->done_bytes;
-		scan->error = scan->host->progress(scan->host->context, scan->done_bytes,
-						   scanner->walk->heap_bytes);
-	}
-	scan->next_to_append++;
-	pthread_cond_broadcast(&scan->appended);
 	return !scan->error;
 }
 
-static void announce(struct scanner *scanner, size_t segment, struct place place)
+/* Consumes `err`. */
+static void end_turn(struct scan *scan, struct error *err)
 {
-	struct scan *scan = scanner->scan;
 	LOCK_SCOPE(&scan->lock);
-	scan->scanned[segment] =
-		(struct scanned_segment){ &scan->walk->model.graph.segments[segment], (uint32_t)place.object,
-					  (uint32_t)(place.object + scanner->objects.count) };
+	if (scan->error)
+		error_destroy(err);
+	else if (!(scan->error = err))
+		scan->end_objects[scan->next_to_append++] = (uint32_t)scan->walk->builder.types.count;
 	pthread_cond_broadcast(&scan->appended);
 }
 
 static void run_scanner(void *scanners, size_t index)
 {
 	struct scanner *scanner = (struct scanner *)scanners + index;
-	for (;;) {
-		size_t segment = __atomic_fetch_add(&scanner->scan->next_to_scan, 1, __ATOMIC_RELAXED);
-		struct place place = { 0 };
-		if (segment >= scanner->walk->model.graph.segment_count ||
-		    !take_turn(scanner, segment, scan_segment(scanner, segment), &place))
+	struct scan *scan = scanner->scan;
+	for (size_t segment; (segment = __atomic_fetch_add(&scan->next_to_scan, 1, __ATOMIC_RELAXED)) <
+			     scan->walk->model.graph.segment_count;) {
+		_cleanup_error_ struct error *err = scan_segment(scanner, segment);
+		if (!await_turn(scan, segment))
 			break;
-		append_columns(scanner, place);
-		announce(scanner, segment, place);
+		end_turn(scan, TAKE_PTR(err) ?: append_segment(scanner, segment) ?: report_progress(scanner));
 		if (scanner->granted_bytes > KEPT_SCRATCH_BYTES)
 			free_scratch(scanner);
 	}
 	free_scratch(scanner);
+}
+
+/* Its last objects share a packed block with the first of those that follow. */
+static bool is_readable(const struct scan *scan, size_t segment)
+{
+	return scan->next_to_append == scan->walk->model.graph.segment_count ||
+	       (scan->next_to_append > segment &&
+		scan->end_objects[scan->next_to_append - 1] >=
+			(uint64_t)scan->end_objects[segment] + PACKED_BLOCK);
 }
 
 /* Consumes the follower's last error, and waits for the segment. False once the scan has failed or ended. */
@@ -385,7 +384,7 @@ static bool await_segment(struct scan *scan, size_t segment, struct error *err)
 		error_destroy(err);
 	else if ((scan->error = err))
 		pthread_cond_broadcast(&scan->appended);
-	while (exists && !scan->error && !scan->scanned[segment].segment)
+	while (exists && !scan->error && !is_readable(scan, segment))
 		pthread_cond_wait(&scan->appended, &scan->lock);
 	return exists && !scan->error;
 }
@@ -397,8 +396,12 @@ static void scan_or_follow(void *context, size_t index)
 		run_in_parallel(scan->scanner_count, run_scanner, scan->scanners);
 	} else if (scan->follower) {
 		struct error *err = scan->follower->begin(scan->follower);
-		for (size_t segment = 0; await_segment(scan, segment, err); segment++)
-			err = scan->follower->follow(scan->follower, scan->scanned[segment]);
+		const struct graph_segment *segments = scan->walk->model.graph.segments;
+		for (size_t i = 0; await_segment(scan, i, err); i++)
+			err = scan->follower->follow(scan->follower,
+						     (struct scanned_segment){ &segments[i],
+									       segments[i].first_object,
+									       scan->end_objects[i] });
 	}
 }
 
@@ -416,8 +419,8 @@ struct error *walk_scan_objects(struct walk *walk, const struct memory_reader *h
 				 walk->max_bytes ? 2 + walk->max_bytes / BYTES_FOR_A_SCANNER : SIZE_MAX);
 	struct scanner *scanners = scan.scanners =
 		arena_new(&walk->arena, struct scanner, scan.scanner_count);
-	scan.scanned = arena_new(&walk->arena, struct scanned_segment, walk->model.graph.segment_count);
-	TRY_ALLOC(scanners && scan.scanned);
+	scan.end_objects = arena_new(&walk->arena, uint32_t, walk->model.graph.segment_count);
+	TRY_ALLOC(scanners && scan.end_objects);
 	for (size_t i = 0; i < scan.scanner_count; i++) {
 		scanners[i].scan = &scan;
 		scanners[i].walk = walk;
@@ -429,9 +432,8 @@ struct error *walk_scan_objects(struct walk *walk, const struct memory_reader *h
 	if (walk->shapes.exhausted)
 		return error_new(ERROR_LIMIT, "the heap has more types than there is memory for");
 
-	struct graph *graph = &walk->model.graph;
-	graph->first_edges[graph->object_count] = (uint32_t)graph->edge_count;
-	graph->first_edge_count = graph->object_count + 1;
-	graph->type_count = (uint32_t)walk->shapes.all.count;
+	if (!walk->model.graph.segment_count)
+		graph_builder_finish(&walk->builder);
+	walk->model.graph.type_count = (uint32_t)walk->shapes.all.count;
 	return NULL;
 }

@@ -146,7 +146,7 @@ static bool is_slot_of_object_array(const struct walk *walk, uint64_t slot)
 {
 	const struct graph *graph = &walk->model.graph;
 	uint32_t array = graph_object_containing(graph, slot);
-	return array != NO_OBJECT && graph->types[array] == walk->shapes.object_array->id &&
+	return array != NO_OBJECT && graph_type(graph, array) == walk->shapes.object_array->id &&
 	       slot - graph_address(graph, array) - ARRAY_DATA < graph_bytes(graph, array) - ARRAY_DATA - 8;
 }
 

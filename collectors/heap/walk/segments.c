@@ -59,14 +59,7 @@ struct error *walk_plan(struct walk *walk)
 struct error *walk_reserve_columns(struct walk *walk, size_t objects, size_t edges)
 {
 	struct graph *graph = &walk->model.graph;
-	struct arena *arena = &walk->model.arena;
-	TRY_ALLOC(graph->types = arena_new(arena, uint32_t, objects));
-	TRY_ALLOC(graph->words = arena_new(arena, uint32_t, objects));
-	TRY_ALLOC(graph->offsets = arena_new(arena, uint32_t, objects));
-	TRY_ALLOC(graph->states = arena_new(arena, uint8_t, objects));
-	TRY_ALLOC(graph->first_edges = arena_new(arena, uint32_t, objects + 1));
-	TRY_ALLOC(graph->edges = arena_new(arena, uint32_t, edges));
-	TRY_ALLOC(graph->edge_slots = arena_new(arena, uint16_t, edges));
+	TRY(graph_builder_init(&walk->builder, graph, &walk->model.arena, objects, edges));
 	TRY_ALLOC(walk->edge_high_bits = arena_new(&walk->arena, uint16_t, edges));
 
 	struct start_bits *starts =

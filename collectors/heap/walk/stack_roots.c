@@ -50,7 +50,8 @@ static uint64_t find_interrupted_stack(const struct memory_reader *memory, uint6
 			uint64_t base = words[i + BASE], size = words[i + SIZE];
 			uint64_t frame = at + 8 * i - offsetof(ucontext_t, uc_link);
 			if (words[i + LINK] || frame < sp || sp - base >= size || frame - base >= size ||
-			    size > span.end - base || base + size - frame > MAX_SIGNAL_FRAME_BYTES)
+			    size > MIN(span.end - base, MAX_STACK_BYTES) ||
+			    base + size - frame > MAX_SIGNAL_FRAME_BYTES)
 				continue;
 			uint64_t saved =
 				memory_word(memory, frame + offsetof(ucontext_t, SAVED_STACK_POINTER));

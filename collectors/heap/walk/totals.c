@@ -18,15 +18,19 @@ static void add_totals(struct type_totals *to, struct type_totals amount)
 static void total_segment(struct heap_model *model, struct graph_segment *segment,
 			  struct type_totals *by_state)
 {
-	const struct graph *graph = &model->graph;
+	const struct graph graph = model->graph;
+	struct type *types = model->types.types;
+	uint32_t generation = segment->generation;
 	uint64_t used = 0;
-	for (uint32_t i = segment->first_object, end = graph_segment_end(graph, segment); i < end; i++) {
-		struct type *type = &model->types.types[graph->types[i]];
-		struct type_totals one = { 1, graph_bytes(graph, i) };
-		add_totals(graph_is_live(graph, i) ? &type->generations[segment->generation] : &type->garbage,
-			   one);
-		add_totals(&by_state[graph_state(graph, i)], one);
-		segment->pinned_objects += !!(graph->states[i] & OBJECT_PINNED);
+	for (uint32_t i = segment->first_object, end = graph_segment_end(&graph, segment); i < end; i++) {
+		struct type *type = &types[graph_type(&graph, i)];
+		struct type_totals one = { 1, graph_bytes(&graph, i) };
+		add_totals(graph_is_live(&graph, i) ? &type->generations[generation] : &type->garbage, one);
+		/* Nobody asks for the total of the commonest state. */
+		if (graph.states[i] != OBJECT_ROOTED) {
+			add_totals(&by_state[graph_state(&graph, i)], one);
+			segment->pinned_objects += graph_is_pinned(&graph, i);
+		}
 		used += one.bytes;
 	}
 	segment->free_bytes = subtract_or_zero(segment->size_bytes, used);
@@ -66,7 +70,7 @@ static bool add_fragments(const struct graph *graph, const struct graph_segment 
 {
 	uint64_t free_from = 0;
 	for (uint32_t i = segment->first_object, end = graph_segment_end(graph, segment); i <= end; i++) {
-		uint64_t next = i < end ? 8 * (uint64_t)graph->offsets[i] : segment->size_bytes;
+		uint64_t next = i < end ? 8 * (uint64_t)graph_offset(graph, i) : segment->size_bytes;
 		struct loh_fragment fragment = { segment->start + free_from,
 						 subtract_or_zero(next, free_from), loh_offset + free_from };
 		if (fragment.size_bytes > LOH_PADDING && !vector_push(out, fragment))
@@ -104,11 +108,13 @@ static struct error *total_async_methods(struct heap_model *model)
 {
 	const struct graph *graph = &model->graph;
 	_cleanup_free_ bool *is_box = calloc(model->types.type_count + 1, sizeof(*is_box));
+	bool has_boxes = false;
 	TRY_ALLOC(is_box);
 	for (size_t i = 0; i < model->types.type_count; i++) {
 		struct type *type = &model->types.types[i];
 		_cleanup_buffer_ struct buffer method = { 0 };
 		is_box[i] = is_state_machine_box(type->name);
+		has_boxes |= is_box[i];
 		if (method_name_of_state_machine(&method, type->name))
 			TRY_ALLOC(type->method_label =
 					  arena_printf(&model->arena, "%s (%s)", buffer_text(&method),
@@ -117,7 +123,7 @@ static struct error *total_async_methods(struct heap_model *model)
 	if (!model->counts.objects)
 		return NULL;
 	uint64_t waiting = 0;
-	for (uint32_t object = 0; object < graph->object_count; object++)
+	for (uint32_t object = 0; has_boxes && object < graph->object_count; object++)
 		waiting += is_box[graph_type(graph, object)] &&
 			   async_wait_of(graph, &model->types, &model->counts, object).await;
 	model->heap.waiting_async_methods = waiting;
@@ -134,7 +140,7 @@ struct error *heap_model_total(struct heap_model *model)
 		total_generation(model, generation);
 	for (size_t i = 0; i < graph->root_count; i++) {
 		bool queued = graph->roots[i].kind == ROOT_FINALIZER_QUEUE;
-		model->types.types[graph->types[graph->roots[i].object]].ready_to_finalize += queued;
+		model->types.types[graph_type(graph, graph->roots[i].object)].ready_to_finalize += queued;
 		heap->finalizer_queue_objects += queued;
 	}
 	heap->assembly_count = model->assemblies.assembly_count;

@@ -193,7 +193,7 @@ const struct layout_field *layout_find_field(const struct layout_type *type, con
 uint32_t walk_field_offset(const struct walk *walk, uint32_t object, const char *name)
 {
 	const struct layout_field *field =
-		layout_find_field(&walk->described.items[walk->model.graph.types[object]], name);
+		layout_find_field(&walk->described.items[graph_type(&walk->model.graph, object)], name);
 	return field ? field->offset : UINT32_MAX;
 }
 
@@ -211,7 +211,7 @@ const char *walk_read_string(const struct walk *walk, const struct memory_reader
 			     struct arena *arena)
 {
 	uint32_t object = walk_object_at(walk, address);
-	if (object == NO_OBJECT || !walk->model.types.types[walk->model.graph.types[object]].is_string)
+	if (object == NO_OBJECT || !walk->model.types.types[graph_type(&walk->model.graph, object)].is_string)
 		return NULL;
 	uint16_t characters[MAX_STRING_LENGTH];
 	size_t size =

@@ -8,6 +8,7 @@
 #include "heap/walk/count_reader.h"
 #include "heap/walk/heap_model.h"
 #include "heap/walk/shapes.h"
+#include "model/graph_builder.h"
 
 #define MAX_GRAPH_ITEMS ((uint64_t)EDGE_DROPPED - 1)
 
@@ -49,6 +50,7 @@ struct walk {
 	struct layout_heap layout;
 	struct shapes shapes;
 
+	struct graph_builder builder; /* of the model's graph */
 	uint64_t heap_bytes;
 	struct start_bits **starts; /* for each segment */
 	uint16_t *edge_high_bits;   /* until edges are resolved, bits 32 to 47 of their addresses */
@@ -93,11 +95,10 @@ static inline uint64_t pack_edge(uint64_t address, uint64_t slot)
 	return (address >> 48 ? 1 : address) | slot << 48;
 }
 
-static inline void walk_store_edge(const struct walk *walk, size_t index, uint64_t packed)
+static inline void walk_add_edge(struct walk *walk, uint64_t packed)
 {
-	walk->model.graph.edges[index] = (uint32_t)packed;
-	walk->edge_high_bits[index] = (uint16_t)(packed >> 32);
-	walk->model.graph.edge_slots[index] = (uint16_t)(packed >> 48);
+	walk->edge_high_bits[graph_add_edge(&walk->builder, (uint32_t)packed, (uint16_t)(packed >> 48))] =
+		(uint16_t)(packed >> 32);
 }
 
 /* The segment that holds an address, or NULL. */
@@ -125,9 +126,6 @@ struct scan_follower {
 /* Fills the graph's columns. `shapes` and `dependents` must be ready. `follower` may be NULL. */
 struct error *walk_scan_objects(struct walk *walk, const struct memory_reader *heap,
 				const struct heap_reader_host *host, struct scan_follower *follower);
-
-/* The most memory that a walk holds at any time from its scan to the end of walk_finish(). */
-uint64_t walk_peak_bytes(uint64_t heap_bytes, uint64_t objects, uint64_t edges, uint64_t strings);
 
 /* roots.c */
 

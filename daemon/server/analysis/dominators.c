@@ -1,202 +1,135 @@
-/*
- * Semi-NCA (Georgiadis, "Linear-Time Algorithms for Dominators and Related Problems", 2005), with no
- * recursion. Two changes suit heaps. Only edges that lead to an earlier position are stored, since
- * the rest bound a semidominator at once. And the last step climbs by jump pointers, because a long
- * list whose items are also in a table would make the plain climb quadratic.
- */
 #include "analysis/dominators.h"
 
 #include "base/cleanup.h"
+#include "base/vector.h"
 
-enum { PREFETCHED_EDGES = 4, MARK_SPAN = 256 };
+enum { PREFETCH_AHEAD = 8 };
 
-/* An edge from a later position. Those into one position form a list. */
-struct late_edge {
-	uint32_t from, next;
+struct frame {
+	struct visit visit;
+	struct edge_range edges, held; /* what is left of each */
 };
 
-struct work {
-	const struct graph *graph;
-	struct dominators *tree; /* until the last step, `parents` is the depth-first tree */
-	uint32_t *semis, *first_late;
-	uint32_t *spare[2]; /* each step has its own use for these */
-	uint32_t *climb;
-	uint32_t *marks;	/* every MARK_SPANth of first_edges: few enough to stay in the cache */
-	struct late_edge *late; /* from 1 */
-	uint32_t late_count;
+struct walk {
+	struct graph graph;
+	struct dominator_tree tree;
+	struct dominator_visitor *visitor;
+	/* Only while sizes are being found: */
+	struct dominators *sizes;
+	struct arena *arena;
+	uint64_t half_bytes;
 };
 
-static inline uint32_t add_vertex(struct work *work, uint32_t vertex, uint32_t parent)
+static inline struct edge_range held_by(const struct dominator_tree *tree, uint32_t vertex)
 {
-	uint32_t position = (uint32_t)work->tree->end++;
-	work->tree->vertices[position] = vertex;
-	work->tree->parents[position] = work->semis[position] = parent;
-	return position;
+	if (!ranked_set_has(&tree->holding, vertex))
+		return (struct edge_range){ 0 };
+	const uint32_t *first = &tree->first_held[ranked_set_rank(&tree->holding, vertex)];
+	return (struct edge_range){ first[0], first[1] };
 }
 
-/* Follows an edge. Gives the position of its object if that is new, else 0. */
-static inline uint32_t follow(struct work *work, uint32_t from, uint32_t object, bool uncertain)
+/* The next vertex whose immediate dominator this is, or NO_VERTEX. A root's one edge is its index. */
+static inline uint32_t next_child(const struct walk *walk, struct frame *frame)
 {
-	if (uncertain && graph_state(work->graph, object) != OBJECT_ON_STACK)
-		return 0;
-	uint32_t to = work->tree->positions[object];
-	if (!to)
-		return work->tree->positions[object] = add_vertex(work, object, from);
-	if (from < to) {
-		work->semis[to] = MIN(work->semis[to], from);
-	} else if (from > to) {
-		work->late[++work->late_count] = (struct late_edge){ from, work->first_late[to] };
-		work->first_late[to] = work->late_count;
+	const struct graph *graph = &walk->graph;
+	while (frame->edges.first < frame->edges.end) {
+		uint32_t edge = frame->edges.first++;
+		if (frame->visit.vertex == top_vertex(graph))
+			return (uint32_t)graph->object_count + edge;
+		uint32_t object = frame->visit.vertex < graph->object_count ? graph_edge_target(graph, edge)
+									    : graph->roots[edge].object;
+		if (frame->visit.vertex < graph->object_count)
+			ranked_set_prefetch(&walk->tree.joins,
+					    graph_target_ahead(graph, edge, 4 * PREFETCH_AHEAD));
+		if (frame->edges.end - edge > PREFETCH_AHEAD)
+			graph_prefetch_edges(graph, graph_edge_target(graph, edge + PREFETCH_AHEAD));
+		if (!ranked_set_has(&walk->tree.joins, object))
+			return object;
 	}
-	return 0;
+	return frame->held.first < frame->held.end ? walk->tree.held[frame->held.first++] : NO_VERTEX;
 }
 
-/*
- * Asks for what the next levels will touch, since the search jumps all over the heap. An object's
- * children tend to follow it, so the edges just past its own are likely to be theirs.
- */
-static inline void prefetch_beyond(const struct work *work, uint32_t edge)
+static inline struct error *enter(const struct walk *walk, const struct frame *parent, uint32_t vertex,
+				  struct frame *ret)
 {
-	const struct graph *graph = work->graph;
-	for (size_t end = MIN(graph->edge_count, edge + (size_t)PREFETCHED_EDGES); edge < end; edge++) {
-		uint32_t object = graph_edge_target(graph, edge);
-		const uint32_t *mark = &work->marks[object / MARK_SPAN];
-		__builtin_prefetch(&work->tree->positions[object]);
-		graph_prefetch_first_edge(graph, object);
-		graph_prefetch_edge(graph, mark[0] + (uint64_t)(mark[1] - mark[0]) * (object % MARK_SPAN) /
-							     MARK_SPAN);
-	}
+	const struct graph *graph = &walk->graph;
+	uint32_t root = vertex - (uint32_t)graph->object_count;
+	bool is_object = vertex < graph->object_count;
+	ret->visit = parent->visit;
+	ret->visit.vertex = vertex;
+	ret->visit.bytes = is_object ? graph_bytes(graph, vertex) : 0;
+	ret->edges = is_object ? graph_edges(graph, vertex) : (struct edge_range){ root, root + 1 };
+	ret->held = held_by(&walk->tree, vertex);
+	return walk->visitor ? walk->visitor->enter(walk->visitor, &ret->visit) : NULL;
 }
 
-static void search_from(struct work *work, uint32_t root, uint32_t start, bool uncertain)
+static inline bool leave(const struct walk *walk, const struct visit *visit)
 {
-	const struct graph *graph = work->graph;
-	struct dominators *tree = work->tree;
-	uint32_t *next_edges = work->spare[0], *end_edges = work->spare[1];
-	for (uint32_t at = root, found = start; found || at != root;) {
-		if (found) {
-			next_edges[found] = graph_first_edge(graph, tree->vertices[found]);
-			end_edges[found] = graph_end_edge(graph, tree->vertices[found]);
-			if (next_edges[found] < end_edges[found])
-				prefetch_beyond(work, next_edges[found]);
-			at = TAKE(found, 0);
+	if (walk->visitor)
+		walk->visitor->leave(walk->visitor, visit);
+	if (!walk->sizes || visit->vertex >= walk->graph.object_count)
+		return true;
+	if (visit->bytes > walk->half_bytes && walk->sizes->deepest_dominant == NO_OBJECT)
+		walk->sizes->deepest_dominant = visit->vertex;
+	return small_numbers_set(&walk->sizes->retained_words, walk->arena, visit->vertex, visit->bytes / 8);
+}
+
+static struct error *check_room(const struct walk *walk, size_t bytes)
+{
+	const struct arena *arena = walk->arena;
+	return arena && arena->limit && arena->bytes + bytes > arena->limit ? dominators_too_large(arena)
+									    : NULL;
+}
+
+static struct error *run(const struct walk *walk)
+{
+	_cleanup_vector_ VECTOR(struct frame) way = { 0 };
+	uint32_t top = top_vertex(&walk->graph);
+	TRY_ALLOC(vector_push(&way, (struct frame){ { .vertex = top },
+						    { 0, (uint32_t)walk->graph.root_count },
+						    held_by(&walk->tree, top) }));
+	for (;;) {
+		if (way.count == way.capacity)
+			TRY(check_room(walk, 2 * way.count * sizeof(struct frame)));
+		TRY_ALLOC(vector_reserve(&way, way.count + 1));
+		struct frame *frame = vector_last(&way);
+		uint32_t child = next_child(walk, frame);
+		if (child != NO_VERTEX) {
+			TRY(enter(walk, frame, child, frame + 1));
+			way.count++;
+		} else if (--way.count) {
+			TRY_ALLOC(leave(walk, &frame->visit));
+			frame[-1].visit.bytes += frame->visit.bytes;
+		} else {
+			return NULL;
 		}
-		uint32_t edge = next_edges[at], end = end_edges[at];
-		while (edge < end && !found)
-			found = follow(work, at, graph_edge_target(graph, edge++), uncertain);
-		next_edges[at] = edge;
-		if (!found)
-			at = tree->parents[at];
 	}
 }
 
-static void number_vertices(struct work *work)
+static uint64_t sum_live_bytes(const struct graph *graph)
 {
-	const struct graph *graph = work->graph;
-	for (size_t i = 0; i <= graph->object_count / MARK_SPAN + 1; i++)
-		work->marks[i] = graph_first_edge(graph, MIN(i * MARK_SPAN, graph->object_count));
-	work->tree->end = DOMINATORS_TOP;
-	add_vertex(work, NO_OBJECT, DOMINATORS_TOP);
-	for (size_t i = 0; i < graph->root_count; i++) {
-		bool uncertain = graph->roots[i].kind == ROOT_STACK;
-		uint32_t root = add_vertex(work, (uint32_t)(graph->object_count + i), DOMINATORS_TOP);
-		search_from(work, root, follow(work, root, graph->roots[i].object, uncertain), uncertain);
+	uint64_t bytes = 0;
+	uint32_t words[PACKED_BLOCK];
+	for (uint32_t first = 0; first < graph->object_count; first += PACKED_BLOCK) {
+		packed_get_block(&graph->words, first, words);
+		for (uint32_t i = 0, end = (uint32_t)MIN(graph->object_count - first, (size_t)PACKED_BLOCK);
+		     i < end; i++)
+			bytes += graph_is_live(graph, first + i) ? 8 * (uint64_t)words[i] : 0;
 	}
+	return bytes;
 }
 
-/*
- * The least semidominator on the way up from `start` while positions stay above `current`. Shortens the way.
- */
-static inline uint32_t least_above(struct work *work, uint32_t start, uint32_t current)
+struct error *dominators_compute(const struct graph *graph, struct dominator_visitor *visitor,
+				 struct arena *arena, struct dominators *ret)
 {
-	uint32_t *least = work->spare[0], *links = work->spare[1];
-	size_t depth = 0;
-	for (uint32_t at = start; links[at] > current; at = links[at])
-		work->climb[depth++] = at;
-	while (depth--) {
-		uint32_t at = work->climb[depth], above = links[at];
-		least[at] = MIN(least[at], least[above]);
-		links[at] = links[above];
-	}
-	return least[start];
+	*ret = (struct dominators){ .live_bytes = sum_live_bytes(graph), .deepest_dominant = NO_OBJECT };
+	TRY(dominator_tree_compute(graph, arena, &ret->tree));
+	TRY_ALLOC(small_numbers_init(&ret->retained_words, arena, graph->object_count));
+	return run(&(struct walk){ *graph, ret->tree, visitor, ret, arena, ret->live_bytes / 2 });
 }
 
-static void find_semidominators(struct work *work)
+struct error *dominators_walk(const struct graph *graph, const struct dominators *dominators,
+			      struct dominator_visitor *visitor)
 {
-	uint32_t *least = work->spare[0], *links = work->spare[1];
-	for (uint32_t at = (uint32_t)work->tree->end - 1; at > DOMINATORS_TOP; at--) {
-		uint32_t semi = work->semis[at];
-		for (uint32_t edge = work->first_late[at]; edge && semi > DOMINATORS_TOP;
-		     edge = work->late[edge].next) {
-			uint32_t found = least_above(work, work->late[edge].from, at);
-			semi = MIN(semi, found);
-		}
-		work->semis[at] = least[at] = semi;
-		links[at] = work->tree->parents[at];
-	}
-}
-
-/*
- * The immediate dominator is the nearest dominator of the depth-first parent that is not past the
- * semidominator.
- */
-static void find_immediate_dominators(struct work *work)
-{
-	uint32_t *parents = work->tree->parents, *jumps = work->spare[0], *depths = work->spare[1];
-	jumps[DOMINATORS_TOP] = DOMINATORS_TOP;
-	depths[DOMINATORS_TOP] = 0;
-	for (uint32_t at = DOMINATORS_TOP + 1; at < work->tree->end; at++) {
-		uint32_t above = parents[at], semi = work->semis[at];
-		while (above > semi)
-			above = jumps[above] >= semi ? jumps[above] : parents[above];
-		parents[at] = above;
-		depths[at] = depths[above] + 1;
-		/* Skew-binary jumps reach any ancestor in a logarithmic number of steps. */
-		uint32_t jump = jumps[above];
-		bool equal_spans = depths[above] - depths[jump] == depths[jump] - depths[jumps[jump]];
-		jumps[at] = equal_spans ? jumps[jump] : above;
-	}
-}
-
-static struct error *find_parents(const struct graph *graph, size_t room, struct dominators *tree)
-{
-	_cleanup_arena_ struct arena scratch = { 0 };
-	struct work work = {
-		.graph = graph,
-		.tree = tree,
-		.semis = arena_new(&scratch, uint32_t, room),
-		.first_late = arena_new(&scratch, uint32_t, room),
-		.spare = { arena_new(&scratch, uint32_t, room), arena_new(&scratch, uint32_t, room) },
-		.marks = arena_new(&scratch, uint32_t, room / MARK_SPAN + 2),
-		.climb = arena_new(&scratch, uint32_t, room),
-		.late = arena_new(&scratch, struct late_edge, graph->edge_count + graph->root_count + 1),
-	};
-	TRY_ALLOC(work.semis && work.first_late && work.spare[0] && work.spare[1] && work.climb &&
-		  work.marks && work.late);
-	number_vertices(&work);
-	find_semidominators(&work);
-	find_immediate_dominators(&work);
-	return NULL;
-}
-
-struct error *dominators_compute(const struct graph *graph, struct arena *arena, struct dominators *ret)
-{
-	size_t room = graph->object_count + graph->root_count + DOMINATORS_TOP + 1;
-	if (room >= UINT32_MAX || graph->edge_count + graph->root_count >= UINT32_MAX)
-		return error_new(ERROR_LIMIT, "the heap has over four billion objects or references");
-	*ret = (struct dominators){
-		.positions = arena_new(arena, uint32_t, graph->object_count),
-		.vertices = arena_new(arena, uint32_t, room),
-		.parents = arena_new(arena, uint32_t, room),
-	};
-	TRY_ALLOC(ret->positions && ret->vertices && ret->parents);
-	TRY(find_parents(graph, room, ret));
-
-	TRY_ALLOC(ret->retained_bytes = arena_new(arena, uint64_t, ret->end));
-	for (uint32_t object = 0; object < graph->object_count; object++)
-		ret->retained_bytes[ret->positions[object]] = graph_bytes(graph, object);
-	ret->retained_bytes[0] = 0;
-	for (size_t at = ret->end - 1; at > DOMINATORS_TOP; at--)
-		ret->retained_bytes[ret->parents[at]] += ret->retained_bytes[at];
-	return NULL;
+	return run(&(struct walk){ *graph, dominators->tree, .visitor = visitor });
 }

@@ -23,10 +23,6 @@ static inline const struct type *view_group_type(const struct heap_view *view, c
 	return &view->types->types[group->type];
 }
 
-#define for_each_edge(edge, graph, object)                                                                   \
-	for (uint32_t(edge) = graph_first_edge(graph, object); (edge) < graph_end_edge(graph, object);       \
-	     (edge)++)
-
 /* The field that an object's edge lies in; "" if it has no name. */
 const char *view_edge_field(const struct heap_view *view, uint32_t object, uint32_t edge);
 

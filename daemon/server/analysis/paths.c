@@ -1,5 +1,6 @@
 #include "analysis/paths.h"
 
+#include "analysis/ranked_set.h"
 #include "analysis/roots.h"
 #include "base/cleanup.h"
 #include "base/intern.h"
@@ -22,6 +23,9 @@ struct search {
 		struct step step;
 		uint32_t group_number;
 	} * recent;
+	struct arena *arena;
+	struct ranked_set reached;
+	/* Objects with edges. */
 	uint32_t *queue;
 	size_t head, tail;
 };
@@ -118,21 +122,23 @@ static inline struct error *group_of_edge(struct search *search, struct step ste
 	return NULL;
 }
 
-static inline void reach(struct search *search, uint32_t object, uint32_t referrer, uint32_t index)
+static inline bool reach(struct search *search, uint32_t object, uint32_t referrer, uint32_t index)
 {
 	struct path_group *group = &search->groups.items[index];
 	if (!group->count++)
 		group->example = object;
 	group->bytes += graph_bytes(search->graph, object);
 	search->paths->referrers[object] = referrer;
-	search->paths->group_numbers[object] = index + 1;
-	search->queue[search->tail++] = object;
+	ranked_set_add(&search->reached, object);
+	search->queue[search->tail] = object;
+	search->tail += graph_first_edge(search->graph, object) < graph_end_edge(search->graph, object);
+	return small_numbers_set(&search->paths->group_numbers, search->arena, object, index + 1);
 }
 
 static struct error *start_at_root(struct search *search, uint32_t root)
 {
 	uint32_t object = search->graph->roots[root].object, group;
-	if (search->paths->group_numbers[object])
+	if (ranked_set_has(&search->reached, object))
 		return NULL;
 	_cleanup_buffer_ struct buffer name = { 0 };
 	struct step step = { .parent = NO_GROUP, .type = graph_type(search->graph, object) };
@@ -140,29 +146,29 @@ static struct error *start_at_root(struct search *search, uint32_t root)
 	TRY(buffer_check(&name));
 	TRY(intern_add(&search->root_names, name.data, name.size, &step.slot));
 	TRY(group_of_step(search, step, root, &group));
-	reach(search, object, NO_OBJECT, group);
+	TRY_ALLOC(reach(search, object, NO_OBJECT, group));
 	return NULL;
 }
 
 static struct error *spread(struct search *search)
 {
 	const struct graph *graph = search->graph;
-	const uint32_t *numbers = search->paths->group_numbers;
 	for (; search->head < search->tail; search->head++) {
 		if (search->head + PREFETCH_AHEAD < search->tail)
-			graph_prefetch_first_edge(graph, search->queue[search->head + PREFETCH_AHEAD]);
+			graph_prefetch_edges(graph, search->queue[search->head + PREFETCH_AHEAD]);
 		uint32_t from = search->queue[search->head];
-		for (uint32_t edge = graph_first_edge(graph, from); edge < graph_end_edge(graph, from);
-		     edge++) {
-			if (edge + PREFETCH_AHEAD < graph->edge_count)
-				__builtin_prefetch(&numbers[graph_edge_target(graph, edge + PREFETCH_AHEAD)]);
+		uint32_t parent = (uint32_t)small_numbers_get(&search->paths->group_numbers, from) - 1;
+		for_each_edge(edge, graph, from) {
 			uint32_t to = graph_edge_target(graph, edge), group;
-			if (numbers[to])
+			ranked_set_prefetch(&search->reached,
+					    graph_target_ahead(graph, edge, 2 * PREFETCH_AHEAD));
+			if (ranked_set_has(&search->reached, to))
 				continue;
-			struct step step = { numbers[from] - 1, graph_type(graph, to),
-					     graph_edge_slot(graph, edge) };
-			TRY(group_of_edge(search, step, &group));
-			reach(search, to, from, group);
+			TRY(group_of_edge(
+				search,
+				(struct step){ parent, graph_type(graph, to), graph_edge_slot(graph, edge) },
+				&group));
+			TRY_ALLOC(reach(search, to, from, group));
 		}
 	}
 	return NULL;
@@ -175,11 +181,13 @@ struct error *paths_compute(const struct graph *graph, struct arena *arena, stru
 		.graph = graph,
 		.paths = ret,
 		.recent = arena_new(&scratch, struct recent_step, RECENT_STEPS),
+		.arena = arena,
 		.queue = arena_new(&scratch, uint32_t, graph->object_count),
 	};
-	*ret = (struct paths){ .referrers = arena_new(arena, uint32_t, graph->object_count),
-			       .group_numbers = arena_new(arena, uint32_t, graph->object_count) };
-	TRY_ALLOC(search.recent && search.queue && ret->referrers && ret->group_numbers);
+	*ret = (struct paths){ .referrers = arena_new(arena, uint32_t, graph->object_count) };
+	TRY_ALLOC(search.recent && search.queue && ret->referrers &&
+		  ranked_set_init(&search.reached, &scratch, graph->object_count) &&
+		  small_numbers_init(&ret->group_numbers, arena, graph->object_count));
 
 	for (uint32_t root = 0; root < graph->root_count; root++) {
 		uint32_t kind = graph->roots[root].kind;

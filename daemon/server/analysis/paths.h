@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "analysis/small_numbers.h"
 #include "model/graph.h"
 
 #define NO_GROUP UINT32_MAX
@@ -34,8 +35,8 @@ struct paths {
 	struct path_group *groups;
 	size_t group_count;
 	/* By object, for live ones: */
-	uint32_t *referrers;	 /* the object before it on its path, or NO_OBJECT if it is a root's */
-	uint32_t *group_numbers; /* its group's index + 1; 0 for garbage */
+	uint32_t *referrers; /* the object before it on its path, or NO_OBJECT if it is a root's */
+	struct small_numbers group_numbers; /* its group's index + 1; 0 for garbage */
 };
 
 struct error *paths_compute(const struct graph *graph, struct arena *arena, struct paths *ret);
@@ -43,7 +44,8 @@ struct error *paths_compute(const struct graph *graph, struct arena *arena, stru
 /* NULL for garbage. */
 static inline const struct path_group *paths_group_of(const struct paths *paths, uint32_t object)
 {
-	return paths->group_numbers[object] ? &paths->groups[paths->group_numbers[object] - 1] : NULL;
+	uint64_t number = small_numbers_get(&paths->group_numbers, object);
+	return number ? &paths->groups[number - 1] : NULL;
 }
 
 /* NULL at a root. */

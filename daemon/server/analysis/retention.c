@@ -6,25 +6,39 @@
 #include "base/intern.h"
 
 /* Bounds the memory that a heap of unusual variety can take before the tree is pruned. */
-enum { MAX_DRAFT_NODES = 500000 };
-enum { PREFETCH_AHEAD = 48 };
+enum { MAX_DRAFT_NODES = 500000, RECENT_CHILDREN = 1 << 12 };
 #define REST_NAME "(smaller or deeper objects)"
 
 struct draft_node {
 	struct retention_node node;
 	uint32_t name, depth;
 	uint64_t example_bytes;
-	uint32_t last_name, last_child; /* neighbours are mostly alike, which saves a look-up */
+};
+
+/* A visit's tags. */
+enum { TAG_GROUP, TAG_NODE };
+
+/* A group's total takes an object's retained size unless another of the group dominates it. */
+struct totalling {
+	struct dominator_visitor visitor;
+	const struct graph *graph;
+	struct object_groups groups;
+	uint32_t *open_counts; /* by group: its objects that have been entered and not left */
+	uint64_t *totals;
 };
 
 struct draft {
+	struct totalling types;
 	const struct graph *graph;
-	const struct dominators *dominators;
 	struct intern names;
 	uint32_t *type_names; /* by type, so that types of one name share a node */
 	uint32_t rest_name;
 	struct map children; /* parent and name -> node */
+	struct recent_child {
+		uint32_t parent, name, child;
+	} * recent; /* some of those, found sooner */
 	VECTOR(struct draft_node) nodes;
+	const struct root *root; /* the last that was entered */
 };
 
 static void draft_deinit(struct draft *draft)
@@ -34,66 +48,37 @@ static void draft_deinit(struct draft *draft)
 	vector_deinit(&draft->nodes);
 }
 
-/* Positions that follow each other may lie far apart in the graph. */
-static inline void prefetch_vertex(const struct graph *graph, const struct dominators *tree, size_t position)
+static struct error *open_group(struct dominator_visitor *visitor, struct visit *visit)
 {
-	uint32_t object = tree->vertices[position];
-	if (object < graph->object_count) {
-		graph_prefetch_type_and_bytes(graph, object);
-	}
-}
-
-/* Lists the positions so that each is followed by all that it dominates. */
-static void order_subtrees(const struct dominators *tree, uint32_t *spare, uint32_t *order)
-{
-	uint32_t *sizes = spare, *next_places = spare;
-	for (size_t at = tree->end - 1; at > DOMINATORS_TOP; at--)
-		sizes[tree->parents[at]] += ++sizes[at];
-	next_places[DOMINATORS_TOP] = DOMINATORS_TOP + 1;
-	for (uint32_t at = DOMINATORS_TOP + 1; at < tree->end; at++) {
-		uint32_t place = next_places[tree->parents[at]];
-		next_places[tree->parents[at]] += sizes[at];
-		next_places[at] = place + 1;
-		order[place] = at;
-	}
-}
-
-/* With subtrees laid end to end in bytes, a group's total is the stretch that its objects' subtrees cover. */
-struct error *retention_total_groups(const struct graph *graph, const struct dominators *tree,
-				     struct object_groups groups, uint64_t *totals)
-{
-	_cleanup_arena_ struct arena scratch = { 0 };
-	uint32_t *spare = arena_new(&scratch, uint32_t, tree->end),
-		 *order = arena_new(&scratch, uint32_t, tree->end);
-	uint64_t *covered_until = arena_new(&scratch, uint64_t, groups.count), passed = 0;
-	TRY_ALLOC(spare && order && covered_until);
-	order_subtrees(tree, spare, order);
-	for (size_t place = DOMINATORS_TOP + 1; place < tree->end; place++) {
-		prefetch_vertex(graph, tree, order[MIN(place + PREFETCH_AHEAD, tree->end - 1)]);
-		uint32_t at = order[place], object = tree->vertices[at];
-		if (object >= graph->object_count)
-			continue;
-		uint32_t group = groups.of_object ? groups.of_object[object]
-						  : groups.of_type[graph_type(graph, object)];
-		if (passed >= covered_until[group]) {
-			totals[group] += tree->retained_bytes[at];
-			covered_until[group] = passed + tree->retained_bytes[at];
-		}
-		passed += graph_bytes(graph, object);
-	}
+	const struct totalling *totalling = CONTAINER_OF(visitor, struct totalling, visitor);
+	const struct object_groups *groups = &totalling->groups;
+	if (visit->vertex >= totalling->graph->object_count)
+		return NULL;
+	visit->tags[TAG_GROUP] = groups->of_object
+					 ? groups->of_object[visit->vertex]
+					 : groups->of_type[graph_type(totalling->graph, visit->vertex)];
+	totalling->open_counts[visit->tags[TAG_GROUP]]++;
 	return NULL;
 }
 
-static struct error *total_types(const struct graph *graph, const struct types *types,
-				 const struct dominators *tree, uint64_t *totals)
+static void close_group(struct dominator_visitor *visitor, const struct visit *visit)
 {
-	_cleanup_arena_ struct arena scratch = { 0 };
-	uint32_t *representatives;
-	TRY(classes_representatives(types, &scratch, &representatives));
-	return retention_total_groups(
-		graph, tree, (struct object_groups){ .of_type = representatives, .count = graph->type_count },
-		totals);
+	const struct totalling *totalling = CONTAINER_OF(visitor, struct totalling, visitor);
+	if (visit->vertex < totalling->graph->object_count &&
+	    !--totalling->open_counts[visit->tags[TAG_GROUP]])
+		totalling->totals[visit->tags[TAG_GROUP]] += visit->bytes;
 }
+
+/* NOLINTBEGIN(readability-non-const-parameter): the walk writes `totals` */
+struct error *retention_total_groups(const struct graph *graph, const struct dominators *tree,
+				     struct object_groups groups, uint64_t *totals)
+{
+	_cleanup_free_ uint32_t *open_counts = calloc(groups.count + 1, sizeof(*open_counts));
+	TRY_ALLOC(open_counts);
+	struct totalling totalling = { { open_group, close_group }, graph, groups, open_counts, totals };
+	return dominators_walk(graph, tree, &totalling.visitor);
+}
+/* NOLINTEND(readability-non-const-parameter) */
 
 static struct error *add_name(struct draft *draft, const char *name, uint32_t *ret)
 {
@@ -111,7 +96,7 @@ static struct error *find_child(struct draft *draft, uint32_t parent, uint32_t n
 	*ret = (uint32_t)(child ? *child : draft->nodes.count);
 	if (child)
 		return NULL;
-	struct draft_node added = { .name = name, .depth = depth, .last_name = UINT32_MAX };
+	struct draft_node added = { .name = name, .depth = depth };
 	added.node = (struct retention_node){ .parent = parent, .type = type, .example = NO_OBJECT };
 	added.node.kind = name == draft->rest_name ? RETENTION_REST
 			  : type == NO_TYPE	   ? RETENTION_ROOT
@@ -131,61 +116,79 @@ static struct error *place_root(struct draft *draft, const struct root *root, ui
 	return find_child(draft, 0, name, NO_TYPE, ret);
 }
 
-static struct error *place_object(struct draft *draft, uint32_t parent, uint32_t position, uint32_t *ret)
+static struct error *place_object(struct draft *draft, struct visit *visit)
 {
-	uint32_t object = draft->dominators->vertices[position], type = graph_type(draft->graph, object);
-	uint32_t name = draft->type_names[type];
+	uint32_t type = graph_type(draft->graph, visit->vertex), name = draft->type_names[type];
+	uint32_t *node = &visit->tags[TAG_NODE], parent = *node;
 	const struct draft_node *above = &draft->nodes.items[parent];
-	if (above->name == name || above->node.kind == RETENTION_REST) {
-		*ret = parent;
-	} else if (above->last_name == name) {
-		*ret = above->last_child;
-	} else {
-		TRY(find_child(draft, parent, name, type, ret));
-		draft->nodes.items[parent].last_name = name;
-		draft->nodes.items[parent].last_child = *ret;
+	if (above->name != name && above->node.kind != RETENTION_REST) {
+		struct recent_child *recent = &draft->recent[(parent * 61 + name) % RECENT_CHILDREN];
+		if (!recent->child || recent->parent != parent || recent->name != name) {
+			*recent = (struct recent_child){ parent, name, 0 };
+			TRY(find_child(draft, parent, name, type, &recent->child));
+		}
+		*node = recent->child;
 	}
-	struct draft_node *placed = &draft->nodes.items[*ret];
-	placed->node.count++;
-	placed->node.bytes += graph_bytes(draft->graph, object);
-	if (draft->dominators->retained_bytes[position] > placed->example_bytes) {
-		placed->example_bytes = draft->dominators->retained_bytes[position];
-		placed->node.example = object;
-	}
+	draft->nodes.items[*node].node.count++;
+	draft->nodes.items[*node].node.bytes += visit->bytes;
 	return NULL;
 }
 
-static struct error *draft_tree(struct draft *draft, const struct types *types)
+/* A root gets its node only once it has been seen to retain an object. */
+static struct error *enter_vertex(struct dominator_visitor *visitor, struct visit *visit)
 {
-	const struct graph *graph = draft->graph;
-	const struct dominators *tree = draft->dominators;
-	_cleanup_arena_ struct arena scratch = { 0 };
-	uint32_t *node_of = arena_new(&scratch, uint32_t, tree->end);
-	TRY_ALLOC(node_of &&
-		  (draft->type_names = arena_new(&draft->names.arena, uint32_t, graph->type_count)));
+	struct draft *draft = CONTAINER_OF(visitor, struct draft, types.visitor);
+	if (visit->vertex >= draft->graph->object_count) {
+		draft->root = &draft->graph->roots[visit->vertex - draft->graph->object_count];
+		visit->tags[TAG_NODE] = NO_NODE;
+		return NULL;
+	}
+	if (visit->tags[TAG_NODE] == NO_NODE)
+		TRY(place_root(draft, draft->root, &visit->tags[TAG_NODE]));
+	return open_group(visitor, visit) ?: place_object(draft, visit);
+}
 
-	struct draft_node top = { .node = { .type = NO_TYPE, .example = NO_OBJECT },
-				  .last_name = UINT32_MAX };
+static void leave_vertex(struct dominator_visitor *visitor, const struct visit *visit)
+{
+	struct draft *draft = CONTAINER_OF(visitor, struct draft, types.visitor);
+	close_group(visitor, visit);
+	if (visit->vertex >= draft->graph->object_count)
+		return;
+	struct draft_node *placed = &draft->nodes.items[visit->tags[TAG_NODE]];
+	if (visit->bytes > placed->example_bytes) {
+		placed->example_bytes = visit->bytes;
+		placed->node.example = visit->vertex;
+	}
+}
+
+static struct error *begin_draft(struct draft *draft, const struct types *types)
+{
+	struct arena *scratch = &draft->names.arena;
+	size_t type_count = draft->graph->type_count;
+	uint32_t *representatives;
+	TRY(classes_representatives(types, scratch, &representatives));
+	draft->types.groups =
+		(struct object_groups){ .of_type = representatives, .count = types->type_count };
+	TRY_ALLOC(draft->types.open_counts = arena_new(scratch, uint32_t, types->type_count));
+	TRY_ALLOC(draft->type_names = arena_new(scratch, uint32_t, type_count));
+	TRY_ALLOC(draft->recent = arena_new(scratch, struct recent_child, RECENT_CHILDREN));
+
+	struct draft_node top = { .node = { .type = NO_TYPE, .example = NO_OBJECT } };
 	TRY(add_name(draft, "All live objects", &top.name));
 	TRY(add_name(draft, REST_NAME, &draft->rest_name));
 	TRY_ALLOC(vector_push(&draft->nodes, top));
-	for (size_t type = 0; type < graph->type_count; type++)
+	for (size_t type = 0; type < type_count; type++)
 		TRY(add_name(draft, types->types[type].name, &draft->type_names[type]));
+	return NULL;
+}
 
-	for (uint32_t at = DOMINATORS_TOP + 1; at < tree->end; at++) {
-		prefetch_vertex(graph, tree, MIN((size_t)at + PREFETCH_AHEAD, tree->end - 1));
-		if (tree->vertices[at] < graph->object_count)
-			TRY(place_object(draft, node_of[tree->parents[at]], at, &node_of[at]));
-		else if (tree->retained_bytes[at])
-			TRY(place_root(draft, &graph->roots[tree->vertices[at] - graph->object_count],
-				       &node_of[at]));
-	}
+static void sum_draft(struct draft *draft)
+{
 	for (size_t i = draft->nodes.count - 1; i; i--) {
 		struct retention_node *node = &draft->nodes.items[i].node;
 		node->retained_bytes += node->bytes;
 		draft->nodes.items[node->parent].node.retained_bytes += node->retained_bytes;
 	}
-	return NULL;
 }
 
 static int larger_first(const void *a, const void *b)
@@ -241,16 +244,18 @@ static struct error *prune_tree(const struct draft *draft, struct arena *arena, 
 	return NULL;
 }
 
-struct error *retention_compute(const struct graph *graph, const struct types *types,
-				const struct dominators *dominators, struct arena *arena,
-				struct retention *ret)
+struct error *retention_compute(const struct graph *graph, const struct types *types, struct arena *arena,
+				struct dominators *ret_dominators, struct retention *ret)
 {
 	*ret = (struct retention){ .type_bytes = arena_new(arena, uint64_t, types->type_count),
 				   .type_count = types->type_count };
 	TRY_ALLOC(ret->type_bytes);
-	TRY(total_types(graph, types, dominators, ret->type_bytes));
-	_cleanup_(draft_deinit) struct draft draft = { .graph = graph, .dominators = dominators };
-	TRY(draft_tree(&draft, types));
+	_cleanup_(draft_deinit) struct draft draft = {
+		.types = { { enter_vertex, leave_vertex }, graph, .totals = ret->type_bytes }, .graph = graph
+	};
+	TRY(begin_draft(&draft, types));
+	TRY(dominators_compute(graph, &draft.types.visitor, arena, ret_dominators));
+	sum_draft(&draft);
 	return prune_tree(&draft, arena, ret);
 }
 

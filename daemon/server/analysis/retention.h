@@ -7,10 +7,9 @@
 /* The tree keeps its largest nodes, to this depth; the rest of each parent's children become one node. */
 enum { RETENTION_MAX_NODES = 20000, RETENTION_MAX_DEPTH = 64 };
 
-/* The result points only into `arena`. */
-struct error *retention_compute(const struct graph *graph, const struct types *types,
-				const struct dominators *dominators, struct arena *arena,
-				struct retention *ret);
+/* Computes the dominators too, in the same walk. Both results point only into `arena`. */
+struct error *retention_compute(const struct graph *graph, const struct types *types, struct arena *arena,
+				struct dominators *ret_dominators, struct retention *ret);
 
 /* Each object's group, below `count`, by one of the two arrays. */
 struct object_groups {

@@ -7,7 +7,7 @@
 #include "store/snapshot.h"
 
 /* Peak bytes for each object to load a graph, with room for a few references. */
-enum { GRAPH_MEMORY_COST = 48 };
+enum { GRAPH_MEMORY_COST = 32 };
 
 /* Names who tells the free bytes, or UNKNOWN, for this whole process. With NULL, everything fits. */
 void room_use_gauge(uint64_t (*free_bytes)(void));

@@ -2,6 +2,7 @@
 
 #include "analysis/findings/findings.h"
 #include "base/cleanup.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "base/vector.h"
 #include "store/fixed_text.h"
@@ -22,6 +23,7 @@ struct subject {
 struct gathered {
 	struct findings_input input;
 	struct snapshot *earlier[FINDINGS_MAX_SNAPSHOTS], *last;
+	struct snapshot *handles[2]; /* on the subject, for a thread each; the first is borrowed */
 	struct holdings holdings;
 	struct arena arena;
 };
@@ -31,6 +33,7 @@ static void gathered_deinit(struct gathered *gathered)
 	for (size_t i = 0; i < FINDINGS_MAX_SNAPSHOTS; i++)
 		snapshot_close(gathered->earlier[i]);
 	snapshot_close(gathered->last);
+	snapshot_close(gathered->handles[1]);
 	arena_deinit(&gathered->arena);
 }
 
@@ -111,15 +114,22 @@ static struct error *gather_history(const struct subject *subject, struct gather
 	return NULL;
 }
 
-static struct error *analyse_graph(struct snapshot *snapshot, struct gathered *gathered, struct examined *now)
+static struct error *find_dominators_or_paths(void *context, size_t index)
+{
+	struct gathered *gathered = context;
+	return index ? heap_analysis_paths(gathered->handles[index], &gathered->input.paths)
+		     : heap_analysis_dominators(gathered->handles[index], &gathered->input.dominators);
+}
+
+static struct error *analyse_graph(const struct subject *subject, struct gathered *gathered,
+				   struct examined *now)
 {
 	struct typed_graph heap;
-	const struct retention *retention;
+	struct snapshot *snapshot = gathered->handles[0] = subject->snapshot;
 	struct findings_input *input = &gathered->input;
 	TRY(heap_analysis_graph(snapshot, &heap));
-	TRY(heap_analysis_retention(snapshot, true, &retention));
-	TRY(heap_analysis_dominators(snapshot, &input->dominators));
-	TRY(heap_analysis_paths(snapshot, &input->paths));
+	TRY(snapshot_open(subject->store, snapshot_entry(snapshot)->id, &gathered->handles[1]));
+	TRY(try_in_parallel(ARRAY_SIZE(gathered->handles), find_dominators_or_paths, gathered));
 	TRY(holdings_compute(heap.graph, heap.types, input->paths, &gathered->arena, &gathered->holdings));
 	TRY(snapshot_put_result(snapshot, &holdings_section, &gathered->holdings, RESULT_COMPLETE));
 	TRY(snapshot_optional_section(snapshot, &counts_section, &input->counts));
@@ -189,8 +199,7 @@ static struct error *gather(const struct subject *subject, struct gathered *gath
 	TRY(snapshot_optional_section(subject->snapshot, &allocations_section, &input->allocations));
 	TRY(snapshot_optional_section(subject->snapshot, &unmanaged_symbols_section,
 				      &input->unmanaged_symbols));
-	_cleanup_error_ struct error *err =
-		now->heap ? analyse_graph(subject->snapshot, gathered, now) : NULL;
+	_cleanup_error_ struct error *err = now->heap ? analyse_graph(subject, gathered, now) : NULL;
 	if (err)
 		TRY_ALLOC(input->graph_failure = arena_strdup(&gathered->arena, err->message));
 	return gather_limit_uses(subject, gathered);

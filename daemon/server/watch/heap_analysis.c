@@ -8,15 +8,18 @@
 #include "store/results.h"
 #include "warden_client/processes.h"
 
-/* Peak bytes for each object, with room for a few references. */
-enum { DOMINATORS_COST = 48, RETENTION_COST = 12, PATHS_COST = 16 };
+/* Peak bytes for each object. That of the dominators is the least. */
+enum { DOMINATORS_COST = 8, PATHS_COST = 12, ASYNC_COST = 8 };
+#define LEAST_LIMIT_BYTES MIB
 
 /* A result and the memory that it points into. */
 struct result {
 	union {
-		struct dominators dominators;
+		struct {
+			struct dominators dominators;
+			struct retention retention;
+		};
 		struct paths paths;
-		struct retention retention;
 		struct async_groups async;
 	};
 	struct arena arena;
@@ -70,24 +73,58 @@ static struct error *derive(struct snapshot *snapshot, analysis *analyse, uint64
 	return NULL;
 }
 
+/* What they take depends on the heap's shape, so they are given a limit, which leaves room for the paths. */
+static void limit_dominators(const struct graph *graph, struct arena *arena)
+{
+	uint64_t allowance = room_allowance();
+	arena->limit = is_known(allowance) ? subtract_or_zero(allowance, PATHS_COST * graph->object_count) +
+						     LEAST_LIMIT_BYTES
+					   : 0;
+}
+
 static struct error *find_dominators(struct snapshot *snapshot, const struct typed_graph *heap,
 				     struct result *out)
 {
 	(void)snapshot;
-	return dominators_compute(heap->graph, &out->arena, &out->dominators);
+	limit_dominators(heap->graph, &out->arena);
+	return dominators_compute(heap->graph, NULL, &out->arena, &out->dominators);
 }
 
 static struct error *derive_dominators(struct snapshot *snapshot, struct snapshot *baseline, void **ret,
 				       size_t *bytes)
 {
 	(void)baseline;
-	return derive(snapshot, find_dominators, DOMINATORS_COST, ret, bytes);
+	return derive(snapshot, find_dominators, DOMINATORS_COST + PATHS_COST, ret, bytes);
 }
+
+static struct error *find_retention(struct snapshot *snapshot, const struct typed_graph *heap,
+				    struct result *out)
+{
+	limit_dominators(heap->graph, &out->arena);
+	TRY(retention_compute(heap->graph, heap->types, &out->arena, &out->dominators, &out->retention));
+	/* With a full disk the answer is still good. */
+	log_failure(snapshot_put_result(snapshot, &retention_section, &out->retention, RESULT_COMPLETE),
+		    "storing the retained sizes of snapshot %s", snapshot_entry(snapshot)->id);
+	return NULL;
+}
+
+static struct error *derive_retention(struct snapshot *snapshot, struct snapshot *baseline, void **ret,
+				      size_t *bytes)
+{
+	(void)baseline;
+	return derive(snapshot, find_retention, DOMINATORS_COST + PATHS_COST, ret, bytes);
+}
+
+/* It gives the dominators too. */
+static const struct derivation retention_derivation = { derive_retention, result_destroy };
 
 struct error *heap_analysis_dominators(struct snapshot *snapshot, const struct dominators **ret)
 {
 	static const struct derivation derivation = { derive_dominators, result_destroy };
-	return snapshot_derive(snapshot, NULL, &derivation, ret);
+	const struct retention *stored;
+	TRY(snapshot_current_result(snapshot, &retention_section, &stored));
+	TRY((stored ? snapshot_peek : snapshot_derive)(snapshot, NULL, &retention_derivation, ret));
+	return *ret ? NULL : snapshot_derive(snapshot, NULL, &derivation, ret);
 }
 
 static struct error *find_paths(struct snapshot *snapshot, const struct typed_graph *heap, struct result *out)
@@ -110,33 +147,16 @@ struct error *heap_analysis_paths(struct snapshot *snapshot, const struct paths 
 	return snapshot_derive(snapshot, NULL, &derivation, ret);
 }
 
-static struct error *find_retention(struct snapshot *snapshot, const struct typed_graph *heap,
-				    struct result *out)
-{
-	const struct dominators *dominators;
-	TRY(heap_analysis_dominators(snapshot, &dominators));
-	TRY(retention_compute(heap->graph, heap->types, dominators, &out->arena, &out->retention));
-	/* With a full disk the answer is still good. */
-	log_failure(snapshot_put_result(snapshot, &retention_section, &out->retention, RESULT_COMPLETE),
-		    "storing the retained sizes of snapshot %s", snapshot_entry(snapshot)->id);
-	return NULL;
-}
-
-static struct error *derive_retention(struct snapshot *snapshot, struct snapshot *baseline, void **ret,
-				      size_t *bytes)
-{
-	(void)baseline;
-	return derive(snapshot, find_retention, RETENTION_COST, ret, bytes);
-}
-
 struct error *heap_analysis_retention(struct snapshot *snapshot, bool wait, const struct retention **ret)
 {
-	static const struct derivation derivation = { derive_retention, result_destroy };
+	const struct result *result = NULL;
 	const struct types *types;
 	TRY(snapshot_section(snapshot, &types_section, &types));
 	TRY(snapshot_current_result(snapshot, &retention_section, ret));
 	if (!*ret)
-		TRY((wait ? snapshot_derive : snapshot_peek)(snapshot, NULL, &derivation, ret));
+		TRY((wait ? snapshot_derive : snapshot_peek)(snapshot, NULL, &retention_derivation, &result));
+	if (result)
+		*ret = &result->retention;
 	if (*ret && (*ret)->type_count != types->type_count)
 		return error_new(ERROR_CORRUPT, "the snapshot's retained sizes do not match its types");
 	return NULL;
@@ -169,7 +189,7 @@ static struct error *derive_async(struct snapshot *snapshot, struct snapshot *ba
 				  size_t *bytes)
 {
 	(void)baseline;
-	return derive(snapshot, find_async, RETENTION_COST, ret, bytes);
+	return derive(snapshot, find_async, ASYNC_COST, ret, bytes);
 }
 
 struct error *heap_analysis_async(struct snapshot *snapshot, const struct async_groups **ret)

@@ -116,9 +116,10 @@ static struct error *own_path_json(const struct page *page, json_t **ret)
 /* Null where a root, or nothing but several roots together, keeps the object alive. */
 static json_t *dominator_json(const struct page *page)
 {
-	const struct dominators *tree = page->dominators;
-	uint32_t position = tree->positions[page->object];
-	uint32_t vertex = position ? tree->vertices[tree->parents[position]] : NO_OBJECT;
+	uint32_t vertex = paths_group_of(page->paths, page->object)
+				  ? dominators_holder(page->dominators, page->object,
+						      page->paths->referrers[page->object])
+				  : NO_VERTEX;
 	return vertex < page->heap.graph->object_count ? brief_json(page, vertex) : json_null();
 }
 

@@ -3,20 +3,10 @@
 
 #define LEAST_BYTES (8 * MIB)
 
-/* The objects that retain over half of the heap form a chain. Gives its last, or NO_OBJECT. */
-static uint32_t deepest_dominant(const struct graph *graph, const struct dominators *tree)
-{
-	uint64_t half = tree->retained_bytes[DOMINATORS_TOP] / 2;
-	for (size_t at = tree->end - 1; at > DOMINATORS_TOP; at--)
-		if (tree->retained_bytes[at] > half && tree->vertices[at] < graph->object_count)
-			return tree->vertices[at];
-	return NO_OBJECT;
-}
-
 void dominant_holder(struct examination *exam)
 {
 	const struct findings_input *input = exam->input;
-	uint32_t object = deepest_dominant(input->graph, input->dominators);
+	uint32_t object = input->dominators->deepest_dominant;
 	if (object == NO_OBJECT)
 		return;
 	const struct path_group *group = paths_group_of(input->paths, object);
@@ -28,7 +18,7 @@ void dominant_holder(struct examination *exam)
 			    dominators_retained(input->dominators, object))
 			object = at;
 	uint64_t bytes = dominators_retained(input->dominators, object);
-	uint64_t live = input->dominators->retained_bytes[DOMINATORS_TOP];
+	uint64_t live = input->dominators->live_bytes;
 	/* Beside a warning about the GC, a table that is merely large would read as its cause. */
 	if (bytes < LEAST_BYTES || was_reported(exam, "gc_pressure") || is_explained(exam, group))
 		return;

@@ -32,7 +32,7 @@ static void examine_pool(struct examination *exam, const struct pool *pool)
 			largest = group;
 		mark_explained(exam, group);
 	}
-	uint64_t live = exam->input->dominators->retained_bytes[DOMINATORS_TOP];
+	uint64_t live = exam->input->dominators->live_bytes;
 	if (!largest || bytes < LEAST_BYTES || bytes < live / 10)
 		return;
 	const char *link = link_to_object(exam, largest->example);
