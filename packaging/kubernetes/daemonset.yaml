@@ -49,7 +49,7 @@ spec:
             capabilities:
               drop: [ALL]
               add: [CHOWN, DAC_OVERRIDE, KILL, SETGID, SETUID, SYS_ADMIN, SYS_CHROOT, SYS_NICE, SYS_PTRACE]
-            # Under a filter, heapwatch cannot read its targets' filters, and so cannot capture them by fork.
+            # Under a filter, heapwatch cannot read its targets' filters, and so cannot capture them by precopy or fork.
             seccompProfile: { type: Unconfined }
             # The default profile forbids tracing the processes of other profiles. Needs Kubernetes 1.30.
             appArmorProfile: { type: Unconfined }

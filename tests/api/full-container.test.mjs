@@ -4,7 +4,7 @@ import { test } from 'node:test';
 import { FIRST_METHOD, assertExact, assertUnharmed, childrenOf, descendantsOf, heapPart } from '../support/capture.mjs';
 import { needsCgroup } from '../support/cgroup.mjs';
 import { watchInContainer } from '../support/container.mjs';
-import { eventually } from '../support/process.mjs';
+import { eventually, run } from '../support/process.mjs';
 
 const options = process.arch === 'x64' ? await needsCgroup() : { skip: '`fork` needs x86-64' };
 const MIB = 2 ** 20;
@@ -17,6 +17,9 @@ async function holdImage({ daemon, target }) {
   await eventually(() => liveImage(target), { interval: 1 });
   const find = (name) => descendantsOf(daemon.pid).find((each) => each.name === `heapwatch-${name}`).pid;
   const [walker, tracer] = [find('walke'), find('trace')];
+  // The pause has ended once the walker has the image's memory.
+  const image = `/proc/${liveImage(target).pid}/`;
+  await eventually(async () => (await run(['ls', '-l', `/proc/${walker}/fd`])).stdout.includes(image), { interval: 1 });
   process.kill(walker, 'SIGSTOP');
   return { snapshot, tracer, release: () => process.kill(walker, 'SIGCONT') };
 }

@@ -162,7 +162,7 @@ test('an analysis that would crowd the daemon’s own cgroup is refused', await 
   assert.equal((await roomy.get(paths)).items[0].count, 1_500_000);
   await roomy.stop();
 
-  const cgroup = createCgroup(128 << 20);
+  const cgroup = createCgroup(96 << 20);
   const cramped = during(
     t,
     await startDaemon({ pids: [target.pid], stateDir: roomy.stateDir, wrapper: cgroup.wrapper }),

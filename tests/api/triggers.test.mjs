@@ -57,7 +57,7 @@ describe('triggers', { concurrency: true }, () => {
     await program.ask('grow 140');
     const late = await snapshotNumber(daemon, id, 2);
     assert.match(late.cause_detail, /of the 400 MiB limit/);
-    assert.equal(late.capture.method, 'copy');
+    assert.equal(late.capture.method, FIRST_METHOD === 'precopy' ? 'precopy' : 'copy');
 
     await assert.rejects(program.ask('grow 2000'));
     assert.equal((await targetWhen(daemon, id, (target) => target.exit)).exit.reason, 'oom_kill');

@@ -206,7 +206,7 @@ static struct snapshot_entry imported(struct stored *stored, const struct snapsh
 	bool is_new = !expect_new;
 	assert_ok(snapshot_draft(stored->store, &draft));
 	assert_ok(snapshot_splice_write(file, snapshot_draft_fd(draft)));
-	assert_ok(snapshot_import(draft, NULL, &is_new));
+	assert_ok(snapshot_import(draft, NULL, false, &is_new));
 	assert_int_equal(is_new, expect_new);
 	return *snapshot_entry(draft);
 }
@@ -283,7 +283,7 @@ static void no_graph_is_loaded_without_room(void **state)
 	room_use_gauge(one_mebibyte);
 	struct error *stored_one = snapshot_section(drafts[0], &graph_section, &graph);
 	struct error *as_a_recorder = snapshot_optional_section(drafts[1], &graph_section, &graph);
-	struct error *import = snapshot_import(drafts[1], NULL, &(bool){ false });
+	struct error *import = snapshot_import(drafts[1], NULL, false, &(bool){ false });
 	room_use_gauge(NULL);
 	assert_error(stored_one, ERROR_BUSY, "half of the 1");
 	assert_error(as_a_recorder, ERROR_BUSY, "half of the");

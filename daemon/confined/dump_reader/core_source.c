@@ -12,10 +12,7 @@
 #include "model/snapshot_file.h"
 #include "protocol/identifier.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #define COLLECT_AGAIN                                                                                        \
 	"Collect one with `dotnet-dump collect --type Heap`, or have the runtime write one with "            \
@@ -106,7 +103,6 @@ static struct error *fill_holes(struct core_reading *state)
 	const struct heap_range *ranges;
 	_cleanup_vector_ gap_list gaps = { 0 };
 	size_t count;
-	uint64_t longest = 0;
 	heap_reader_ranges(state->reader, &ranges, &count);
 	for (size_t i = 0; i < count; i++) {
 		size_t first = gaps.count;
@@ -118,15 +114,10 @@ static struct error *fill_holes(struct core_reading *state)
 		return NULL;
 	struct memory_extent *extents = arena_new(&state->reading->arena, struct memory_extent, gaps.count);
 	TRY_ALLOC(extents);
-	for (size_t i = 0; i < gaps.count; i++) {
+	for (size_t i = 0; i < gaps.count; i++)
 		extents[i] = (struct memory_extent){ gaps.items[i].start,
-						     gaps.items[i].end - gaps.items[i].start, 0 };
-		longest = MAX(longest, extents[i].size);
-	}
-	_cleanup_close_ int zeros = memfd_create("heapwatch-zeros", MFD_CLOEXEC);
-	if (zeros < 0 || ftruncate(zeros, (off_t)longest) < 0)
-		return error_os(errno, "filling the dump's holes");
-	return layered_memory_push(&state->source.memory, zeros, extents, gaps.count);
+						     gaps.items[i].end - gaps.items[i].start, EXTENT_ZEROS };
+	return layered_memory_push(&state->source.memory, state->reading->input, extents, gaps.count);
 }
 
 static struct error *read_layout(struct core_reading *state)

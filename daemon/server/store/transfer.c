@@ -28,7 +28,15 @@ struct error *snapshot_export(struct snapshot *snapshot, struct snapshot_splice 
 	return NULL;
 }
 
-static struct error *check_import(struct snapshot *draft, const char *name)
+static struct error *check_sections(struct snapshot *draft)
+{
+	if (draft->entry.has_graph)
+		TRY(memory_check(draft, GRAPH_MEMORY_COST));
+	uint64_t allowance = room_allowance();
+	return snapshot_file_validate(draft->file, is_known(allowance) ? allowance + 1 : 0);
+}
+
+static struct error *check_import(struct snapshot *draft, const char *name, bool was_converted)
 {
 	const struct exported_name *exported;
 	TRY(snapshot_seal(draft));
@@ -36,10 +44,7 @@ static struct error *check_import(struct snapshot *draft, const char *name)
 	if (fstat(snapshot_draft_fd(draft), &about) == 0 &&
 	    (uint64_t)about.st_size > draft->store->max_disk_bytes)
 		return error_new(ERROR_LIMIT, "its snapshot is larger than --max-disk");
-	if (draft->entry.has_graph)
-		TRY(memory_check(draft, GRAPH_MEMORY_COST));
-	uint64_t allowance = room_allowance();
-	TRY(snapshot_file_validate(draft->file, is_known(allowance) ? allowance + 1 : 0));
+	TRY(was_converted ? NULL : check_sections(draft));
 	TRY(snapshot_optional_section(draft, &name_section, &exported));
 	name = name ?: exported ? exported->name : NULL;
 	TRY(store_check_snapshot_name(name));
@@ -106,9 +111,9 @@ static struct error *add_import(struct snapshot *draft, bool *ret_is_new)
 	return store_snapshot_get(store, id, entry);
 }
 
-struct error *snapshot_import(struct snapshot *draft, const char *name, bool *ret_is_new)
+struct error *snapshot_import(struct snapshot *draft, const char *name, bool was_converted, bool *ret_is_new)
 {
-	_cleanup_error_ struct error *error = check_import(draft, name);
+	_cleanup_error_ struct error *error = check_import(draft, name, was_converted);
 	if (error) /* damage here is the caller's bad input, and no fault of the store */
 		return error_new(error->code == ERROR_CORRUPT ? ERROR_INVALID : error->code,
 				 "cannot import the file: %s", error->message);

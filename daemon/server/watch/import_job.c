@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/unknown.h"
+#include "heap/dumps/file_kind.h"
 #include "store/fixed_text.h"
 #include "store/memory_check.h"
 #include "store/transfer.h"
@@ -68,7 +69,10 @@ static struct error *run(struct job *job, void *context)
 	import->request.fd = -1;
 	TRY(error);
 	job_set_progress(job, "storing", 1);
-	TRY(snapshot_import(snapshot, import->name[0] ? import->name : NULL, &import->is_new));
+	enum file_kind kind;
+	TRY(file_kind_of(input, &kind));
+	TRY(snapshot_import(snapshot, import->name[0] ? import->name : NULL,
+			    kind == FILE_CORE || kind == FILE_GCDUMP, &import->is_new));
 
 	const char *id = snapshot_entry(snapshot)->id;
 	job_set_result(job, id);

@@ -146,10 +146,14 @@ static size_t drop_lulls(struct interval *intervals, const struct paces *paces, 
 	return kept;
 }
 
-static bool keeps_rising(const struct paces *paces)
+/* A leak may skip a beat, so what has been warned of outlasts one interval without a rise. */
+static bool keeps_rising(const struct findings_input *input, const struct paces *paces)
 {
+	const struct findings *last = input->last_findings;
+	bool has_warned = last && last->finding_count && last->findings->severity > SEVERITY_INFO;
 	return paces->count >= FINDINGS_MIN_SNAPSHOTS - 1 &&
-	       (is_steady(paces, paces->count) || was_steady_a_moment_ago(paces));
+	       (is_steady(paces, paces->count) || was_steady_a_moment_ago(paces) ||
+		(has_warned && is_steady(paces, paces->count - 1)));
 }
 
 bool trend_find(const struct findings_input *input, const uint64_t *figures, uint64_t least_gain,
@@ -181,10 +185,10 @@ bool trend_find(const struct findings_input *input, const uint64_t *figures, uin
 	struct paces paces = paces_of(intervals, count - 1);
 	int64_t lull_since_ms = 0;
 	struct paces working = paces_of(intervals, drop_lulls(intervals, &paces, &lull_since_ms));
-	if (keeps_rising(&working))
+	if (keeps_rising(input, &working))
 		ret->lull_since_ms = lull_since_ms;
 	else
-		ret->stepwise = !keeps_rising(&paces);
+		ret->stepwise = !keeps_rising(input, &paces);
 	return !ret->stepwise || (count_rises(&paces, paces.count, paces.count) >= 3 &&
 				  count_rises(&paces, paces.count, RECENT_INTERVALS) > 0);
 }
