@@ -66,6 +66,20 @@ async function timePages(daemon, pid) {
     const [first, later] = [times[0], median(times.slice(1))].map((ms) => ms.toFixed(0).padStart(6));
     console.log(`${first} ${later}  ${page.replace(baseline.id, 'B')}`);
   }
+  return { base, compared: `${instances}?baseline=${baseline.id}`, instances };
+}
+
+/** A new daemon has only the current snapshot's analysis in its cache, as when a baseline has long been unused. */
+async function timeColdComparison(stateDir, pid, { base, compared, instances }) {
+  for (const query of ['&status=created', '']) {
+    const daemon = await startDaemon({ pids: [pid], stateDir });
+    await daemon.get(`${base}/${instances}`);
+    const ms = await time(() => daemon.get(`${base}/${compared}${query}`));
+    console.log(
+      `${ms.toFixed(0).padStart(6)} ms for the first comparison${query} with a baseline that is not in the cache`,
+    );
+    await daemon.stop();
+  }
 }
 
 const target = await startKnownHeap({ args: [`objects=${OBJECTS}`] });
@@ -73,9 +87,10 @@ const runs = [];
 for (let run = 0; run <= RUNS; run++) {
   const daemon = await startDaemon({ pids: [target.pid] });
   await daemon.target(target.pid);
-  if (run < RUNS) runs.push(await analyse(daemon, target.pid));
-  else await timePages(daemon, target.pid);
+  const pages = run === RUNS && (await timePages(daemon, target.pid));
+  if (!pages) runs.push(await analyse(daemon, target.pid));
   await daemon.stop();
+  if (pages) await timeColdComparison(daemon.stateDir, target.pid, pages);
 }
 await target.stop();
 

@@ -2,6 +2,7 @@
 #include "analysis/values/entries.h"
 #include "analysis/values/tally.h"
 #include "base/util.h"
+#include "model/graph_builder.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -27,17 +28,14 @@ static void show(void *view, const struct value *key, const struct value *value)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	_cleanup_arena_ struct arena arena = { .limit = GIB };
-	uint32_t numbers[COUNT], words[COUNT];
-	uint8_t states[COUNT];
-	for (uint32_t i = 0; i < COUNT; i++)
-		numbers[i] = i, words[i] = 1, states[i] = OBJECT_ROOTED;
-	struct graph graph = { COUNT,
-			       numbers,
-			       words,
-			       numbers,
-			       states,
-			       .segments = &(struct graph_segment){ .size_bytes = sizeof(uint64_t) * COUNT },
+	struct graph graph = { .segments = &(struct graph_segment){ .size_bytes = sizeof(uint64_t) * COUNT },
 			       .segment_count = 1 };
+	struct graph_builder builder;
+	if (graph_builder_init(&builder, &graph, &arena, COUNT, 0))
+		abort();
+	for (uint32_t i = 0; i < COUNT; i++)
+		graph_add_object(&builder, i, 1, i, OBJECT_ROOTED);
+	graph_builder_finish(&builder);
 	struct values values;
 	struct value_view view = { &graph, &(struct types){ types, COUNT }, &values };
 	_cleanup_error_ struct error *error = values_parse(data, size, &arena, &values);

@@ -280,13 +280,17 @@ struct error *precopy_last_round(struct precopy *precopy, pid_t tid)
 	return check_round(&round);
 }
 
+static bool continues(const struct memory_extent *last, struct memory_extent extent)
+{
+	return last->address + last->size == extent.address &&
+	       last->offset + (last->offset < EXTENT_MISSING ? last->size : 0) == extent.offset;
+}
+
 static bool add_extent(extent_list *list, struct memory_extent extent)
 {
-	struct memory_extent *last = list->count ? vector_last(list) : NULL;
-	if (!last || last->address + last->size != extent.address ||
-	    last->offset + (last->offset < EXTENT_MISSING ? last->size : 0) != extent.offset)
+	if (!list->count || !continues(vector_last(list), extent))
 		return vector_push(list, extent);
-	last->size += extent.size;
+	vector_last(list)->size += extent.size;
 	return true;
 }
 

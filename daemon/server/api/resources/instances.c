@@ -162,11 +162,11 @@ static const struct column columns[] = {
 static const struct table table = { .name = "instances", .columns = columns, .sort = "-retained_bytes" };
 
 static struct error *load_side(struct request *request, struct snapshot *snapshot, const struct type *type,
-			       struct side *ret)
+			       bool is_listed, struct side *ret)
 {
 	*ret = (struct side){ 0 };
 	TRY(heap_analysis_graph(snapshot, &ret->heap));
-	TRY(heap_analysis_dominators(snapshot, &ret->dominators));
+	TRY(is_listed ? heap_analysis_dominators(snapshot, &ret->dominators) : NULL);
 	TRY(snapshot_optional_section(snapshot, &identity_section, &ret->identity));
 	TRY(snapshot_optional_section(snapshot, &allocations_section, &ret->allocations));
 	if (!type)
@@ -301,14 +301,15 @@ static struct error *list_instances(struct request *request)
 	TRY(snapshot_section(snapshot, &types_section, &types));
 	if (!request_names_method(request))
 		TRY(request_type(request, types, &type));
-	TRY(load_side(request, snapshot, type, &current));
+	TRY(load_side(request, snapshot, type, true, &current));
 
 	_cleanup_error_ struct error *unmatched = NULL;
 	if (request_baseline(request)) {
 		const struct object_match *match = NULL;
 		unmatched = snapshot_match_objects(snapshot, request_baseline(request), &match);
 		if (!unmatched) {
-			TRY(load_side(request, request_baseline(request), type, &baseline));
+			TRY(load_side(request, request_baseline(request), type,
+				      wanted.status != STATUS_CREATED, &baseline));
 			return reply_compared(request, &wanted, &current, &baseline, match);
 		}
 		if (wanted.status != STATUS_ANY ||

@@ -7,9 +7,9 @@ void dominant_holder(struct examination *exam)
 {
 	const struct findings_input *input = exam->input;
 	uint32_t object = input->dominators->deepest_dominant;
-	if (object == NO_OBJECT)
+	const struct path_group *group = object == NO_OBJECT ? NULL : paths_group_of(input->paths, object);
+	if (!group)
 		return;
-	const struct path_group *group = paths_group_of(input->paths, object);
 	struct holder holder = holder_of(exam, group);
 	/* Climb to what the holder refers to, as long as that retains all of this too. */
 	for (uint32_t at = object; at != NO_OBJECT; at = input->paths->referrers[at])
