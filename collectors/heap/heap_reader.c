@@ -13,7 +13,7 @@ enum { PAGE = 4096, STACK_SCAN_NS = 50000 };
 
 struct heap_reader {
 	struct layout_client client;
-	bool has_collectible_types;
+	bool has_collectible_types, has_many_collectible, has_met_collectible;
 	bool is_finished;
 	struct walk walk;
 	struct release release;
@@ -135,15 +135,29 @@ static struct error *survey_segments(struct heap_reader *reader, uint64_t *ret_n
 	}
 }
 
+static struct error *ask_gc_state(struct heap_reader *reader, enum layout_question question,
+				  struct heap_gc_state *ret)
+{
+	_cleanup_arena_ struct arena arena = { 0 };
+	struct layout_gc_state state;
+	TRY(layout_ask(&reader->client, question, NULL, &arena, &state));
+	reader->has_collectible_types = state.has_collectible || reader->has_met_collectible;
+	reader->has_many_collectible = state.has_many_collectible;
+	*ret = (struct heap_gc_state){ state.blocking, state.background };
+	return NULL;
+}
+
 struct error *heap_reader_prepare(struct heap_reader *reader, struct heap_estimate *ret)
 {
 	uint64_t layout_ns = 0;
 	TRY(survey_segments(reader, &layout_ns));
 	TRY(read_runtime_memory(reader));
+	TRY(ask_gc_state(reader, LAYOUT_GC_STATE, &(struct heap_gc_state){ 0 }));
 	const struct layout_heap *layout = &reader->walk.layout;
 	*ret = (struct heap_estimate){
 		.heap_bytes = reader->walk.heap_bytes,
 		.layout_ns = layout_ns + layout->thread_count * STACK_SCAN_NS,
+		.has_many_collectible = reader->has_many_collectible,
 	};
 	for (size_t i = 0; i < layout->segment_count; i++) {
 		const struct runtime_range *segment = &layout->segments[i];
@@ -151,17 +165,6 @@ struct error *heap_reader_prepare(struct heap_reader *reader, struct heap_estima
 		ret->young_bytes +=
 			segment->kind <= RUNTIME_RANGE_GEN1 ? segment->used_end - segment->start : 0;
 	}
-	return NULL;
-}
-
-static struct error *ask_gc_state(struct heap_reader *reader, enum layout_question question,
-				  struct heap_gc_state *ret)
-{
-	_cleanup_arena_ struct arena arena = { 0 };
-	struct layout_gc_state state;
-	TRY(layout_ask(&reader->client, question, NULL, &arena, &state));
-	reader->has_collectible_types = state.has_collectible;
-	*ret = (struct heap_gc_state){ state.blocking, state.background };
 	return NULL;
 }
 
@@ -180,6 +183,26 @@ struct error *heap_reader_attach(struct heap_reader *reader, struct heap_source 
 	reader->client.restarts = 0;
 	reader->client.source = source;
 	return layout_client_attach(&reader->client);
+}
+
+struct error *heap_reader_keep_names(struct heap_reader *reader)
+{
+	_cleanup_arena_ struct arena arena = { 0 };
+	struct runtime_memory types;
+	return reader->has_collectible_types
+		       ? as_retryable(layout_ask(&reader->client, LAYOUT_COLLECTIBLE, NULL, &arena, &types))
+		       : NULL;
+}
+
+struct error *heap_reader_check_kept_names(struct heap_reader *reader)
+{
+	const struct assemblies *all = &reader->walk.model.assemblies;
+	for (size_t i = 0; i < all->assembly_count; i++)
+		reader->has_met_collectible |= all->assemblies[i].collectible;
+	if (reader->has_met_collectible && !reader->has_collectible_types)
+		return error_new(ERROR_INCONSISTENT,
+				 "it loaded a collectible assembly just before the pause");
+	return NULL;
 }
 
 /* The runtime wipes a collectible type as it unloads it. */
@@ -283,8 +306,9 @@ static struct error *read_details(struct heap_reader *reader, const struct memor
 }
 
 /* A layout reader that is lost here needs nothing: the next one is given every layer as it starts. */
-static struct error *share_layers(struct layout_client *client)
+struct error *heap_reader_share_layers(struct heap_reader *reader)
 {
+	struct layout_client *client = &reader->client;
 	_cleanup_arena_ struct arena arena = { 0 };
 	struct layout_runtime same;
 	_cleanup_error_ struct error *err = layout_ask(client, LAYOUT_ADD_LAYERS, NULL, &arena, &same);
@@ -299,7 +323,7 @@ struct error *heap_reader_walk(struct heap_reader *reader, uint64_t max_bytes)
 	uint64_t values_bytes = MIN(client->host.values_bytes, max_bytes ? max_bytes / 4 : UINT64_MAX);
 	walk->max_bytes = max_bytes ? max_bytes - values_bytes : 0;
 	TRY(check_source(client));
-	TRY(share_layers(client));
+	TRY(heap_reader_share_layers(reader));
 	TRY(shapes_init(&walk->shapes, memory, &client->runtime));
 	TRY(walk_refine_stacks(walk, client));
 

@@ -45,10 +45,11 @@ struct heap_reader_host {
 };
 
 struct heap_estimate {
-	uint64_t heap_bytes;	  /* what the walk reads, and `copy` copies */
-	uint64_t committed_bytes; /* of those regions */
-	uint64_t young_bytes;	  /* of heap_bytes, those in gen 0 and gen 1 */
-	uint64_t layout_ns;	  /* what read_layout is likely to add to a `copy` pause */
+	uint64_t heap_bytes;	   /* what the walk reads, and `copy` copies */
+	uint64_t committed_bytes;  /* of those regions */
+	uint64_t young_bytes;	   /* of heap_bytes, those in gen 0 and gen 1 */
+	uint64_t layout_ns;	   /* what read_layout is likely to add to a `copy` pause */
+	bool has_many_collectible; /* too many for heap_reader_keep_names() */
 };
 
 struct heap_gc_state {
@@ -75,6 +76,17 @@ struct error *heap_reader_arm(struct heap_reader *reader, struct heap_gc_state *
 
 /* Inside the pause, once for each arm: one round trip. Cannot see a server GC's mark phase. */
 struct error *heap_reader_gc_state(struct heap_reader *reader, struct heap_gc_state *ret);
+
+/*
+ * Inside the pause, for a source that will leave the assemblies' images in the running process. A collectible
+ * one may be unloaded, and another put in its place, so their names are read now. Do not attach afterwards:
+ * share the new layers.
+ */
+struct error *heap_reader_keep_names(struct heap_reader *reader);
+struct error *heap_reader_share_layers(struct heap_reader *reader);
+/* After the walk: ERROR_INCONSISTENT if the first collectible assembly came too late to be expected. The next
+ * try will. */
+struct error *heap_reader_check_kept_names(struct heap_reader *reader);
 
 /* Reads this source afresh from now on. It is borrowed until the next attach, or the end of the walk. */
 struct error *heap_reader_attach(struct heap_reader *reader, struct heap_source *source);

@@ -42,7 +42,7 @@ static void preload_dependencies(void)
  * If memory runs out despite every check, the OOM killer should take us and not the target. But where a kill
  * takes our whole cgroup, the offer would only draw a neighbour's kill onto the daemon.
  */
-static void offer_to_oom_killer(void)
+void helper_offer_to_oom_killer(void)
 {
 	_cleanup_process_ struct process self = PROCESS_INIT;
 	struct cgroup cgroup;
@@ -68,7 +68,7 @@ static struct error *confine_as_told(const struct helper_entry *entry)
 		preload_dependencies();
 		options.library_fd = &library;
 	}
-	offer_to_oom_killer();
+	helper_offer_to_oom_killer();
 	return confine(&options);
 }
 

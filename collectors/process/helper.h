@@ -22,6 +22,9 @@ struct helper_entry {
 /* Returns only if this process was not started as a helper. `table` ends with an empty row. */
 void helper_run_if_asked(const struct helper_entry *table, int argc, char **argv);
 
+/* Makes this helper the OOM killer's first choice, as every confined one is. */
+void helper_offer_to_oom_killer(void);
+
 #define HELPER_MAX_FDS 16
 /* Where the helper finds the descriptors that it was given. */
 #define HELPER_FD(index) (3 + (index))

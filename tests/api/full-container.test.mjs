@@ -1,6 +1,7 @@
 // A target near a real memory limit, with the default settings. tests/soak/limits.mjs does the same at full size.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { FIRST_METHOD, assertExact, assertUnharmed, childrenOf, descendantsOf, heapPart } from '../support/capture.mjs';
 import { needsCgroup } from '../support/cgroup.mjs';
 import { watchInContainer } from '../support/container.mjs';
@@ -77,6 +78,26 @@ test('a precopy needs no room in the container, and gives way to fork when ours 
   own.setLimit(250 * MIB);
   await assertTakenBy('fork');
   watched.assertNoOomKill();
+});
+
+test('a copy gives way to a target that grows under a limit that they share', precopies, async (t) => {
+  const watched = await watchInContainer(t, ['records=1500000'], { unfiltered: true, shared: true });
+  const { daemon, target, container } = watched;
+  container.setLimit(1300 * MIB);
+  const before = container.used();
+  const snapshot = daemon.defaultSnapshot(target.pid);
+  await eventually(() => container.used() > before + 150 * MIB, { interval: 1 });
+  // The walker is held, so that the copy would still be there.
+  const walker = descendantsOf(daemon.pid).find(({ name }) => name === 'heapwatch-walke').pid;
+  process.kill(walker, 'SIGSTOP');
+  const grown = target.ask('fill 700');
+  await Promise.race([grown, sleep(1500)]);
+  process.kill(walker, 'SIGCONT');
+  assert.equal(await grown, 'ok');
+  const taken = await snapshot;
+  watched.assertNoOomKill();
+  await assertExact(daemon, taken, target);
+  assert.match(taken.capture.method_reason, /`precopy` cannot be used on this process: its copy was dropped/);
 });
 
 test('a walk that would not fit our own limit is given up with the cause', options, async (t) => {

@@ -3,10 +3,10 @@ import assert from 'node:assert/strict';
 import { cpSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { FIRST_METHOD, assertExact, startKnownHeap } from '../support/capture.mjs';
+import { FIRST_METHOD, STOPPING_METHODS, assertExact, startKnownHeap } from '../support/capture.mjs';
 import { startDaemon } from '../support/daemon.mjs';
 import { scratchDirectory } from '../support/process.mjs';
-import { dotnetRoot } from '../support/target.mjs';
+import { RUNTIMES, dotnetRoot, startTarget } from '../support/target.mjs';
 
 async function watch(t, target) {
   const daemon = await startDaemon({ pids: [target.pid] });
@@ -49,4 +49,22 @@ test('a runtime of an unknown version is tried and verified, and still is once a
   const snapshot = await daemon.snapshot(target.pid);
   assert.equal(snapshot.capture.method, FIRST_METHOD);
   await assertExact(daemon, snapshot, target);
+});
+
+test('a plugin keeps its names, though another takes its place during the walk', async (t) => {
+  const target = startTarget('Reloader', { runtime: RUNTIMES[0] });
+  await target.readLine();
+  const daemon = await watch(t, target);
+  for (const method of STOPPING_METHODS) {
+    for (let seen = 0, tries = 0; seen < 4; tries++) {
+      assert.ok(tries < 40, `${method} seldom finds a plugin`);
+      const { id, capture } = await daemon.snapshot(target.pid, { method });
+      if (!capture.complete) continue;
+      const live = async (filter) =>
+        (await daemon.get(`/snapshots/${id}/types?filter=${filter}`)).items.filter(({ count }) => count);
+      const whole = (await live('Filled')).length ? await live('Plug*') : [];
+      for (const { name, count } of whole) assert.equal(name, `Plug${count}`, method);
+      seen += whole.length;
+    }
+  }
 });

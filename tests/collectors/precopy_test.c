@@ -31,7 +31,7 @@ static void take_both(struct twins *twins, const struct sleeper_terms *terms, ui
 {
 	uint64_t bytes;
 	assert_ok(precopy_begin(&twins->precopy, terms, &twins->copy));
-	assert_ok(copy_init(&twins->copy, GIB, 0));
+	assert_ok(copy_init(&twins->copy, GIB));
 	assert_ok(freeze_survey(&twins->freeze));
 	for (uint64_t rounds = 1 + test_random_below(random, 4); rounds; rounds--) {
 		assert_ok(precopy_round(&twins->precopy, &bytes));

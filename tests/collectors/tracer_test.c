@@ -337,7 +337,7 @@ static void a_fork_leaves_no_page_to_fault(void **state)
 	test_target_ask(&rig->target, "rewrite");
 	rig_start_tracer(rig);
 	assert_ok(rig_fork(rig));
-	assert_ok(tracer_confirm_image(&rig->tracer));
+	assert_ok(tracer_confirm(&rig->tracer));
 	assert_no_faults_are_left(rig);
 }
 

@@ -63,6 +63,21 @@ static void precopy_comes_first_and_then_fork(void **state)
 	assert_int_equal(expect(&facts, CAPTURE_FORK, FILTERED).buffer_bytes, 0);
 }
 
+static void a_copy_leaves_a_floor_under_a_shared_limit(void **state)
+{
+	(void)state;
+	struct plan_facts facts = unfiltered(GIB);
+	facts.wanted = CAPTURE_PRECOPY;
+	facts.room.shared = 2 * GIB;
+	struct capture_plan plan = expect(&facts, CAPTURE_PRECOPY, NULL);
+	assert_true(plan.guard.floor_bytes >= GUARD_SHORTEST_LEASE_MS * plan.guard.bytes_per_ms);
+	facts.keeps_values = true;
+	assert_true(expect(&facts, CAPTURE_PRECOPY, NULL).walker_bytes + GIB + plan.guard.floor_bytes <
+		    facts.room.shared);
+	facts.room.shared = GIB + 200 * MIB;
+	expect(&facts, CAPTURE_NONE, "the host, or a cgroup above both");
+}
+
 static void a_heap_too_large_to_fork_in_the_budget_is_precopied(void **state)
 {
 	(void)state;
@@ -233,6 +248,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(precopy_comes_first_and_then_fork),
+		cmocka_unit_test(a_copy_leaves_a_floor_under_a_shared_limit),
 		cmocka_unit_test(a_heap_too_large_to_fork_in_the_budget_is_precopied),
 		cmocka_unit_test(copy_stands_in_when_fork_is_unsafe),
 		cmocka_unit_test(a_copy_leaves_a_heap_room_to_grow_if_there_is_any),

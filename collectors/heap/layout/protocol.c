@@ -26,6 +26,7 @@ static const struct field gc_state_fields[] = {
 	FIELD(struct layout_gc_state, blocking),
 	FIELD(struct layout_gc_state, background),
 	FIELD(struct layout_gc_state, has_collectible),
+	FIELD(struct layout_gc_state, has_many_collectible),
 };
 static const struct record_type gc_state_record = RECORD_TYPE(struct layout_gc_state, gc_state_fields);
 

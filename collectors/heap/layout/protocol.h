@@ -16,10 +16,11 @@
 #include "model/values.h"
 
 enum layout_question {
-	LAYOUT_ATTACH,	    /* with the descriptor of each of the memory's layers -> layout_runtime */
-	LAYOUT_ADD_LAYERS,  /* likewise, but it forgets nothing */
-	LAYOUT_ARM,	    /* -> layout_gc_state, and gets ready for the next question to see fresh memory */
-	LAYOUT_GC_STATE,    /* -> layout_gc_state */
+	LAYOUT_ATTACH,	   /* with the descriptor of each of the memory's layers -> layout_runtime */
+	LAYOUT_ADD_LAYERS, /* likewise, but it forgets nothing */
+	LAYOUT_ARM,	   /* -> layout_gc_state, and gets ready for the next question to see fresh memory */
+	LAYOUT_GC_STATE,   /* -> layout_gc_state */
+	/* Their metadata is kept until the next arm or attach. */
 	LAYOUT_COLLECTIBLE, /* -> runtime_memory: where types are that may be unloaded, newest first */
 	LAYOUT_HEAP,	    /* -> layout_heap */
 	LAYOUT_STACKS,	    /* of threads -> layout_stacks */
@@ -58,6 +59,7 @@ struct layout_runtime {
 struct layout_gc_state {
 	bool blocking, background;
 	bool has_collectible; /* as of the last LAYOUT_MEMORY, and few enough assemblies to list in a pause */
+	bool has_many_collectible; /* likewise, but more than LAYOUT_COLLECTIBLE is sure to cover */
 };
 
 /* Bytes that a thread has claimed and not yet filled with objects. */

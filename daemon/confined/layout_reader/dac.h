@@ -16,10 +16,10 @@ struct dac {
 	void *process, *sos, *sos6, *sos8;
 	void *sos12, *sos13, *sos14; /* NULL where the runtime is too old */
 	struct dac_globals globals;
-	bool has_collectible;		   /* see struct layout_gc_state */
-	bool fields_checked, fields_known; /* see declared_fields.c */
-	uint32_t handle_table_count;	   /* 0 until known: see handle_tables.c */
-	const uint64_t *walked_thread;	   /* while its frames are listed: see enum layout_frame_subject */
+	bool has_collectible, has_many_collectible; /* see struct layout_gc_state */
+	bool fields_checked, fields_known;	    /* see declared_fields.c */
+	uint32_t handle_table_count;		    /* 0 until known: see handle_tables.c */
+	const uint64_t *walked_thread; /* while its frames are listed: see enum layout_frame_subject */
 	/* While set, it is told of each pointer that the library reads. */
 	void (*on_pointer)(struct dac *dac, uint64_t address, uint64_t pointer);
 

@@ -71,7 +71,8 @@ struct layout_gc_state answer_gc_state(struct dac *dac)
 			read_heap(dac, heaps[0], &heap);
 	return (struct layout_gc_state){ .blocking = !readable || !gc.structures_valid || store.suspending,
 					 .background = readable && runs_background_gc(&heap),
-					 .has_collectible = dac->has_collectible };
+					 .has_collectible = dac->has_collectible,
+					 .has_many_collectible = dac->has_many_collectible };
 }
 
 static bool add_context(struct survey *survey, uint64_t pointer, uint64_t limit)

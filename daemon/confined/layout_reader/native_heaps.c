@@ -8,8 +8,9 @@
 
 enum { MAX_LOADER_HEAPS = 32, MAX_JIT_MANAGERS = 8, REGION_BATCH = 256, CODE_LOADER_HEAP = 1 };
 
-/* Collectible allocators are listed inside a `copy` pause, and so within limits. */
-enum { PAUSE_SHARE_MS = 50, MAX_MODULES_IN_PAUSE = 2000 };
+/* Collectible allocators are listed inside a pause, and so within limits. The time limit spares the newest.
+ */
+enum { PAUSE_SHARE_MS = 50, MAX_MODULES_IN_PAUSE = 2000, SURE_COLLECTIBLE = 200 };
 
 /* The library's callback takes no context. */
 static struct {
@@ -66,7 +67,7 @@ uint64_t loader_allocator_bytes(struct dac *dac, uint64_t allocator)
 
 static bool add_allocator_once(struct dac *dac, uint64_t allocator, struct map *seen)
 {
-	if (!map_find(seen, allocator))
+	if (dac->sos13 && !map_find(seen, allocator))
 		add_loader_heaps(dac, allocator);
 	return map_put(seen, allocator, 0);
 }
@@ -76,12 +77,17 @@ static struct error *add_loader_allocators(struct dac *dac)
 	_cleanup_vector_ address_list modules = { 0 };
 	_cleanup_map_ struct map seen = { 0 };
 	TRY(list_modules(dac, &modules));
+	uint64_t core = 0, collectible = 0;
 	vector_for_each(address, &modules) {
 		struct dac_module module = { 0 };
-		if (COM_OK(dac->sos, SOS_MODULE_DATA, *address, &module))
-			TRY_ALLOC(add_allocator_once(dac, module.loader_allocator, &seen));
+		if (!COM_OK(dac->sos, SOS_MODULE_DATA, *address, &module))
+			continue;
+		TRY_ALLOC(add_allocator_once(dac, module.loader_allocator, &seen));
+		core = core ?: module.loader_allocator;
+		collectible += module.loader_allocator != core;
 	}
-	dac->has_collectible = seen.count > 1 && modules.count <= MAX_MODULES_IN_PAUSE;
+	dac->has_collectible = collectible && modules.count <= MAX_MODULES_IN_PAUSE;
+	dac->has_many_collectible = collectible > (dac->has_collectible ? SURE_COLLECTIBLE / 2 : 0);
 	return NULL;
 }
 
@@ -95,14 +101,15 @@ struct error *answer_collectible(struct dac *dac, struct arena *arena, struct ru
 	struct dac_module core = { 0 }, module = { 0 };
 	start_search();
 	TRY(list_modules(dac, &modules));
-	bool listed =
-		dac->sos13 && modules.count && COM_OK(dac->sos, SOS_MODULE_DATA, modules.items[0], &core);
+	bool listed = modules.count && COM_OK(dac->sos, SOS_MODULE_DATA, modules.items[0], &core);
 	double deadline = clock_monotonic_ms() + PAUSE_SHARE_MS;
-	for (size_t i = listed ? modules.count : 0; i-- > 0 && clock_monotonic_ms() < deadline;) {
+	for (size_t i = listed ? modules.count : 0, kept = 0;
+	     i-- > 0 && (kept < SURE_COLLECTIBLE || clock_monotonic_ms() < deadline);) {
 		if (!COM_OK(dac->sos, SOS_MODULE_DATA, modules.items[i], &module) ||
 		    module.loader_allocator == core.loader_allocator)
 			continue;
 		metadata_of(dac, modules.items[i]);
+		kept++;
 		TRY_ALLOC(add_allocator_once(dac, module.loader_allocator, &seen));
 	}
 	TRY_ALLOC(!found.failed && answer_list(&found.ranges, arena, ret->ranges, ret->range_count));

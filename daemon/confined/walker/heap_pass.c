@@ -60,8 +60,10 @@ static struct error *start_layout_reader(void *context, int *ret_channel)
 
 static struct error *report_walk(void *context, uint64_t done_bytes, uint64_t total_bytes)
 {
-	heap_pass_report(context, PHASE_WALKING, total_bytes ? (double)done_bytes / (double)total_bytes : 0);
-	return NULL;
+	struct heap_pass *pass = context;
+	heap_pass_report(pass, PHASE_WALKING, total_bytes ? (double)done_bytes / (double)total_bytes : 0);
+	/* To read on in a copy that has been dropped would take its memory again. */
+	return pass->tracer.has_image ? NULL : tracer_check_holding(&pass->tracer);
 }
 
 /* An image would lack such memory, or hold zeros in its place. */
@@ -117,7 +119,7 @@ static struct error *survey(struct heap_pass *pass)
 		.committed_bytes = estimate.committed_bytes,
 		.young_bytes = estimate.young_bytes,
 		.layout_ns = estimate.layout_ns,
-		.precopy_refusal = pass->needs.precopy_refusal ?: find_huge_pages(pass),
+		.precopy_refusal = pass->needs.precopy_refusal ?: find_huge_pages(pass) ?: (estimate.has_many_collectible ? "it has too many collectible assemblies to read their names in the pause" : NULL),
 .fork_refusal = pass->needs.fork_refusal ?: find_huge_pages(pass) ?: find_unforkable_heap(pass),
 	};
 	return NULL;

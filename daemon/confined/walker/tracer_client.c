@@ -165,7 +165,7 @@ void tracer_release(const struct tracer_client *tracer, const struct heap_range 
 				   &(struct tracer_ranges){ ranges, count }));
 }
 
-struct error *tracer_confirm_image(struct tracer_client *tracer)
+struct error *tracer_confirm(struct tracer_client *tracer)
 {
 	_cleanup_message_ struct message answer = { 0 };
 	return ask(tracer, TRACER_CONFIRM, NULL, NULL, &answer);

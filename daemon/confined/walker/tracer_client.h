@@ -40,16 +40,17 @@ struct error *tracer_fork(struct tracer_client *tracer, int *ret_memory, int *re
 struct error *tracer_copy(struct tracer_client *tracer, const struct heap_range *ranges, size_t count);
 
 struct error *tracer_last_round(struct tracer_client *tracer);
-/* After the last round. The tracer then ends. */
+/* After the last round. The tracer then only guards the copy. */
 struct error *tracer_contents(struct tracer_client *tracer, struct arena *arena, struct tracer_contents *ret);
 /* As they were at the last stop. Ask during it, while the image lives, or before the contents. */
 struct error *tracer_threads(struct tracer_client *tracer, struct arena *arena,
 			     const struct thread_state **ret, size_t *ret_count);
 
-/* Has the image let go of pages. It does not wait, and a failure shows in tracer_confirm_image(). */
+/* Has the image let go of pages. It does not wait, and a failure shows in tracer_confirm(). */
 void tracer_release(const struct tracer_client *tracer, const struct heap_range *ranges, size_t count);
-/* A dying image reads as nothing, with no error, so what was read counts only if this succeeds afterwards. */
-struct error *tracer_confirm_image(struct tracer_client *tracer);
+/* A dying image or a dropped copy reads as nothing, with no error, so what was read counts only if this
+ * succeeds afterwards. */
+struct error *tracer_confirm(struct tracer_client *tracer);
 /* Gives the reason if the tracer has let go of its own accord. Never blocks. */
 struct error *tracer_check_holding(struct tracer_client *tracer);
 

@@ -14,13 +14,13 @@
 #include "tracer/deadline.h"
 
 #define PIECE_BYTES MIB
-#define POPULATE_BYTES (32 * MIB)
+#define POPULATE_BYTES (8 * MIB)
 #ifndef MADV_COLLAPSE
 #define MADV_COLLAPSE 25
 #endif
 
 struct population {
-	char *bytes;
+	const struct copy *copy;
 	uint64_t size;
 };
 
@@ -34,8 +34,10 @@ static void touch(char *bytes, uint64_t size, uint64_t step)
 static void populate(void *context, size_t index)
 {
 	const struct population *all = context;
-	char *bytes = all->bytes + index * POPULATE_BYTES;
+	char *bytes = all->copy->bytes + index * POPULATE_BYTES;
 	uint64_t size = MIN(all->size - index * POPULATE_BYTES, POPULATE_BYTES);
+	if (all->copy->is_dropped)
+		return;
 	if (size == POPULATE_BYTES) {
 		touch(bytes, size, HUGE_PAGE_BYTES);
 		madvise(bytes, size, MADV_COLLAPSE);
@@ -44,7 +46,7 @@ static void populate(void *context, size_t index)
 		touch(bytes, size, 4 * KIB);
 }
 
-struct error *copy_init(struct copy *copy, uint64_t capacity, uint64_t expected)
+struct error *copy_init(struct copy *copy, uint64_t capacity)
 {
 	_cleanup_close_ int fd = memfd_create("heapwatch-copy", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	/* Sealed, or the walker could shrink it under our mapping, or grow it. */
@@ -55,16 +57,32 @@ struct error *copy_init(struct copy *copy, uint64_t capacity, uint64_t expected)
 	if (!bytes)
 		return error_os(errno, "mapping room for a copy of the heap");
 	*copy = (struct copy){ TAKE_FD(fd), bytes, capacity, .memory_fd = -1 };
-
-	struct population all = { bytes, MIN(expected, capacity) };
-	run_in_parallel(align_up(all.size, POPULATE_BYTES) / POPULATE_BYTES, populate, &all);
 	return NULL;
+}
+
+void copy_populate(struct copy *copy, uint64_t bytes)
+{
+	struct population all = { copy, MIN(bytes, copy->capacity) };
+	run_in_parallel(align_up(all.size, POPULATE_BYTES) / POPULATE_BYTES, populate, &all);
+}
+
+/* In pieces, since the kernel first unmaps all of a range, and only then frees any of it. */
+void copy_drop(struct copy *copy)
+{
+	copy->is_dropped = true;
+	for (uint64_t at = 0; at < copy->capacity; at += POPULATE_BYTES)
+		fallocate(copy->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)at, POPULATE_BYTES);
+}
+
+void copy_unmap(struct copy *copy)
+{
+	if (copy->bytes)
+		munmap(TAKE_PTR(copy->bytes), copy->capacity);
 }
 
 void copy_deinit(struct copy *copy)
 {
-	if (copy->bytes)
-		munmap(copy->bytes, copy->capacity);
+	copy_unmap(copy);
 	closep(&copy->fd);
 	closep(&copy->memory_fd);
 	*copy = COPY_INIT;
@@ -115,7 +133,7 @@ static struct error *split_into_pieces(struct job *job, const struct heap_range 
 static void copy_piece(void *context, size_t index)
 {
 	struct job *job = context;
-	if (deadline_has_passed() || job->unreadable)
+	if (deadline_has_passed() || job->unreadable || job->copy->is_dropped)
 		return;
 	if (copy_read(job->copy, job->pieces.items[index]) != job->pieces.items[index].size)
 		job->unreadable = true;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdatomic.h>
 #include <sys/types.h>
 
 #include "heap/layered_memory.h"
@@ -14,12 +15,18 @@ struct copy {
 	uint64_t capacity;
 	pid_t pid; /* whose memory is read, and through what file if it must be so; else -1 */
 	int memory_fd;
+	atomic_bool is_dropped;
 };
 
 #define COPY_INIT ((struct copy){ .fd = -1, .memory_fd = -1 })
 
-/* Makes the first `expected` bytes resident now, so that the pause need not. */
-struct error *copy_init(struct copy *copy, uint64_t capacity, uint64_t expected);
+struct error *copy_init(struct copy *copy, uint64_t capacity);
+/* Makes the first bytes resident now, so that the pause need not. */
+void copy_populate(struct copy *copy, uint64_t bytes);
+/* Frees its pages, whoever else has it open, and ends what is filling it. Any thread may call this. */
+void copy_drop(struct copy *copy);
+/* Once it is filled. It can still be dropped. */
+void copy_unmap(struct copy *copy);
 void copy_deinit(struct copy *copy);
 
 /* Names the process or thread that copy_read() reads. */

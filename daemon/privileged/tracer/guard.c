@@ -34,10 +34,15 @@ static uint64_t lease_ms(const struct guard *guard, uint64_t room_bytes)
 		   guard->is_real_time ? REAL_TIME_LEASE_MS : LONGEST_LEASE_MS);
 }
 
-static void kill_image(struct guard *guard, uint64_t room_bytes)
+static void trip(struct guard *guard, uint64_t room_bytes)
 {
 	guard->room_bytes = room_bytes;
 	guard->tripped = true;
+	if (guard->copy) {
+		deadline_watchdog(0);
+		copy_drop(guard->copy);
+		return;
+	}
 	/* Without CAP_KILL, our own death is the only way that this thread has. */
 	if (syscall(SYS_pidfd_send_signal, guard->image_fd, SIGKILL, NULL, 0) < 0 && errno != ESRCH)
 		raise(SIGKILL);
@@ -52,7 +57,7 @@ static bool take_reading(struct guard *guard)
 	uint64_t room = room_gauge_read(&guard->gauge,
 					orders->floor_bytes + REAL_TIME_LEASE_MS * orders->bytes_per_ms);
 	if (room < orders->floor_bytes)
-		kill_image(guard, room);
+		trip(guard, room);
 	else
 		deadline_watchdog(lease_ms(guard, room) * NS_PER_MS);
 	return !guard->tripped;
@@ -70,15 +75,12 @@ static void *keep_guard(void *context)
 	return NULL;
 }
 
-struct error *guard_start(struct guard *guard, const struct guard_orders *orders,
-			  const struct process *target)
+struct error *guard_start(struct guard *guard, const struct guard_orders *orders, const struct cgroup *cgroup)
 {
-	struct cgroup cgroup;
-	TRY(cgroup_locate(target, &cgroup));
 	*guard = (struct guard){ .orders = *orders, .image_fd = -1 };
 	guard->orders.bytes_per_ms = MAX(orders->bytes_per_ms, 1);
 	sem_init(&guard->begun, 0, 0);
-	struct error *error = room_gauge_open(&guard->gauge, &cgroup);
+	struct error *error = room_gauge_open(&guard->gauge, cgroup);
 
 	/* The deadline's signal must interrupt the thread that traces. */
 	sigset_t all, before;
@@ -97,14 +99,25 @@ struct error *guard_start(struct guard *guard, const struct guard_orders *orders
 	return NULL;
 }
 
+static struct error *begin(struct guard *guard)
+{
+	take_reading(guard);
+	sem_post(&guard->begun);
+	return guard_check(guard);
+}
+
+struct error *guard_watch_copy(struct guard *guard, struct copy *copy)
+{
+	guard->copy = copy;
+	return begin(guard);
+}
+
 struct error *guard_watch(struct guard *guard, pid_t image)
 {
 	guard->image_fd = (int)syscall(SYS_pidfd_open, image, 0);
 	if (guard->image_fd < 0)
 		return error_os(errno, "taking hold of the image");
-	take_reading(guard);
-	sem_post(&guard->begun);
-	return guard_check(guard);
+	return begin(guard);
 }
 
 struct error *guard_check(const struct guard *guard)
@@ -112,8 +125,8 @@ struct error *guard_check(const struct guard *guard)
 	if (!guard->tripped)
 		return NULL;
 	return error_new(ERROR_LIMIT,
-			 "its image was dropped, to keep it from running out of memory, with %s left",
-			 units_size(guard->room_bytes).text);
+			 "its %s was dropped, to keep it from running out of memory, with %s left",
+			 guard->copy ? "copy" : "image", units_size(guard->room_bytes).text);
 }
 
 void guard_stop(struct guard *guard)

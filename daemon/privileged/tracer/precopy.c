@@ -28,6 +28,8 @@ struct tract {
 	const struct mapping *first_mapping, *end_mapping; /* of the last round: those that reach into it */
 	uint8_t states[TRACT_PAGES];			   /* enum page_state */
 	uint32_t places[TRACT_PAGES];			   /* 1 + its page in the copy, or 0 */
+	bool were_files[TRACT_PAGES]; /* a private page that is dropped and read again becomes its file's,
+					 unwritten */
 };
 
 struct round {
@@ -148,16 +150,20 @@ static bool find_wanted_pages(const struct round *round, struct tract *tract, co
 	uint64_t seen = rest.start;
 	while (rest.start < rest.end) {
 		struct scan_run runs[SCAN_BATCH];
-		int count =
-			write_watch_scan(&round->precopy->watch, &rest, !round->is_last, runs, SCAN_BATCH);
+		int count = write_watch_scan(&round->precopy->watch, &rest, !round->is_last,
+					     !is_anonymous(mapping), runs, SCAN_BATCH);
 		if (count < 0)
 			return false;
 		for (const struct scan_run *run = runs; run < runs + count; seen = run++->end) {
-			uint8_t kept = is_unwritten(run, mapping) ? PAGE_HELD : PAGE_WANTED;
+			bool is_file = run->categories & SCAN_FILE, is_same = is_unwritten(run, mapping);
 			set_states(tract, seen, run->start, PAGE_ABSENT);
 			for (size_t page = page_in(tract, run->start), end = page_in(tract, run->end);
-			     page < end; page++)
-				tract->states[page] = tract->states[page] == PAGE_HELD ? kept : PAGE_WANTED;
+			     page < end; page++) {
+				bool is_held = is_same & (tract->states[page] == PAGE_HELD) &
+					       (tract->were_files[page] == is_file);
+				tract->states[page] = is_held ? PAGE_HELD : PAGE_WANTED;
+				tract->were_files[page] = is_file;
+			}
 		}
 	}
 	set_states(tract, seen, rest.end, PAGE_ABSENT);
@@ -243,7 +249,9 @@ static void copy_tract(void *context, size_t index)
 	}
 	for (size_t first = 0; first < TRACT_PAGES && !round->failure && !deadline_has_passed();
 	     first += BLOCK_PAGES) {
-		if (!copy_block(round, tract, first))
+		if (round->precopy->copy->is_dropped)
+			round->failure = "its copy was dropped";
+		else if (!copy_block(round, tract, first))
 			round->failure = "it outgrew the room made for its copy";
 	}
 }
@@ -332,4 +340,5 @@ void precopy_deinit(struct precopy *precopy)
 	map_deinit(&precopy->tracts_by_address);
 	vector_deinit(&precopy->tracts);
 	arena_deinit(&precopy->arena);
+	*precopy = PRECOPY_INIT;
 }

@@ -25,6 +25,7 @@ static const struct field orders_fields[] = {
 	FIELD(struct tracer_orders, copy_capacity),
 	FIELD(struct tracer_orders, copy_expected),
 	FIELD_RECORD(struct tracer_orders, guard, &guard_record),
+	FIELD_ENUM(struct tracer_orders, shared_path_length, sizeof(((struct cgroup *)0)->path)),
 	FIELD(struct tracer_orders, dies_as_group),
 };
 const struct record_type tracer_orders_record = RECORD_TYPE(struct tracer_orders, orders_fields);

@@ -21,7 +21,7 @@ enum tracer_message {
 	TRACER_LAST_ROUND, /* gives tracer_pause */
 	TRACER_CONTENTS,   /* of the copy, after that; gives tracer_contents */
 	TRACER_RELEASE,	   /* takes tracer_ranges; no answer */
-	TRACER_CONFIRM,	   /* answered only if the image is still whole */
+	TRACER_CONFIRM,	   /* answered only if the image or the copy is still whole */
 };
 
 #define TRACER_MESSAGE_LIMIT (64 * MIB)

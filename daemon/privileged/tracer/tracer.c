@@ -21,11 +21,11 @@
 /* Freeing an image takes about as long as making it, and holds nothing but the image. */
 #define IMAGE_GRACE_NS (3 * NS_PER_SECOND)
 #define MIN_SLEEPER_BUDGET_NS (500 * NS_PER_MS)
-#define IMAGE_CHECK_MS 20
+#define GUARD_CHECK_MS 10
 #define MAX_STOPS 200
 #define PAUSE_NICENESS (-20)
 
-enum tracer_state { UNPREPARED, RUNNING, STOPPED, IMAGED, COPIED, FINISHED };
+enum tracer_state { UNPREPARED, RUNNING, STOPPED, IMAGED, COPIED, GUARDING };
 
 struct tracer {
 	int supervisor, walker;
@@ -67,6 +67,20 @@ static struct error *prepare_injection(struct tracer *tracer)
 	return NULL;
 }
 
+static struct error *start_guard(struct tracer *tracer)
+{
+	const struct tracer_orders *orders = &tracer->orders;
+	struct cgroup cgroup = { 0 };
+	if (orders->method == CAPTURE_FORK || orders->shared_path_length)
+		TRY(cgroup_locate(&tracer->process, &cgroup));
+	if (orders->method == CAPTURE_FORK)
+		return guard_start(&tracer->guard, &orders->guard, &cgroup);
+	cgroup.path[orders->shared_path_length] = '\0';
+	helper_offer_to_oom_killer();
+	return guard_start(&tracer->guard, &orders->guard, &cgroup)
+		       ?: guard_watch_copy(&tracer->guard, &tracer->copy);
+}
+
 static struct error *prepare(struct tracer *tracer)
 {
 	const struct tracer_orders *orders = &tracer->orders;
@@ -77,9 +91,9 @@ static struct error *prepare(struct tracer *tracer)
 	if (orders->method == CAPTURE_PRECOPY)
 		TRY(precopy_begin(&tracer->precopy, &terms, &tracer->copy));
 	if (orders->copy_capacity)
-		TRY(copy_init(&tracer->copy, orders->copy_capacity, orders->copy_expected));
-	if (orders->method == CAPTURE_FORK)
-		TRY(guard_start(&tracer->guard, &orders->guard, &tracer->process));
+		TRY(copy_init(&tracer->copy, orders->copy_capacity));
+	TRY(start_guard(tracer));
+	copy_populate(&tracer->copy, orders->copy_expected);
 	TRY(freeze_survey(&tracer->freeze));
 	tracer->state = RUNNING;
 	return message_send_fds(tracer->walker, TRACER_PREPARE, NULL, NULL, &tracer->copy.fd,
@@ -163,8 +177,10 @@ static struct error *copy_ranges(struct tracer *tracer, const struct message *re
 	struct tracer_ranges ranges;
 	TRY(message_decode(request, &tracer_ranges_record, &arena, &ranges));
 	TRY(copy_fill(&tracer->copy, held_thread(tracer), ranges.items, ranges.count));
-	struct tracer_pause pause = end_pause(tracer, FINISHED);
-	return message_send(tracer->walker, TRACER_COPY, &tracer_pause_record, &pause);
+	struct tracer_pause pause = end_pause(tracer, GUARDING);
+	TRY(message_send(tracer->walker, TRACER_COPY, &tracer_pause_record, &pause));
+	copy_unmap(&tracer->copy);
+	return NULL;
 }
 
 static struct error *copy_round(struct tracer *tracer)
@@ -190,9 +206,12 @@ static struct error *send_contents(struct tracer *tracer)
 	for (const struct mapping *mapping = maps->items; mapping < maps->items + maps->count; mapping++)
 		TRY_ALLOC(!mapping->readable ||
 			  vector_push(&readable, (struct heap_range){ mapping->start, mapping->end }));
-	tracer->state = FINISHED;
+	tracer->state = GUARDING;
 	struct tracer_contents contents = { extents.items, extents.count, readable.items, readable.count };
-	return message_send(tracer->walker, TRACER_CONTENTS, &tracer_contents_record, &contents);
+	TRY(message_send(tracer->walker, TRACER_CONTENTS, &tracer_contents_record, &contents));
+	precopy_deinit(&tracer->precopy);
+	copy_unmap(&tracer->copy);
+	return NULL;
 }
 
 static struct error *confirm_image(struct tracer *tracer)
@@ -240,7 +259,7 @@ static struct error *obey_walker(struct tracer *tracer, const struct message *re
 		return send_contents(tracer);
 	if (request->kind == TRACER_RELEASE && state == IMAGED)
 		return release_ranges(tracer, request);
-	if (request->kind == TRACER_CONFIRM && state == IMAGED)
+	if (request->kind == TRACER_CONFIRM && (state == IMAGED || state == GUARDING))
 		return confirm_image(tracer);
 	return error_new(ERROR_INVALID, "the tracer was asked for step %u out of turn", request->kind);
 }
@@ -249,10 +268,11 @@ static struct error *obey_walker(struct tracer *tracer, const struct message *re
 static struct error *serve(struct tracer *tracer)
 {
 	_cleanup_message_ struct message message = { 0 };
-	while (tracer->state != FINISHED) {
+	for (;;) {
 		struct pollfd sockets[] = { { tracer->supervisor, POLLIN, 0 },
 					    { tracer->walker, POLLIN, 0 } };
-		poll(sockets, ARRAY_SIZE(sockets), tracer->state == IMAGED ? IMAGE_CHECK_MS : -1);
+		poll(sockets, ARRAY_SIZE(sockets), tracer->guard.started ? GUARD_CHECK_MS : -1);
+		TRY(guard_check(&tracer->guard));
 		if (deadline_has_passed())
 			return tracer->state == STOPPED
 				       ? error_new(ERROR_TIMEOUT, "its layout was still being read")
@@ -269,7 +289,6 @@ static struct error *serve(struct tracer *tracer)
 			TRY(obey_walker(tracer, &message));
 		}
 	}
-	return NULL;
 }
 
 static void drop_image(struct tracer *tracer)
@@ -325,8 +344,8 @@ int tracer_serve(int supervisor, int walker)
 	freeze_deinit(&tracer.freeze);
 	vector_deinit(&tracer.loader_heaps.ranges);
 	process_close(&tracer.process);
-	/* Unmapping a copy takes a while, and nothing is held once there is one. */
-	if (!error)
+	/* Freeing a copy takes a while, and nothing is held once there is one. */
+	if (tracer.state == GUARDING)
 		deadline_disarm();
 	precopy_deinit(&tracer.precopy);
 	copy_deinit(&tracer.copy);

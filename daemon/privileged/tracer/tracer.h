@@ -25,7 +25,8 @@ struct tracer_orders {
 	 */
 	uint64_t copy_capacity, copy_expected;
 	struct guard_orders guard;
-	bool dies_as_group; /* an OOM kill in its cgroup takes every process there */
+	uint32_t shared_path_length; /* how much of its cgroup's path is also ours; 0 if none is */
+	bool dies_as_group;	     /* an OOM kill in its cgroup takes every process there */
 };
 
 /* Its descriptors are the supervisor's socket and the walker's. */

@@ -79,7 +79,7 @@ bool write_watch_covers(const struct write_watch *watch, uint64_t page)
 	return ioctl(watch->pagemap, SCAN_IOCTL, &request) >= 0;
 }
 
-int write_watch_scan(const struct write_watch *watch, struct heap_range *range, bool protect,
+int write_watch_scan(const struct write_watch *watch, struct heap_range *range, bool protect, bool of_file,
 		     struct scan_run *runs, size_t capacity)
 {
 	/* To protect a page that was never touched would give the target page tables that it has no use for.
@@ -92,7 +92,7 @@ int write_watch_scan(const struct write_watch *watch, struct heap_range *range, 
 		.runs = (uintptr_t)runs,
 		.run_capacity = capacity,
 		.any_of = SCAN_PRESENT | SCAN_SWAPPED,
-		.returned = SCAN_WATCHED | SCAN_WRITTEN | SCAN_PRESENT,
+		.returned = SCAN_WATCHED | SCAN_WRITTEN | SCAN_PRESENT | (of_file ? SCAN_FILE : 0),
 	};
 	int count = ioctl(watch->pagemap, SCAN_IOCTL, &request);
 	if (count < 0 || request.walk_end <= range->start)

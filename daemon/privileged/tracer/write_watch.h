@@ -30,7 +30,8 @@ bool write_watch_covers(const struct write_watch *watch, uint64_t page);
 /*
  * Lists the pages that are in memory or in swap, from `range->start` on, which it advances. One that is
  * SCAN_WATCHED and not SCAN_WRITTEN is as it was when it was last protected. With `protect`, it lists watched
- * pages only, and protects each as it does so. Gives the number of runs, or -1.
+ * pages only, and protects each as it does so. Only with `of_file`, which is slower, does it tell SCAN_FILE.
+ * Gives the number of runs, or -1.
  */
-int write_watch_scan(const struct write_watch *watch, struct heap_range *range, bool protect,
+int write_watch_scan(const struct write_watch *watch, struct heap_range *range, bool protect, bool of_file,
 		     struct scan_run *runs, size_t capacity);

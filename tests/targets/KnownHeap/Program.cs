@@ -15,6 +15,7 @@
 //   status    stall_us (the heartbeat's longest since the last status), stall_beyond_gcs_us, work, sigchld, gcs, gen2_gcs,
 //             and as of the last GC: loh_free_bytes, committed_bytes, limit_bytes
 //   add N     keeps N more Known.Added; "drop" lets them all go; both answer "ok"
+//   fill N    keeps N more MiB of native memory, as fast as it can; answers "ok"
 //   gc        a full blocking GC; answers gc_us=DURATION
 //   exit      also at the end of input
 using System;
@@ -74,6 +75,13 @@ static class Program
     {
         switch (words[0])
         {
+            case "fill":
+                int size = int.Parse(words[1]) << 20;
+                unsafe
+                {
+                    new Span<byte>((void*)Marshal.AllocHGlobal(size), size).Fill(1);
+                }
+                return "ok";
             case "counts":
                 return string.Join(' ', Contents.Expected().Select(type => $"{type.Name}={type.Count}"));
             case "status":

@@ -158,7 +158,7 @@ static void change_pages(char *at, size_t size, char *elsewhere, int file, uint6
 {
 	const int access = PROT_READ | PROT_WRITE, fresh = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
 	bool failed = false;
-	switch (random() % 10) {
+	switch (random() % 11) {
 	case 0:
 		failed = madvise(at, size, MADV_DONTNEED);
 		break;
@@ -180,6 +180,11 @@ static void change_pages(char *at, size_t size, char *elsewhere, int file, uint6
 		break;
 	case 6:
 		failed = mprotect(at, size, PROT_READ) || mprotect(at, size, access);
+		break;
+	case 7: /* in a file's mapping, this reads the file's bytes back */
+		failed = madvise(at, size, MADV_DONTNEED);
+		for (size_t offset = 0; offset < size; offset += PAGE)
+			(void)*(volatile char *)(at + offset);
 		break;
 	default:
 		for (size_t offset = 0; offset < size; offset += PAGE)

@@ -13,7 +13,7 @@ static struct error *walk_copy(struct heap_pass *pass, int copy_fd)
 	TRY(tracer_copy(&pass->tracer, ranges, count));
 	TRY(layered_memory_push_packed(&pass->memory.memory, copy_fd, ranges, count));
 	layered_memory_map_top(&pass->memory.memory);
-	return heap_reader_walk(pass->reader, pass->plan.walker_bytes);
+	return frozen_confirm_copy(pass, heap_reader_walk(pass->reader, pass->plan.walker_bytes));
 }
 
 static struct attempt read_heap(struct heap_pass *pass)

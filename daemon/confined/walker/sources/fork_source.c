@@ -18,7 +18,7 @@ static struct error *walk_image(struct heap_pass *pass, int copy_fd)
 	pass->memory.young_copy_bytes = pass->plan.young_copy_bytes;
 	error = error ?: frozen_read_layout(pass, maps) ?: heap_reader_walk(pass->reader, pass->plan.walker_bytes);
 	if (pass->tracer.outcome == ATTEMPT_DONE)
-		TRY(tracer_confirm_image(&pass->tracer));
+		TRY(tracer_confirm(&pass->tracer));
 
 	/* The kernel empties a killed image before the tracer hears of its end. */
 	struct memory_file image = memory_file(memory);

@@ -89,6 +89,13 @@ struct error *frozen_read_described_layout(struct heap_pass *pass)
 	return error;
 }
 
+struct error *frozen_confirm_copy(struct heap_pass *pass, struct error *error)
+{
+	_cleanup_error_ struct error *own = error;
+	TRY(pass->tracer.outcome == ATTEMPT_DONE ? tracer_confirm(&pass->tracer) : NULL);
+	return TAKE_PTR(own);
+}
+
 struct attempt frozen_walk(struct heap_pass *pass, struct frozen_steps *steps)
 {
 	_cleanup_close_ int copy_fd = -1;

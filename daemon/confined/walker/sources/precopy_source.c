@@ -62,18 +62,21 @@ static struct error *read_layout(struct heap_pass *pass, int copy_fd)
 	source->types_may_change = false;
 	TRY(layered_memory_push(&source->memory, copy_fd, contents.extents, contents.extent_count));
 	layered_memory_map_top(&source->memory);
-	TRY(heap_reader_attach(pass->reader, source));
+	TRY(heap_reader_share_layers(pass->reader));
 	return frozen_read_described_layout(pass);
 }
 
 static struct error *walk_copy(struct heap_pass *pass, int copy_fd)
 {
+	_cleanup_error_ struct error *error = heap_reader_keep_names(pass->reader);
+	if (error)
+		return tracer_check_holding(&pass->tracer) ?: TAKE_PTR(error);
 	TRY(tracer_last_round(&pass->tracer));
 	heap_pass_report(pass, PHASE_WALKING, 0);
-	_cleanup_error_ struct error *error =
-		read_layout(pass, copy_fd) ?: heap_reader_walk(pass->reader, pass->plan.walker_bytes);
-	/* Names come from the process itself, and one that has ended reads as nothing. */
-	if (!memory_word(&pass->memory.memory.reader, pass->orders->runtime_base))
+	error = frozen_confirm_copy(pass, read_layout(pass, copy_fd) ?: heap_reader_walk(pass->reader, pass->plan.walker_bytes)
+		?: heap_reader_check_kept_names(pass->reader));
+	/* Other names come from the process itself, and one that has ended reads as nothing. */
+	if (!error && !memory_word(&pass->memory.memory.reader, pass->orders->runtime_base))
 		return error_new(ERROR_GONE, "the target's memory can no longer be read");
 	return TAKE_PTR(error);
 }
@@ -81,7 +84,12 @@ static struct error *walk_copy(struct heap_pass *pass, int copy_fd)
 static struct attempt read_heap(struct heap_pass *pass)
 {
 	struct rounds rounds = { .steps = { copy_round, walk_copy, &pass->needs.precopy_refusal } };
-	return frozen_walk(pass, &rounds.steps);
+	struct attempt attempt = frozen_walk(pass, &rounds.steps);
+	/* Its copy was dropped, or its tracer killed. Another method may need less memory. */
+	if (attempt.outcome == ATTEMPT_REFUSED && pass->tracer.outcome == ATTEMPT_REFUSED &&
+	    (attempt.error->code == ERROR_LIMIT || attempt.error->code == ERROR_GONE))
+		return heap_pass_rule_out(pass, &pass->needs.precopy_refusal, attempt.error);
+	return attempt;
 }
 
 const struct walker_source precopy_source = { false, read_heap, frozen_describe_gaps, frozen_write };

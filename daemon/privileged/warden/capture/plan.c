@@ -39,6 +39,7 @@
 struct candidate {
 	struct capture_plan plan;
 	uint64_t target_bytes, own_bytes, commit_bytes; /* the room that it needs */
+	uint64_t shared_bytes;				/* beside those, under a limit above both */
 	const char *refusal;
 };
 
@@ -88,6 +89,13 @@ static struct guard_orders guard_for(const struct plan_facts *facts)
 	return (struct guard_orders){ rate * reaction_ms, rate, facts->private_bytes };
 }
 
+/* While a copy is freed, both the target and our own threads may still be taking memory. */
+static struct guard_orders copy_guard_for(const struct plan_facts *facts)
+{
+	struct guard_orders guard = guard_for(facts);
+	return (struct guard_orders){ 2 * guard.floor_bytes, guard.bytes_per_ms, 0 };
+}
+
 /*
  * Readying a large buffer takes seconds, in which a busy heap outgrows any fixed slack. Room that goes unused
  * costs nothing, so the buffer gets up to as much again, out of half of what is to spare.
@@ -105,7 +113,10 @@ static struct candidate precopy_candidate(const struct plan_facts *facts, bool f
 	uint64_t fixed_ns = stop_ns(facts) + copied_bytes / MIB * SCAN_NS_PER_MIB;
 	uint64_t longest_ns =
 		fork_would_do ? stop_ns(facts) + copied_bytes / MIB * FORK_NS_PER_MIB : facts->budget_ns / 2;
-	/* With another way to hand, it takes no more than half of what others may come to need. */
+	struct guard_orders guard = copy_guard_for(facts);
+	/* The copy of the heap is freed as it is walked, unless values are still to be taken from it. */
+	uint64_t held_bytes = bytes - (facts->keeps_values ? 0 : MIN(facts->needs.heap_bytes, bytes) / 2);
+	/* With another way to hand, it leaves as much again for others. */
 	uint64_t own_bytes = (bytes + least_walker_bytes(facts)) * (fork_would_do ? 2 : 1);
 	return (struct candidate){
 		.plan = {
@@ -113,12 +124,13 @@ static struct candidate precopy_candidate(const struct plan_facts *facts, bool f
 			.estimated_pause_ns = throttled_ns(fixed_ns + USUAL_LAST_ROUND_MIB * COPY_NS_PER_MIB, facts->own_quota),
 			.buffer_bytes = buffer_for(facts, bytes),
 			.copied_bytes = copied_bytes,
-			/* The copy of the heap is freed as it is walked. */
-			.walker_bytes = subtract_or_zero(own_spare(&facts->room, 0), bytes - MIN(facts->needs.heap_bytes, bytes) / 2 + WALKER_FIXED_BYTES),
+			.walker_bytes = subtract_or_zero(own_spare(&facts->room, guard.floor_bytes), held_bytes + WALKER_FIXED_BYTES),
 			.last_round_bytes = (2 * USUAL_LAST_ROUND_MIB + subtract_or_zero(longest_ns, fixed_ns) / COPY_NS_PER_MIB) * MIB,
 			.may_give_way = fork_would_do,
 			.needs_tracer = true,
+			.guard = guard,
 		},
+		.shared_bytes = guard.floor_bytes,
 		.own_bytes = own_bytes,
 		.commit_bytes = own_bytes,
 		.refusal = facts->needs.stop_refusal ?: facts->needs.precopy_refusal,
@@ -148,12 +160,12 @@ static struct candidate fork_candidate(const struct plan_facts *facts)
 			.estimated_pause_ns = throttled_ns(facts->private_bytes / MIB * FORK_NS_PER_MIB, facts->target_quota) +
 				throttled_ns(stop_ns(facts) + facts->loader_bytes / MIB * COPY_NS_PER_MIB, facts->own_quota),
 			.buffer_bytes = buffer_bytes,
-.copied_bytes = facts->loader_bytes,
+			.copied_bytes = facts->loader_bytes,
 			/* The young copy is freed as it is walked, and the walk takes most at its end. */
 			.walker_bytes = subtract_or_zero(spare, WALKER_FIXED_BYTES + young_bytes / 4),
 			.young_copy_bytes = young_bytes,
 			.needs_tracer = true,
-.guard = guard,
+			.guard = guard,
 		},
 		.target_bytes = target_bytes,
 		.own_bytes = MAX(buffer_bytes, least_walker_bytes(facts)),
@@ -166,15 +178,20 @@ static struct candidate copy_candidate(const struct plan_facts *facts)
 {
 	const struct heap_needs *needs = &facts->needs;
 	uint64_t bytes = with_slack(MAX(needs->heap_bytes, needs->committed_bytes));
-	uint64_t spare = own_spare(&facts->room, 0), own_bytes = bytes + least_walker_bytes(facts);
+	uint64_t own_bytes = bytes + least_walker_bytes(facts);
+	/* It is the last resort of a small container, and makes do with a lower floor. */
+	struct guard_orders guard = copy_guard_for(facts);
+	guard.floor_bytes = MIN(guard.floor_bytes, subtract_or_zero(facts->room.shared, own_bytes) / 2);
+	uint64_t spare = own_spare(&facts->room, guard.floor_bytes);
 	return (struct candidate){
 		.plan = {
 			.method = CAPTURE_COPY,
 			.estimated_pause_ns = throttled_ns(stop_ns(facts) + needs->layout_ns + needs->heap_bytes / MIB * COPY_NS_PER_MIB, facts->own_quota),
 			.buffer_bytes = buffer_for(facts, bytes),
-.copied_bytes = needs->heap_bytes,
+			.copied_bytes = needs->heap_bytes,
 			.walker_bytes = subtract_or_zero(spare, bytes + WALKER_FIXED_BYTES),
-.needs_tracer = true,
+			.needs_tracer = true,
+			.guard = guard,
 		},
 		.own_bytes = own_bytes,
 		.commit_bytes = own_bytes,
@@ -222,7 +239,7 @@ static bool fits_in_memory(const struct candidate *candidate, const struct room 
 	} checks[] = {
 		{ candidate->target_bytes, room->target, "the process's cgroup" },
 		{ candidate->own_bytes, room->own, "heapwatch's own cgroup" },
-		{ candidate->target_bytes + candidate->own_bytes, room->shared,
+		{ candidate->target_bytes + candidate->own_bytes + candidate->shared_bytes, room->shared,
 		  "the host, or a cgroup above both," },
 		{ candidate->commit_bytes, room->commit, "the host's commit limit" },
 	};

@@ -25,7 +25,7 @@ struct plan_facts {
 	uint64_t budget_ns;
 	struct heap_needs needs;
 	struct room room;
-	bool may_force_gc;
+	bool may_force_gc, keeps_values;
 	const char *refusals[CAPTURE_METHOD_COUNT]; /* the probe's */
 	struct cpu_quota target_quota, own_quota;
 	uint64_t threads, processors; /* the target's */

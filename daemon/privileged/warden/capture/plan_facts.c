@@ -51,6 +51,7 @@ struct error *supervisor_plan(struct supervisor *supervisor, const struct heap_n
 	struct plan_facts facts = {
 		.wanted = argument->method,
 		.may_force_gc = argument->may_force_gc,
+		.keeps_values = argument->values_bytes,
 		.budget_ns = argument->max_pause_ms * NS_PER_MS,
 		.needs = *needs,
 		.private_bytes = private_bytes,

@@ -55,6 +55,7 @@ static struct error *start_tracer(struct supervisor *supervisor, const struct ca
 		.copy_capacity = plan->buffer_bytes,
 		.copy_expected = plan->copied_bytes + plan->copied_bytes / 32,
 		.guard = plan->guard,
+		.shared_path_length = (uint32_t)strlen(supervisor->room.shared.path),
 		.dies_as_group = cgroup_kills_as_group(&supervisor->room.target),
 	};
 	int control[2], requests[2];
