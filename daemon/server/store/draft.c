@@ -4,6 +4,7 @@
 #include "model/heap.h"
 #include "model/memory.h"
 #include "store/handle.h"
+#include "store/import_target.h"
 
 struct error *snapshot_draft(struct store *store, struct snapshot **ret)
 {
@@ -71,21 +72,35 @@ struct error *snapshot_add_section(struct snapshot *draft, const struct section_
 	return NULL;
 }
 
+/* A target that a dump began learns what a later file knows better: a snapshot all of it, a core the runtime.
+ */
+static struct error *describe_better(struct store *store, struct target_entry *target,
+				     const struct process_description *process)
+{
+	bool knows_more = (process->boot_id && process->boot_id[0]) ||
+			  (process->runtime_version && !target->runtime[0]);
+	if (target->boot_id[0] || !knows_more)
+		return NULL;
+	target_entry_describe(target, process);
+	return store_target_put(store, target);
+}
+
 struct error *handle_provide_target(struct snapshot *snapshot)
 {
 	struct snapshot_entry *entry = &snapshot->entry;
 	const struct capture *capture;
-	_cleanup_free_ struct target_entry *targets = NULL;
-	size_t count;
+	struct target_entry known;
 	TRY(snapshot_section(snapshot, &capture_section, &capture));
-	TRY(store_targets(snapshot->store, &targets, &count));
-	for (size_t i = 0; i < count; i++) {
-		bool same_import =
-			targets[i].imported && target_entry_is_process(&targets[i], &capture->process);
-		if (entry->target[0] ? strcmp(targets[i].id, entry->target) == 0 : same_import) {
-			TEXT_SET(entry->target, targets[i].id);
-			return NULL;
-		}
+	if (entry->target[0]) {
+		_cleanup_error_ struct error *error =
+			store_target_get(snapshot->store, entry->target, &known);
+		if (!error || error->code != ERROR_NOT_FOUND)
+			return TAKE_PTR(error);
+	} else {
+		TRY(import_target_find(snapshot->store, snapshot, &known));
+		TEXT_SET(entry->target, known.id);
+		if (known.id[0])
+			return describe_better(snapshot->store, &known, &capture->process);
 	}
 	if (!entry->target[0])
 		store_new_id('t', entry->target);

@@ -1,6 +1,7 @@
 import { button, option, select } from '../../components/controls.js';
 import { badge, swatch, term } from '../../components/figures.js';
 import { html, nothing, repeat } from '../../components/lit.js';
+import { dumpOf } from '../../lib/dumps.js';
 import * as format from '../../lib/format.js';
 import {
   containerName,
@@ -22,9 +23,23 @@ import { exportMenu } from '../transfer.js';
 const LATEST = '';
 const LISTED_RUNS = 4;
 
+/** What tells a target from another of its name, pid and state, if there is one. @param {Api.Target} target */
+function distinction(target) {
+  const { id, name, pid, state } = target;
+  const twin = loadTargets().data?.items.some(
+    (other) => other.id !== id && other.name === name && other.pid === pid && other.state === state,
+  );
+  if (!twin) return '';
+  if (state !== 'imported') return `started ${format.time(target.started_at)}`;
+  const latest = loadSnapshots(target).data?.items[0];
+  return latest && `${dumpOf(latest)?.name ?? 'snapshot'} of ${format.time(latest.taken_at)}`;
+}
+
 /** @param {Api.Target} target @param {string} [mark] */
-const targetLabel = (target, mark = target.state === 'running' ? '' : target.state) =>
-  [target.name, target.pid && `pid ${target.pid}`, mark, containerName(target)].filter(Boolean).join(' · ');
+export const targetLabel = (target, mark = target.state === 'running' ? '' : target.state) =>
+  [target.name, target.pid && `pid ${target.pid}`, mark, distinction(target), containerName(target)]
+    .filter(Boolean)
+    .join(' · ');
 
 /** Switching process keeps the view and the moment. @param {TargetScope} scope */
 export function processPicker({ target, snapshots, params }) {
