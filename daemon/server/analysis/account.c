@@ -17,9 +17,10 @@ const struct account_term account_terms[PART_COUNT] = {
 				   "The anonymous memory of the other processes in the same cgroup." },
 	[PART_SWAP] = { "swap", "Swap", "container", "Memory that has been moved out to swap." },
 	[PART_LIVE_OBJECTS] = { "live_objects", "Live objects", "managed",
-				"Managed objects that a root reaches." },
-	[PART_GARBAGE] = { "garbage", "Garbage", "managed",
-			   "Dead objects that no collection has removed yet." },
+				"Managed objects that a root reaches, as far as their pages are resident." },
+	[PART_GARBAGE] = { "garbage", "Resident garbage", "managed",
+			   "Dead objects that no collection has removed yet, as far as their pages are "
+			   "resident. The heap's own figure for garbage counts them all." },
 	[PART_GC_FREE] = { "gc_free", "Free inside the GC heap", "managed",
 			   "Holes between objects, and the resident space after the last object of a "
 			   "region." },
@@ -142,7 +143,8 @@ static void account_for_objects(struct account *account, const struct memory *me
 		note(account,
 		     "The heap holds more objects than this shows as resident: they are in swap, are arrays "
 		     "that were never written, or were allocated just after the pages were read. Which ones "
-		     "is unknown, so the GC's resident memory is counted as live objects first.");
+		     "is unknown, so the GC's resident memory is counted as live objects first, and resident "
+		     "garbage can be far less than all garbage.");
 }
 
 static void account_for_malloc(struct account *account, const struct memory *memory)
@@ -237,4 +239,12 @@ void account_compute(const struct memory *memory, const struct heap *heap, bool 
 	ret->total_bytes = sum_of_parts(ret);
 	if (!process_only)
 		note(ret, "No memory cgroup's figures could be read, so this covers the process alone.");
+}
+
+bool account_has_note(const struct account *account, const char *text)
+{
+	for (size_t i = 0; i < account->note_count; i++)
+		if (strcmp(account->notes[i], text) == 0)
+			return true;
+	return false;
 }

@@ -61,6 +61,10 @@ struct account {
 void account_compute(const struct memory *memory, const struct heap *heap, bool process_only,
 		     struct account *ret);
 
+/* A comparison adds the baseline's notes that the current account lacks, each after these words. */
+#define ACCOUNT_BASELINE_NOTE "About the baseline: "
+bool account_has_note(const struct account *account, const char *text);
+
 struct account_term {
 	const char *name, *label, *group, *description;
 };

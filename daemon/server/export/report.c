@@ -169,6 +169,9 @@ static void write_account(struct document *out, const struct report_subject *cur
 			units_size(resident).text, units_size(live).text);
 	for (size_t i = 0; i < now.note_count; i++)
 		document_paragraph(out, "  ", "%s", now.notes[i]);
+	for (size_t i = 0; compared && i < then.note_count; i++)
+		if (then.notes[i][0] && !account_has_note(&now, then.notes[i]))
+			document_paragraph(out, "  ", ACCOUNT_BASELINE_NOTE "%s", then.notes[i]);
 }
 
 static const char *const slice_labels[SLICE_COUNT] = {

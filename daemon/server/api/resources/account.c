@@ -4,6 +4,7 @@
 #include "analysis/account.h"
 #include "api/route.h"
 #include "api/table.h"
+#include "base/buffer.h"
 
 static struct error *load_account(struct snapshot *snapshot, bool process_only,
 				  const struct memory **ret_memory, struct account *ret)
@@ -100,6 +101,14 @@ static json_t *account_json(const struct statement *statement, json_t *parts)
 	for (size_t i = 0; i < now->note_count; i++)
 		if (now->notes[i][0] && json_array_append_new(notes, value_text(now->notes[i])))
 			return NULL;
+	for (size_t i = 0; then && i < then->note_count; i++) {
+		_cleanup_buffer_ struct buffer text = { 0 };
+		if (!then->notes[i][0] || account_has_note(now, then->notes[i]))
+			continue;
+		buffer_printf(&text, ACCOUNT_BASELINE_NOTE "%s", then->notes[i]);
+		if (json_array_append_new(notes, value_text(buffer_text(&text))))
+			return NULL;
+	}
 
 	const struct malloc_figures *heap = &memory->malloc;
 	return json_pack(
