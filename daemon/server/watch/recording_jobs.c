@@ -75,9 +75,13 @@ static struct error *run_start(struct job *job, void *context)
 	const struct task *task = context;
 	job_set_result(job, recorders[task->kind]->name);
 	job_set_progress(job, "starting", NAN);
-	struct error *error =
-		recordings_start(target_recordings(task->target), task->kind, task->duration_ms);
-	if (error)
+	struct recordings *recordings = target_recordings(task->target);
+	struct recording_status before, after;
+	recordings_describe(recordings, task->kind, &before);
+	struct error *error = recordings_start(recordings, task->kind, task->duration_ms);
+	recordings_describe(recordings, task->kind, &after);
+	/* --record tries again and again, and one line for each reason is enough. */
+	if (error && strcmp(before.reason, after.reason) != 0)
 		log_warning("%s: %s", target_title(task->target).text, error->message);
 	return error;
 }

@@ -119,6 +119,24 @@ static void end(struct recordings *recordings, struct recording *recording, enum
 	set_state(recordings, recording, state, reason);
 }
 
+static struct error *find_obstacle(const struct recorder *recorder, const struct process_description *process)
+{
+	if (recorder->unavailable) {
+		const char *remedy = NULL;
+		_cleanup_error_ struct error *reason = recorder->unavailable(process, &remedy);
+		return reason ? target_refusal(reason->message, remedy) : NULL;
+	}
+	if (process->kind == PROCESS_NATIVE)
+		return target_refusal("it is not a .NET process, or has not loaded its runtime yet", NULL);
+	for (size_t i = 0; i < process->capability_count; i++) {
+		const struct capability *capability = &process->capabilities[i];
+		if (!capability->available && strcmp(capability->name, "recordings") == 0)
+			return target_refusal(capability->reason ?: "it cannot be reached",
+					      capability->remedy);
+	}
+	return NULL;
+}
+
 static struct error *begin(struct recordings *recordings, struct recording *recording)
 {
 	struct target *target = recordings->target;
@@ -126,21 +144,21 @@ static struct error *begin(struct recordings *recordings, struct recording *reco
 	if (!target_is_running(target))
 		return error_new(ERROR_GONE, "%s is no longer watched", target_title(target).text);
 	TRY(warden_describe(options->warden, target_process(target), &recording->arena, &recording->process));
-	if (recording->recorder->unavailable) {
-		const char *remedy = NULL;
-		_cleanup_error_ struct error *reason =
-			recording->recorder->unavailable(&recording->process, &remedy);
-		if (reason)
-			return error_new(ERROR_UNSUPPORTED, "%s%s%s", reason->message, remedy ? "; " : "",
-					 remedy ?: "");
-	}
+	_cleanup_error_ struct error *obstacle = find_obstacle(recording->recorder, &recording->process);
+	/* The runtime of a program that heapwatch has just started may come up while the recorder connects.
+	 */
+	if (obstacle && (recording->recorder->unavailable || !recording->process.from_run))
+		return TAKE_PTR(obstacle);
 	recording->view = (struct recording_target){
 		.warden = options->warden,
 		.process = &recording->process,
 		.id = target_id(target),
 		.exact_allocations = options->exact_allocations,
 	};
-	TRY(recording->recorder->start(&recording->view, &recording->handle));
+	_cleanup_error_ struct error *error =
+		recording->recorder->start(&recording->view, &recording->handle);
+	if (error)
+		return obstacle ? TAKE_PTR(obstacle) : TAKE_PTR(error);
 	recording->started = true;
 	log_info("recording %s in %s", recording->recorder->name, target_title(target).text);
 	return NULL;

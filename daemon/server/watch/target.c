@@ -144,14 +144,22 @@ bool target_is_suspended(struct target *target)
 	return suspensions_find(watch_suspensions(target->watch), &entry, NULL);
 }
 
+struct error *target_refusal(const char *reason, const char *remedy)
+{
+	if (!remedy || !remedy[0])
+		return error_new(ERROR_UNSUPPORTED, "%s", reason);
+	bool is_sentence = remedy[0] >= 'A' && remedy[0] <= 'Z';
+	const char *joint = text_ends_with(reason, ".") ? " " : is_sentence ? ". " : "; ";
+	return error_new(ERROR_UNSUPPORTED, "%s%s%s", reason, joint, remedy);
+}
+
 struct error *target_require(struct target *target, const char *name)
 {
 	LOCK_SCOPE(&target->mutex);
 	for (size_t i = 0; i < target->capability_count; i++) {
 		const struct target_capability *capability = &target->capabilities[i];
 		if (!capability->available && strcmp(capability->name, name) == 0)
-			return error_new(ERROR_UNSUPPORTED, "%s%s%s", capability->reason,
-					 capability->remedy[0] ? "; " : "", capability->remedy);
+			return target_refusal(capability->reason, capability->remedy);
 	}
 	return NULL;
 }

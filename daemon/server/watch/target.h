@@ -36,6 +36,8 @@ uint32_t target_replica(struct target *target);
 /* False once it has ended or was deleted. */
 bool target_is_running(struct target *target);
 bool target_is_suspended(struct target *target);
+/* Joins a reason and its remedy, which is a clause, a sentence or NULL. */
+struct error *target_refusal(const char *reason, const char *remedy);
 /* NULL if the capability is available or not listed; else its reason and remedy. */
 struct error *target_require(struct target *target, const char *name);
 /* All but what the store knows: snapshots, findings and suspension. */
