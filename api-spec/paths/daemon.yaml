@@ -31,6 +31,7 @@ signIn:
               required: [token_command]
               properties:
                 token_command: { type: [string, 'null'], description: '`--token-command`. Null means `heapwatch token`.' }
+                link_only: { type: boolean, description: 'True under `heapwatch open`, whose only token is in the link that it prints. Otherwise absent.' }
       4XX: { $ref: '../responses.yaml#/problem' }
       5XX: { $ref: '../responses.yaml#/problem' }
 

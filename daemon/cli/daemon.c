@@ -143,6 +143,7 @@ static struct error *start_serving(struct daemon *daemon)
 		.allowed_hosts = settings->allowed_hosts.items,
 		.allowed_host_count = settings->allowed_hosts.count,
 		.external_url = settings->external_url,
+		.link_only = settings->watches_nothing,
 		.token_command = settings->token_command,
 		.version = HEAPWATCH_VERSION,
 		.hostname = daemon->hostname,

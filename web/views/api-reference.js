@@ -8,13 +8,13 @@ import { prose } from '../components/prose.js';
 import { readReference } from '../lib/openapi.js';
 import { QueryCache } from '../lib/query-cache.js';
 import { curlCommand } from '../lib/url.js';
-import { apiUrl, fetchText } from '../state/api.js';
+import { apiUrl, fetchText, load } from '../state/api.js';
 import { redraw } from '../state/redraw.js';
 import { copyText } from '../state/tasks.js';
 
 const cache = new QueryCache(async (url) => {
-  const { load } = await import('../vendor/js-yaml/js-yaml.js');
-  return readReference(url, async (file) => load(await fetchText(file)));
+  const yaml = await import('../vendor/js-yaml/js-yaml.js');
+  return readReference(url, async (file) => yaml.load(await fetchText(file)));
 }, redraw);
 
 /** The little Markdown that the description uses: code and bold. @param {string} text */
@@ -53,7 +53,7 @@ function sections({ description, tags, operations }) {
       aside: html`<span class="muted">${purpose}</span>`,
     });
   const conventions = html`${description.split('\n\n').map((paragraph) => html`<p>${markdown(paragraph)}</p>`)}
-    <pre class="command">export HEAPWATCH_TOKEN=$(heapwatch token)</pre>`;
+    <pre class="command">export HEAPWATCH_TOKEN=${load('sign-in').data?.link_only ? '…  # what follows token= in the link that heapwatch open printed' : '$(heapwatch token)'}</pre>`;
   return [
     card('Conventions', conventions, { aside: html`<a href="openapi.yaml">openapi.yaml</a>` }),
     tags.map(section),

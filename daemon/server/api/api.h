@@ -27,6 +27,7 @@ struct api_options {
 	struct api_secrets secrets;
 	const char *const *allowed_hosts; /* names that the Host header may carry, besides localhost */
 	size_t allowed_host_count;
+	bool link_only;		   /* `heapwatch open`: the link that it prints is the only way in */
 	const char *token_command; /* for the sign-in page. May be NULL */
 	const char *external_url;  /* where users reach the dashboard, for links; its host is allowed. May be
 				      NULL */

@@ -11,7 +11,10 @@ import { valuesSnapshotButton } from '../actions.js';
 
 const EXPIRY_CHECK_MS = 5000;
 
-const OFF = html`Values, such as the text of strings, take the values token. Start heapwatch with
+const howToAllow = () =>
+  load('sign-in').data?.link_only
+    ? html`To see values, such as the text of strings, run <code>heapwatch open</code> again with <code>--allow-values</code>.`
+    : html`Values, such as the text of strings, take the values token. Start heapwatch with
   <code>--allow-values</code>, and open the link that <code>heapwatch link --values</code> prints.`;
 
 /** @param {Api.Snapshot} snapshot */
@@ -28,7 +31,7 @@ export function loadKept({ status }, snapshot) {
 /** @param {Scope} scope @param {Api.Snapshot} snapshot @param {Failure} [error] */
 function howToGet(scope, { capture }, error) {
   if (capture.method === 'gcdump') return html`<p class="muted">A .gcdump holds no values. A core dump does.</p>`;
-  if (!error || error.status === 403) return html`<p class="muted">${OFF}</p>`;
+  if (!error || error.status === 403) return html`<p class="muted">${howToAllow()}</p>`;
   if (error.status !== 409 && error.status !== 410) return failed(error);
   const why = error.status === 410 ? 'The values have expired, or were deleted.' : 'This snapshot kept no values.';
   return capture.method === 'core'

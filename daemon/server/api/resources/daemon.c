@@ -24,9 +24,10 @@ ROUTE(health_route);
 
 static struct error *get_sign_in(struct request *request)
 {
-	return reply_json(
-		request, 200,
-		json_pack("{s:o}", "token_command", value_text(request_api_options(request)->token_command)));
+	const struct api_options *options = request_api_options(request);
+	return reply_json(request, 200,
+			  json_pack("{s:o, s:o*}", "token_command", value_text(options->token_command),
+				    "link_only", options->link_only ? json_true() : NULL));
 }
 
 static const struct route sign_in_route = {
