@@ -2,7 +2,7 @@
 import * as format from '../lib/format.js';
 import { nextSort, visibleColumns, visibleRows } from '../lib/table-model.js';
 import { curlCommand, withParams } from '../lib/url.js';
-import { apiUrl, load } from '../state/api.js';
+import { apiUrl, holdsValues, load } from '../state/api.js';
 import { recall, remember } from '../state/place.js';
 import { preference, setPreference } from '../state/preferences.js';
 import { redraw } from '../state/redraw.js';
@@ -26,6 +26,8 @@ const NAME_WIDTH = 230;
  * @typedef {import('./columns.js').Column} Column
  * @typedef {import('./csv-button.js').Branch} Branch
  *
+ * @typedef {{sort?: string, filter?: string, page?: string, source?: string}} ListState the page belongs to `source`
+ *
  * @typedef {object} TableProps
  * @property {string} name says what the rows are, and keys the remembered columns
  * @property {string} source the list's path in the API
@@ -48,13 +50,27 @@ const NAME_WIDTH = 230;
 
 /** @extends {Widget<TableProps>} */
 class Table extends Widget {
-  /** @type {Record<string, string | undefined>} */
-  #local = {};
+  /** The state of a list of values. Its filter may be a value, and so stays out of the history. @type {ListState} */
+  #unsaved = {};
   #scrollTop = 0;
-  /** The list that the page number belongs to. */
-  #listed = '';
   /** The list, order and filter that the scroll position belongs to. */
   #drawnSource = '';
+
+  get #localKey() {
+    return `${this.props.name} of ${this.props.source.split('?')[0]}`;
+  }
+
+  /** The state of a table that is not in the address. @returns {ListState} */
+  get #local() {
+    const { source } = this.props;
+    const kept = holdsValues(source) ? this.#unsaved : recall('ofView', this.#localKey, /** @type {ListState} */ ({}));
+    return kept.source === source ? kept : { ...kept, source, page: undefined };
+  }
+
+  set #local(state) {
+    if (holdsValues(this.props.source)) this.#unsaved = state;
+    else remember('ofView', this.#localKey, state);
+  }
 
   get #state() {
     const { sort, filter = this.props.firstFilter ?? '', page } = this.props.inUrl ? route().params : this.#local;
@@ -144,8 +160,6 @@ class Table extends Widget {
   };
 
   template() {
-    if (this.#listed !== this.props.source) this.#local.page = undefined;
-    this.#listed = this.props.source;
     const { data, error } = this.#page(this.props.scrolls ? 0 : this.#state.page - 1);
     const content = data ? this.#content(data) : error ? failed(error) : noChange;
     return html`${this.#toolbar()}<div class="loadable" aria-busy=${content === noChange}>${content}</div>`;

@@ -83,8 +83,11 @@ function forgetAnswers() {
   valuesCache.clear();
 }
 
+/** @param {string} resource */
+export const holdsValues = (resource) => OF_VALUES.test(resource);
+
 /** @type {(resource: string, options?: import('../lib/query-cache.js').QueryOptions) => Query<any>} */
-export const load = (resource, options) => (OF_VALUES.test(resource) ? valuesCache : cache).load(resource, options);
+export const load = (resource, options) => (holdsValues(resource) ? valuesCache : cache).load(resource, options);
 
 /** @param {string} resource */
 export const fetchText = async (resource) => (await send(resource)).text();

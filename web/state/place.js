@@ -1,4 +1,4 @@
-// The reader's place in a view: the scroll position and the open rows. It is kept in the history entry, so that
+// The reader's place in a view: the scroll position, what is open, and the pages of lists. It is kept in the history entry, so that
 // Back and reload return to it. Nothing that may hold an object's value belongs here.
 import { route } from './router.js';
 

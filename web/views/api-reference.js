@@ -1,5 +1,6 @@
 // The API's reference, drawn from the description that the daemon serves.
 import { button } from '../components/controls.js';
+import { disclosure } from '../components/disclosure.js';
 import { loaded } from '../components/feedback.js';
 import { badge, card } from '../components/figures.js';
 import { icon } from '../components/icons.js';
@@ -36,14 +37,13 @@ function operationItem({ method, path, summary, description, parameters, body, e
     icon: 'copy',
     kind: 'quiet',
   });
-  return html`<details class="operation">
-    <summary>${badge(method, method === 'GET' ? 'info' : 'warning')}<code>${path}</code><span class="muted">${summary}</span>${icon('down')}</summary>
+  const content = html`<summary>${badge(method, method === 'GET' ? 'info' : 'warning')}<code>${path}</code><span class="muted">${summary}</span>${icon('down')}</summary>
     <div class="stack">
       <p>${markdown(description)}</p>
       <div class="command line"><code>${command}</code><div class="end">${copy}</div></div>
       ${fieldTable('Parameters', parameters)}${fieldTable('Body', body)}${fieldTable('Answer', answer)}
-    </div>
-  </details>`;
+    </div>`;
+  return disclosure(`${method} ${path}`, content, { kind: 'operation' });
 }
 
 /** @param {Awaited<ReturnType<typeof readReference>>} reference */

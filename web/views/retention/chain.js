@@ -1,4 +1,5 @@
 // A path from a root, drawn as a chain of types and field names.
+import { disclosure } from '../../components/disclosure.js';
 import { badge } from '../../components/figures.js';
 import { html, nothing } from '../../components/lit.js';
 import * as format from '../../lib/format.js';
@@ -51,8 +52,9 @@ export function chain(path, hrefOf) {
   const links = folded.steps.map(({ step, field, meaning }) =>
     link(steps[step], hrefOf, field, meaning ? badge(meaning) : folding(steps[step])),
   );
+  const key = ['path', root.label, ...steps.flatMap(({ field, type }) => [field, type])].join(' ');
   return html`<div class="path-views">
     ${fromRoot(path, folded.root, links)}
-    <details><summary>All ${steps.length} steps</summary>${raw}</details>
+    ${disclosure(key, html`<summary>All ${steps.length} steps</summary>${raw}`)}
   </div>`;
 }

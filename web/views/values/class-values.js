@@ -5,6 +5,7 @@ import { card } from '../../components/figures.js';
 import { html, keyed } from '../../components/lit.js';
 import { Widget } from '../../components/widget.js';
 import { path, withParams } from '../../lib/url.js';
+import { recall, remember } from '../../state/place.js';
 import { redraw } from '../../state/redraw.js';
 import { objectHref } from '../retention/object.js';
 import { withValues } from './kept.js';
@@ -51,8 +52,10 @@ class ClassValues extends Widget {
   template() {
     const { scope, type, source } = this.props;
     return loaded(loadTally(source), ({ fields }) => {
-      const choice = this.#choice ?? firstChoice(type, fields);
+      const choice = this.#choice ?? recall('ofView', source, firstChoice(type, fields));
       const chosen = withParams(source, { field: choice.field, keys: choice.keys || null });
+      // Typed text could be a value, until the daemon has taken it as a path of fields.
+      if (this.#choice && loadTally(chosen).data) remember('ofView', source, choice);
       return html`${this.#chooser(fields, choice)}${keyed(
         chosen,
         tallyView(chosen, (id) => objectHref(scope, id)),

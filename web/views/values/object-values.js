@@ -1,5 +1,6 @@
 // What one object holds: its fields, its entries, and the prefixes of its keys.
 import { pager } from '../../components/controls.js';
+import { disclosure } from '../../components/disclosure.js';
 import { loaded } from '../../components/feedback.js';
 import { badge, card } from '../../components/figures.js';
 import { html, keyed, nothing } from '../../components/lit.js';
@@ -7,6 +8,7 @@ import { Widget } from '../../components/widget.js';
 import * as format from '../../lib/format.js';
 import { path, withParams } from '../../lib/url.js';
 import { load } from '../../state/api.js';
+import { recall, remember } from '../../state/place.js';
 import { redraw } from '../../state/redraw.js';
 import { withValues } from './kept.js';
 import { loadTally, prefixTable } from './tally.js';
@@ -16,10 +18,12 @@ const PAGE_ENTRIES = 20;
 
 /** @extends {Widget<{resource: string, hrefOf: import('./value.js').HrefOf}>} */
 class ObjectValues extends Widget {
-  #page = 1;
+  get #page() {
+    return recall('ofView', `page of ${this.props.resource}`, 1);
+  }
 
   #turn = (/** @type {number} */ page) => {
-    this.#page = page;
+    remember('ofView', `page of ${this.props.resource}`, page);
     redraw();
   };
 
@@ -28,7 +32,7 @@ class ObjectValues extends Widget {
     const { resource, hrefOf } = this.props;
     const entry = (/** @type {typeof items[0]} */ { index, key, value }) => {
       const shown = value ?? key;
-      return html`<dt>${key && value ? valueView(key, hrefOf) : `[${index}]`}</dt><dd>${shown && valueView(shown, hrefOf)}</dd>`;
+      return html`<dt>${key && value ? valueView(key, hrefOf, `${resource} key ${index}`) : `[${index}]`}</dt><dd>${shown && valueView(shown, hrefOf, `${resource} entry ${index}`)}</dd>`;
     };
     return html`${has_keys && total ? loaded(loadTally(`${resource}/keys`), prefixTable) : nothing}
       <div class="line">
@@ -44,9 +48,9 @@ class ObjectValues extends Widget {
     const page = { limit: PAGE_ENTRIES, offset: (this.#page - 1) * PAGE_ENTRIES };
     return loaded(load(withParams(`${resource}/values`, page)), (/** @type {Api.ObjectValues} */ object) => {
       const { kind, fields, entries } = object;
-      const list = fields.length ? fieldList(fields, hrefOf) : nothing;
+      const list = fields.length ? fieldList(fields, hrefOf, resource) : nothing;
       if (entries)
-        return html`${this.#entries(entries)}${fields.length ? html`<details><summary>Fields</summary>${list}</details>` : nothing}`;
+        return html`${this.#entries(entries)}${fields.length ? disclosure(resource, html`<summary>Fields</summary>${list}`) : nothing}`;
       return html`${kind === 'object' && fields.length ? nothing : html`<p>${valueText(object)} ${cutMark(object)}</p>`}${list}`;
     });
   }

@@ -1,4 +1,5 @@
 // One value, as a debugger shows it.
+import { disclosure } from '../../components/disclosure.js';
 import { badge } from '../../components/figures.js';
 import { html, nothing } from '../../components/lit.js';
 import * as format from '../../lib/format.js';
@@ -19,16 +20,25 @@ export function cutMark({ kind, cut, length, fields }) {
   return badge(whole ? `Cut: ${whole} in all` : 'Cut', 'warning');
 }
 
-/** A struct opens into its fields, and a reference leads to its object. @param {Api.Value} value @param {HrefOf} hrefOf @returns {unknown} */
-export function valueView(value, hrefOf) {
+/**
+ * A struct opens into its fields, and a reference leads to its object.
+ * @param {Api.Value} value
+ * @param {HrefOf} hrefOf
+ * @param {string} place says where it is by names and indexes, with no value
+ * @returns {unknown}
+ */
+export function valueView(value, hrefOf, place) {
   const text = valueText(value);
   if (value.fields?.length)
-    return html`<details><summary>${text} ${value.length ? cutMark(value) : nothing}</summary>${fieldList(value.fields, hrefOf)}</details>`;
+    return disclosure(
+      place,
+      html`<summary>${text} ${value.length ? cutMark(value) : nothing}</summary>${fieldList(value.fields, hrefOf, place)}`,
+    );
   return html`${value.object ? html`<a href=${hrefOf(value.object)}>${text}</a>` : text} ${cutMark(value)}`;
 }
 
-/** @param {Api.Value[]} fields @param {HrefOf} hrefOf */
-export const fieldList = (fields, hrefOf) =>
+/** @param {Api.Value[]} fields @param {HrefOf} hrefOf @param {string} place */
+export const fieldList = (fields, hrefOf, place) =>
   html`<dl class="facts values">
-    ${fields.map((field) => html`<dt data-tip=${field.type ?? nothing}>${field.name}</dt><dd>${valueView(field, hrefOf)}</dd>`)}
+    ${fields.map((field, i) => html`<dt data-tip=${field.type ?? nothing}>${field.name}</dt><dd>${valueView(field, hrefOf, `${place}.${i}`)}</dd>`)}
   </dl>`;
