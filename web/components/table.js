@@ -43,6 +43,7 @@ const NAME_WIDTH = 230;
  * @property {unknown} [tools] more controls for the toolbar
  * @property {(list: Api.List<any>) => unknown} [summary] a remark for the footer
  * @property {(row: any) => unknown} [expand] what a row opens into
+ * @property {boolean} [nests] `expand` gives a table, which this one's CSV and curl leave out
  * @property {(row: any) => string | null} [children] the list that a row opens into, drawn in the same columns
  * @property {(row: any) => string} [key] identifies a row among its siblings
  * @property {import('../lib/query-cache.js').QueryOptions} [refresh]
@@ -179,6 +180,7 @@ class Table extends Widget {
     return html`<div class="toolbar">
       ${filter ? searchBox(filter, this.#state.filter, (text) => this.#set({ filter: text })) : nothing} ${tools}
       <div class="end">
+        ${this.props.nests && Object.values(this.#open).some(Boolean) ? html`<span class="footnote">Opened rows have their own CSV and curl</span>` : nothing}
         ${menu('Columns', picker, { icon: 'columns', kind: 'quiet' })}
         ${csvButton(this.#source, name, 'Save as CSV', this.#opened)}
         ${button('Copy as curl', this.#copyCurl, { icon: 'terminal', kind: 'quiet', iconOnly: true })}

@@ -155,6 +155,7 @@ function allocationsTable(scope) {
     filter: 'Filter allocating modules',
     key: (row) => row.path ?? row.name,
     expand: (row) => stacksTable(scope, row),
+    nests: true,
     columns: [
       textColumn('name', 'Module', {
         fixed: true,

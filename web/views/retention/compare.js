@@ -99,6 +99,7 @@ export function compareView(scope) {
     key: typeKey,
     tools: html`${groupings}${leakHuntButton(scope, 'quiet link')}`,
     expand: (row) => instancesTable(scope, row),
+    nests: true,
     summary: typeTotals,
     empty: empty('Neither snapshot has live objects', 'Choose other snapshots above.'),
   })}${objectPanel(scope)}`;
