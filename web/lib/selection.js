@@ -5,7 +5,8 @@ export const NO_BASELINE = 'none';
 
 /**
  * Without `current`, it is the latest snapshot, or the one nearest to the time `at`. Without `baseline`, it is the
- * first earlier snapshot that has a heap, if the current one has.
+ * baseline of the leak hunt that the current one is part of, or else the first earlier snapshot that has a heap, if
+ * the current one has.
  * @param {Api.Snapshot[]} snapshots newest first
  * @param {Route['params']} params
  */
@@ -13,7 +14,10 @@ export function selectSnapshots(snapshots, params) {
   const currentId = params.current ?? (params.at ? nearest(snapshots, Date.parse(params.at)) : snapshots[0])?.id;
   const index = snapshots.findIndex((snapshot) => snapshot.id === currentId);
   const earlier = index < 0 ? [] : snapshots.slice(index + 1);
-  const automatic = earlier.findLast((snapshot) => snapshot.live_bytes != null || snapshots[index].live_bytes == null);
+  const fits = (/** @type {Api.Snapshot} */ snapshot) =>
+    snapshot.live_bytes != null || snapshots[index].live_bytes == null;
+  const boundary = earlier.find(({ cause }) => cause === 'leak_hunt' || cause === 'recording_end');
+  const automatic = boundary?.cause === 'leak_hunt' && fits(boundary) ? boundary : earlier.findLast(fits);
   const baselineId = params.baseline ?? automatic?.id;
   return { currentId, baselineId: baselineId === NO_BASELINE ? undefined : baselineId, newer: Math.max(index, 0) };
 }

@@ -19,6 +19,8 @@ interface Failure extends Error {
 interface Query<T> {
   data?: T;
   error?: Failure;
+  /** An answer is on its way, so `data` may be old. */
+  pending?: boolean;
 }
 
 /** Is told how far long work has come. */

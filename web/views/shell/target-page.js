@@ -10,6 +10,7 @@ import { formatRoute, path, withParams } from '../../lib/url.js';
 import { load } from '../../state/api.js';
 import { loadSnapshots, loadTarget } from '../../state/live.js';
 import { hrefWith, replaceRoute } from '../../state/router.js';
+import { holdSnapshot } from '../../state/selection.js';
 import { forceGcButton, readOnly, setSchedule, snapshotButton, snapshotOptionsButton } from '../actions.js';
 import { TAB_GROUPS, TARGET_VIEWS } from '../index.js';
 import { leakHuntButton, recordMenu } from '../recordings.js';
@@ -39,6 +40,9 @@ export function targetPage(status, id, viewName, params) {
   if (lasting !== id) replaceRoute(formatRoute(['targets', lasting, ...viewName.split('/')], params));
   const frame = (/** @type {TargetScope} */ scope) => {
     const selection = selectSnapshots(scope.snapshots, params);
+    const isFresh = !loadTarget(id).pending && !loadSnapshots(scope.target).pending;
+    if (view && holdsStill(view) && selection.currentId && !params.current && !params.at && isFresh && lasting === id)
+      holdSnapshot(selection.currentId);
     setTitle(`${scope.target.name} · ${view?.label ?? format.words(viewName.split('/').at(-1))}`);
     return html`<h1 class="off-screen">${scope.target.name}</h1>
       ${warnings(scope)} ${dumpOf(scope.snapshots[0]) ? nothing : timeline(scope, selection)} ${snapshotBar(scope, selection, holdsStill(view))} ${tabs(scope, selection, view)}
