@@ -8,14 +8,14 @@ import * as format from '../../lib/format.js';
 import { lackingParts, NO_BASELINE, selectSnapshots, wasRunning } from '../../lib/selection.js';
 import { formatRoute, path, withParams } from '../../lib/url.js';
 import { load } from '../../state/api.js';
-import { loadSnapshots, loadTarget } from '../../state/live.js';
+import { loadSnapshots, loadTarget, loadTargets } from '../../state/live.js';
 import { hrefWith, replaceRoute } from '../../state/router.js';
 import { holdSnapshot } from '../../state/selection.js';
 import { forceGcButton, readOnly, setSchedule, snapshotButton, snapshotOptionsButton } from '../actions.js';
 import { TAB_GROUPS, TARGET_VIEWS } from '../index.js';
 import { leakHuntButton, recordMenu } from '../recordings.js';
 import { setTitle } from './masthead.js';
-import { processPicker, snapshotBar } from './pickers.js';
+import { processPicker, snapshotBar, targetLabel } from './pickers.js';
 import { timeline } from './timeline.js';
 
 /** @typedef {ReturnType<typeof selectSnapshots>} Selection */
@@ -32,12 +32,35 @@ export function targetControls(status, id, params) {
   };
 }
 
+/** The daemon takes a pid or a name only for one running process. These have it otherwise. @param {string} reference */
+function targetsKnownAs(reference) {
+  const status = loadTarget(reference).error?.status;
+  const { data, pending } = status === 404 || status === 409 ? loadTargets() : {};
+  const matches = data?.items.filter(({ pid, name }) => name === reference || String(pid) === reference) ?? [];
+  // An old list may lack a later run, so one match leads on only once the list is fresh.
+  return pending && matches.length === 1 ? [] : matches;
+}
+
+/** @param {string} reference @param {Api.Target[]} matches @param {(id: string) => string} hrefOf */
+function targetChoice(reference, matches, hrefOf) {
+  const item = (/** @type {Api.Target} */ target) =>
+    html`<div><a href=${hrefOf(target.id)}>${targetLabel(target)}</a> <span class="muted">${target.ended_at ? `until ${format.time(target.ended_at)}, ` : ''}${format.plural(target.snapshot_count, 'snapshot')}</span></div>`;
+  const endOf = (/** @type {Api.Target} */ { ended_at }) => Date.parse(ended_at ?? '') || Number.MAX_SAFE_INTEGER;
+  setTitle(reference);
+  return html`<div class="page">
+    ${empty(`“${reference}” names ${matches.length} targets`, 'Choose one.', matches.toSorted((a, b) => endOf(b) - endOf(a)).map(item))}
+  </div>`;
+}
+
 /** @param {Api.Status} status @param {string} id @param {string} viewName @param {Route['params']} params */
 export function targetPage(status, id, viewName, params) {
   const view = TARGET_VIEWS.find(({ name }) => name === viewName);
   // A pid or a name stops leading here when the process ends.
-  const lasting = loadTarget(id).data?.id ?? id;
-  if (lasting !== id) replaceRoute(formatRoute(['targets', lasting, ...viewName.split('/')], params));
+  const hrefOf = (/** @type {string} */ other) => formatRoute(['targets', other, ...viewName.split('/')], params);
+  const matches = targetsKnownAs(id);
+  const lasting = loadTarget(id).data?.id ?? (matches.length === 1 ? matches[0].id : id);
+  if (lasting !== id) replaceRoute(hrefOf(lasting));
+  if (matches.length > 1) return targetChoice(id, matches, hrefOf);
   const frame = (/** @type {TargetScope} */ scope) => {
     const selection = selectSnapshots(scope.snapshots, params);
     const isFresh = !loadTarget(id).pending && !loadSnapshots(scope.target).pending;
