@@ -44,9 +44,13 @@ export const badge = (text, kind = '', tip) =>
 export const clipped = (text, shown = /** @type {unknown} */ (text)) =>
   text == null ? unknown() : html`<span data-tip=${text}>${shown}</span>`;
 
-/** A type's name with its namespaces muted. @param {string} name */
-export const typeName = (name) =>
-  name.split(format.NAMESPACE).map((part, i) => (i % 2 ? html`<span class="muted">${part}</span>` : part));
+/** A type's name with its namespaces muted. In a narrow cell they share the room that the rest leaves. @param {string} name */
+export function typeName(name) {
+  const rest = format.shortType(name).length;
+  const namespace = (/** @type {string} */ part) =>
+    html`<span class="muted namespace" .style=${`--rest: ${rest}; --share: ${part.length / (name.length - rest)}`}>${part}</span>`;
+  return name.split(format.NAMESPACE).map((part, i) => (i % 2 ? namespace(part) : part));
+}
 
 /** @param {Figure} share from 0 to 1 @param {string} key a category */
 export function bar(share, key) {

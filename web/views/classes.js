@@ -9,7 +9,7 @@ import {
 import { segmented } from '../components/controls.js';
 import { empty } from '../components/feedback.js';
 import { bar, clipped, size, typeName } from '../components/figures.js';
-import { html } from '../components/lit.js';
+import { html, nothing } from '../components/lit.js';
 import { table } from '../components/table.js';
 import * as format from '../lib/format.js';
 import { explain } from '../lib/glossary.js';
@@ -23,7 +23,9 @@ export function typeLink(
   { id, name, label = name },
   shown = /** @type {unknown} */ (label === name ? typeName(name) : label),
 ) {
-  return id ? html`<a href=${href('classes/class', { type: id })} data-tip=${name}>${shown}</a>` : clipped(name, shown);
+  return id
+    ? html`<a href=${href('classes/class', { type: id })} data-tip=${name} aria-label=${Array.isArray(shown) ? name : nothing}>${shown}</a>`
+    : clipped(name, shown);
 }
 
 /** @param {Api.Type} type */
