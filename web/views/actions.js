@@ -78,9 +78,28 @@ export const valuesSnapshotButton = (scope) =>
     blocked: snapshotObstacle(scope),
   });
 
+const MAX_NAME_BYTES = 255;
+
+/** A form's `name` field, which holds the form back while the daemon would refuse it. @param {Api.Text} [name] */
+export function snapshotNameField(name) {
+  const check = (/** @type {Event} */ event) => {
+    const input = /** @type {HTMLInputElement} */ (event.target);
+    const bytes = new TextEncoder().encode(input.value).length;
+    input.setCustomValidity(
+      bytes > MAX_NAME_BYTES
+        ? `Shorten this name. It takes ${bytes} bytes in UTF-8, and may take ${MAX_NAME_BYTES}.`
+        : '',
+    );
+  };
+  return field(
+    'Name (a named snapshot is never deleted to make room)',
+    html`<input name="name" placeholder="after warm-up" .value=${name ?? ''} @input=${check} />`,
+  );
+}
+
 /** @param {TargetScope} scope */
 export function snapshotOptionsButton(scope) {
-  const form = html`${field('Name (a named snapshot is never deleted to make room)', html`<input name="name" maxlength="200" placeholder="after warm-up" />`)}
+  const form = html`${snapshotNameField()}
     ${field('Method', html`<select name="method">${['auto', 'precopy', 'fork', 'copy', 'events'].map((method) => html`<option>${method}</option>`)}</select>`)}
     ${field('Longest pause, in milliseconds', html`<input name="pause" type="number" min="1" placeholder="As configured" />`)}
     <label class="checkbox"><input type="checkbox" name="gc" />Force a GC first</label>

@@ -1,6 +1,6 @@
 import { bytesColumn, countColumn, numberColumn, textColumn, timeColumn } from '../components/columns.js';
 import { button } from '../components/controls.js';
-import { ask, field } from '../components/dialog.js';
+import { ask } from '../components/dialog.js';
 import { empty } from '../components/feedback.js';
 import { badge, clipped } from '../components/figures.js';
 import { html } from '../components/lit.js';
@@ -14,16 +14,11 @@ import { withSnapshots } from '../state/live.js';
 import { route, setParams } from '../state/router.js';
 import { showBaseline } from '../state/selection.js';
 import { runTask } from '../state/tasks.js';
-import { readOnly, snapshotButton } from './actions.js';
+import { readOnly, snapshotButton, snapshotNameField } from './actions.js';
 
 /** @param {Api.Snapshot} snapshot */
 async function rename({ id, number, name }) {
-  const input = html`<input name="name" maxlength="200" .value=${name ?? ''} />`;
-  const answer = await ask(
-    `Name snapshot #${number}`,
-    field('Name (a named snapshot is never deleted to make room)', input),
-    'Save',
-  );
+  const answer = await ask(`Name snapshot #${number}`, snapshotNameField(name), 'Save');
   if (answer)
     await runTask(
       'Rename',
