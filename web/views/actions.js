@@ -141,7 +141,7 @@ export function forceGcButton(scope, kind = '') {
       return;
     await runTask(`GC in ${target.name}`, async (report) => {
       const gc = await change('POST', path`/targets/${target.id}/gc`, undefined, report);
-      return `The heap went from ${format.bytes(gc.before_bytes)} to ${format.bytes(gc.after_bytes)}. The process paused for ${format.milliseconds(gc.pause_ms)}. Resident memory on the timeline may stay or rise: the GC keeps freed memory for reuse, and needs some to work in.`;
+      return `Objects, live and dead, went from ${format.bytes(gc.before_bytes)} to ${format.bytes(gc.after_bytes)}. The process paused for ${format.milliseconds(gc.pause_ms)}. The timeline may not fall. Its generations include free space, and leave out what was allocated since the previous GC. Resident memory may even rise: the GC keeps freed memory for reuse.`;
     });
   };
   const blocked = target.runtime ? obstacle(scope, 'force_gc') : 'This is not a .NET process.';
