@@ -28,9 +28,16 @@ function schedulePicker(scope) {
 }
 
 /** @param {Api.Target} target */
+const forgetLabel = ({ state }) => (state === 'running' ? 'Stop watching' : 'Delete');
+
+/** @param {Api.Target} target */
 async function forget(target) {
-  const warning = html`<p>This deletes its timeline and its ${format.plural(target.snapshot_count, 'snapshot')}, named ones included. The process is not touched.</p>`;
-  if (!(await ask(`Stop watching ${target.name}?`, warning, 'Delete its history'))) return;
+  const snapshots = format.plural(target.snapshot_count, 'snapshot');
+  const warning =
+    target.state === 'imported'
+      ? html`<p>This deletes its ${snapshots}, named ones included. The files that were imported are not touched.</p>`
+      : html`<p>This deletes its timeline and its ${snapshots}, named ones included. The process is not touched.</p>`;
+  if (!(await ask(`${forgetLabel(target)} ${target.name}?`, warning, 'Delete its history'))) return;
   navigate('#/');
   await runTask(`Delete ${target.name}`, async () => void (await change('DELETE', path`/targets/${target.id}`)));
 }
@@ -72,9 +79,9 @@ export function processView(scope) {
     ],
     ['Previous run', run(target.previous_run)],
     ['Next run', run(target.next_run)],
-    ['Schedule', schedulePicker(scope)],
+    ['Schedule', target.state !== 'imported' && schedulePicker(scope)],
   ];
-  const remove = button('Stop watching…', () => forget(target), { blocked: readOnly(status) });
+  const remove = button(`${forgetLabel(target)}…`, () => forget(target), { blocked: readOnly(status) });
   return html`<div class="grid">
     ${card(target.name, facts(pairs.filter(([, value]) => value)), { kind: 'half', aside: html`<div class="end">${remove}</div>` })}
     ${card('What works on this process', capabilities(target), { kind: 'half' })}

@@ -1,5 +1,7 @@
 #include "store/matches.h"
 
+#include "base/text.h"
+#include "model/capture.h"
 #include "store/memory_check.h"
 
 /* Peak bytes for each object of either snapshot. */
@@ -11,9 +13,19 @@ static struct error *load_objects(struct snapshot *snapshot, struct match_input 
 	return snapshot_section(snapshot, &graph_section, &input->graph);
 }
 
+static bool is_dump(struct snapshot *snapshot)
+{
+	const char *method = snapshot_entry(snapshot)->method;
+	return text_equal(method, capture_method_name(CAPTURE_CORE)) ||
+	       text_equal(method, capture_method_name(CAPTURE_GCDUMP));
+}
+
 static struct error *compute(struct snapshot *snapshot, struct snapshot *baseline, void **ret, size_t *bytes)
 {
 	struct match_input before, now;
+	if (is_dump(baseline) || is_dump(snapshot))
+		return error_new(ERROR_CONFLICT, "a dump does not tell which objects were created or "
+						 "deleted, only how many there are");
 	TRY(snapshot_optional_section(baseline, &identity_section, &before.identity));
 	TRY(snapshot_optional_section(snapshot, &identity_section, &now.identity));
 	TRY(object_match_possible(before.identity, now.identity));

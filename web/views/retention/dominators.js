@@ -16,9 +16,9 @@ import { typeLink } from '../classes.js';
 
 const LIMITS = { depth: 7, draw: 0.003, open: 0.04 };
 
-/** Red for growth and green for decline, deeper as more of the node is new or gone. @param {Api.Dominator} node */
-function growthColour({ retained_bytes, change }) {
-  const share = Math.max(-1, Math.min(1, format.share(change?.retained_bytes, retained_bytes) ?? 0));
+/** Red for growth and green for decline, deeper as more of the node is new or gone. @param {Figure} change @param {Figure} bytes */
+function growthColour(change, bytes) {
+  const share = Math.max(-1, Math.min(1, format.share(change, bytes) ?? 0));
   // A leak is often a few percent of its owner, so the scale is steepest near zero.
   const strength = Math.cbrt(Math.abs(share));
   return `color-mix(in srgb, var(${share > 0 ? '--series-6' : '--series-2'}) ${Math.round(strength * 100)}%, var(--series-9))`;
@@ -26,19 +26,21 @@ function growthColour({ retained_bytes, change }) {
 
 /** @param {Scope} scope @param {Api.Dominator | null} node @param {boolean} byGrowth */
 function describe({ current, baseline }, node, byGrowth) {
-  if (!node)
+  if (!node) {
+    const change = format.difference(current.live_bytes, baseline?.live_bytes);
     return {
       text: 'All live objects',
-      detail: format.bytes(current.live_bytes),
+      detail: `${format.bytes(current.live_bytes)}${change ? ` (${format.signed(change, format.bytes)})` : ''}`,
       tip: 'Zoom out to everything',
-      colour: 'var(--series-9)',
+      colour: byGrowth ? growthColour(change, current.live_bytes) : 'var(--series-9)',
     };
+  }
   const growth = baseline ? format.signed(node.change?.retained_bytes, format.bytes) : '';
   return {
     text: node.kind === 'type' ? format.shortLabel(node.name, node.label) : node.name,
     detail: `${format.bytes(node.retained_bytes)}${node.change?.retained_bytes ? ` (${growth})` : ''}`,
     tip: `${node.name}\n${node.kind === 'root' ? 'A root' : format.plural(node.count, 'object')}, ${format.bytes(node.retained_bytes)} in total${growth && `\n${growth} since the baseline`}`,
-    colour: byGrowth ? growthColour(node) : colourOfName(node.name),
+    colour: byGrowth ? growthColour(node.change?.retained_bytes, node.retained_bytes) : colourOfName(node.name),
   };
 }
 
