@@ -73,9 +73,13 @@ describe('dumps', { concurrency: 2 }, () => {
       await program.ask('grow 40000');
       cores.push(await createDump(program.pid));
     }
-    const daemon = await open(t, cores[2], cores[0], cores[1], ...dacOptions());
+    const taken = join(scratchDirectory(), 'taken');
+    await program.ask('grow 40000');
+    await run([BINARY, 'snapshot', program.pid, '--output', taken, '--max-pause', '10s']);
+    const daemon = await open(t, cores[2], taken, cores[0], cores[1], ...dacOptions());
     const [target, ...others] = (await daemon.get('/targets')).items;
-    assert.deepEqual(others, []);
+    assert.deepEqual([others, target.snapshot_count], [[], 4]);
+    assert.equal((await daemon.request('GET', '/sign-in')).body.link_only, true);
     const { items } = await daemon.get(`/targets/${target.id}/snapshots/latest/findings`);
     assert.match(items[0].title, /Valuables\.Program\.cache/);
 
@@ -136,6 +140,8 @@ describe('dumps', { concurrency: 2 }, () => {
     assert.equal(read.types.find(({ name }) => name === 'Valuables.Entry').count, 10_000);
 
     const imported = await daemon.post('/snapshots', bytes);
+    const original = await daemon.post('/snapshots', (await daemon.request('GET', `/snapshots/${id}/export`)).bytes);
+    assert.equal(original.target, imported.target);
     const type = (await daemon.get(`/snapshots/${imported.id}/types?filter=Valuables.Sample`)).items[0];
     const [{ address, generation }] = (await daemon.get(`/snapshots/${imported.id}/types/${type.id}/instances`)).items;
     assert.deepEqual([address, generation], [null, null]);

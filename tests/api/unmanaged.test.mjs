@@ -186,7 +186,7 @@ test('heapwatch run preloads it into a .NET program, where it can stop and start
 });
 
 test('heapwatch run preloads it into a native program', async (t) => {
-  const daemon = await startDaemon({ program: [nativePath('native_host')], args: ['--record', 'unmanaged'] });
+  const daemon = await startDaemon({ program: [nativePath('native_host')], args: ['--record', 'unmanaged,identity'] });
   t.after(() => daemon.stop());
   await daemon.waitFor(/^ready$/m);
   daemon.process.stdin.write('call libleak_c.so leak_c 10\n');
@@ -194,6 +194,10 @@ test('heapwatch run preloads it into a native program', async (t) => {
   const { pid } = await daemon.target('native_host');
   await eventually(async () => (await daemon.get(`/targets/${pid}/recordings/unmanaged`)).state === 'running');
   assert.equal((await rows(daemon, pid)).row('libleak_c.so').bytes, leaked);
+
+  const identity = `/targets/${pid}/recordings/identity`;
+  assert.match(await eventually(async () => (await daemon.get(identity)).reason), /^it is not a \.NET process/);
+  assert.match((await daemon.request('PUT', identity)).body.detail, /not a \.NET process\. Its regions/);
 
   const recording = `/targets/${pid}/recordings/unmanaged`;
   await daemon.delete(recording);

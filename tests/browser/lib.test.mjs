@@ -101,6 +101,10 @@ test('the selection follows the latest snapshot, against the first with a heap',
   assert.deepEqual(select({ current: 's2' }), ['s2', undefined, 2]);
   assert.deepEqual(select({ baseline: 'none' }), ['s4', undefined, 0]);
   assert.deepEqual(select({ at: '2026-01-01T00:02:50Z', baseline: 'other' }), ['s3', 'other', 1]);
+  [snapshots[0].cause, snapshots[1].cause] = ['recording_end', 'leak_hunt'];
+  assert.deepEqual(select({}), ['s4', 's3', 0]);
+  snapshots.unshift({ id: 's5', live_bytes: 5 });
+  assert.deepEqual(select({}), ['s5', 's2', 0]);
   assert.equal(selectSnapshots([], { at: '2026-01-01T00:00:00Z' }).currentId, undefined);
 });
 

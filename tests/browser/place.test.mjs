@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { after, afterEach, before, test } from 'node:test';
 import { joinTree } from '../../web/lib/csv.js';
 import { startDaemon } from '../support/daemon.mjs';
+import { eventually } from '../support/process.mjs';
 import { startNative, startTarget } from '../support/target.mjs';
 import {
   buttonOf,
@@ -128,9 +129,24 @@ test('each opened row of Compare has its own Status switch', async () => {
   assert.deepEqual(await switches.locator('[aria-pressed=true]').allInnerTexts(), ['Created', 'All']);
 });
 
+test('a nested table keeps its page on Back and reload, and says whose buttons are whose', async () => {
+  await show(page, `${home}/classes`);
+  await show(page, `${home}/compare?filter=Ledger.Entry&sort=-count`);
+  await press(buttonOf(page, 'Expand').first());
+  await page.getByText('Opened rows have their own CSV and curl').waitFor();
+  await press(buttonOf(page.locator('.expansion'), 'Next page'));
+  const rows = await rowsOf(page, 'Instances');
+  await press(tab('Process'));
+  for (const comeBack of [() => page.goBack(), () => page.reload()]) {
+    await comeBack();
+    await tableOf(page, 'Instances').waitFor();
+    assert.deepEqual(await rowsOf(page, 'Instances'), rows);
+  }
+});
+
 test('a link by pid becomes one that outlasts the process', async () => {
   await show(page, `#/targets/${ledger.pid}/classes?filter=Entry`);
-  await page.waitForURL((url) => url.hash === `${home}/classes?filter=Entry`);
+  await page.waitForURL((url) => url.hash.startsWith(`${home}/classes?filter=Entry`));
 });
 
 test('any snapshot of another run can be the baseline, and an import is told from its original', async () => {
@@ -226,6 +242,9 @@ test('a command of the API reference runs with its body, and a name may be 80 CJ
 
   await show(page, `${home}/snapshots`);
   await buttonOf(page, 'Rename').first().click();
+  await page.getByLabel(/^Name \(/).fill('漢'.repeat(86));
+  await page.keyboard.press('Enter');
+  assert.match(await page.getByLabel(/^Name \(/).evaluate((input) => input.validationMessage), /258 bytes/);
   await page.getByLabel(/^Name \(/).fill('漢'.repeat(80));
   await page.keyboard.press('Enter');
   await tableOf(page, 'Snapshots').getByText('漢'.repeat(80)).waitFor();
@@ -256,6 +275,11 @@ test('a leak hunt has an end, and its comparison holds still', async () => {
   const { id } = await daemon.snapshot(ledger.pid);
   await press(buttonOf(page, 'Show latest (1 newer)'));
   assert.ok(page.url().includes(`current=${id}`));
+
+  const baseline = await page.getByLabel('Baseline', { exact: true }).inputValue();
+  await show(page, `${home}/compare`);
+  await page.waitForURL((url) => url.hash === `${home}/compare?current=${id}`);
+  assert.equal(await page.getByLabel('Baseline', { exact: true }).inputValue(), baseline);
 });
 
 test('a few percent of growth has a colour', async () => {
@@ -264,6 +288,7 @@ test('a few percent of growth has a colour', async () => {
   await ledger.ask('add 600');
   const { id } = await daemon.snapshot(ledger.pid);
   await show(page, `${home}/retention?current=${id}&baseline=${baseline.id}`);
+  await page.getByText(/All live objects.*\(\+/).waitFor();
   const box = cardOf(page, 'Dominator tree').locator('[data-tip*="Ledger.Entry"]').first();
   assert.ok(Number(/(\d+)%, var/.exec(await box.getAttribute('style'))[1]) > 25);
 });
@@ -289,6 +314,11 @@ test('Compare fits 1280 pixels with the baseline’s columns on', async () => {
     table.rows[0].cells[0].offsetWidth,
   ]);
   assert.ok(spare >= 0 && name >= 230, `${spare} ${name}`);
+  await page.getByLabel('Filter classes').fill('Queue<Entry>');
+  const link = linkOf(page, 'System.Collections.Generic.Queue<Ledger.Entry>');
+  assert.ok(
+    await link.evaluate((one) => one.getBoundingClientRect().right <= one.closest('td').getBoundingClientRect().right),
+  );
 });
 
 test('at 390 pixels no page scrolls sideways, and the menu is on the screen', async () => {
@@ -304,4 +334,15 @@ test('at 390 pixels no page scrolls sideways, and the menu is on the screen', as
   await page.locator('.hostname').click();
   const { x, width } = await page.getByRole('button', { name: /^Sign out/ }).boundingBox();
   assert.ok(x >= 0 && x + width <= 390);
+});
+
+test('a link by pid or name opens a process that has ended', async () => {
+  const { name } = await daemon.target(native.pid);
+  await native.stop();
+  await eventually(async () => (await daemon.get(nativeHome.slice(1))).state === 'ended');
+  for (const reference of [native.pid, name]) {
+    await show(page, `#/targets/${reference}/summary`);
+    await page.waitForURL((url) => url.hash === `${nativeHome}/summary`);
+  }
+  for (const error of page.errors.splice(0)) assert.match(error, /status of 404/);
 });

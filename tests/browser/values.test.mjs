@@ -75,6 +75,9 @@ test('values', async (t) => {
     await press(card.locator('dt:text-is("Prices") + dd a'));
     await press(buttonOf(card, 'Next page'));
     assert.equal((await pairsOf(card.locator('.entries')))[21], '5.25');
+    await page.reload();
+    await card.locator('.entries').waitFor();
+    assert.equal((await pairsOf(card.locator('.entries')))[21], '5.25');
   });
 
   await t.test('a dictionary and a class show their commonest prefixes and values', async () => {
@@ -92,6 +95,8 @@ test('values', async (t) => {
     await tableOf(page, 'Commonest values').getByText('-4').waitFor();
     await card.getByLabel('Field', { exact: true }).selectOption('Shared');
     await card.getByLabel('Count its keys').check();
+    await card.getByText('300 rows').waitFor();
+    await page.reload();
     await card.getByText('300 rows').waitFor();
   });
 

@@ -112,6 +112,7 @@ static void garbage_that_the_pages_do_not_show_is_noted(void **state)
 	account_compute(&memory, &heap, false, &account);
 	assert_int_equal(part(&account, PART_GARBAGE), 300);
 	assert_int_equal(account.note_count, 1);
+	assert_non_null(strstr(account.notes[0], "resident garbage"));
 }
 
 static void what_is_unknown_is_not_guessed(void **state)
