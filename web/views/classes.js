@@ -18,13 +18,11 @@ import { recall, remember } from '../state/place.js';
 import { setParams } from '../state/router.js';
 
 /** A class that is gone has no page. @param {Scope} scope @param {Pick<Api.Type, 'id' | 'name' | 'label'>} type */
-export function typeLink(
-  { href },
-  { id, name, label = name },
-  shown = /** @type {unknown} */ (label === name ? typeName(name) : label),
-) {
+export function typeLink({ href }, { id, name, label = name }, shown = /** @type {unknown} */ (typeName(label))) {
+  // A screen reader would take the pieces of a type's name for words.
+  const spoken = Array.isArray(shown) ? label : nothing;
   return id
-    ? html`<a href=${href('classes/class', { type: id })} data-tip=${name} aria-label=${Array.isArray(shown) ? name : nothing}>${shown}</a>`
+    ? html`<a href=${href('classes/class', { type: id })} data-tip=${name} aria-label=${spoken}>${shown}</a>`
     : clipped(name, shown);
 }
 
