@@ -86,7 +86,12 @@ const isRecording = (target, kind) => recordingOf(target, kind)?.state === 'runn
 /** @param {TargetScope} scope */
 export function leakHuntButton(scope, kind = '') {
   const { target } = scope;
-  if (!target.runtime || (isRecording(target, 'identity') && isRecording(target, 'allocations'))) return nothing;
+  if (
+    target.state === 'imported' ||
+    !target.runtime ||
+    (isRecording(target, 'identity') && isRecording(target, 'allocations'))
+  )
+    return nothing;
   return button('Start leak hunt…', () => startLeakHunt(target), { kind, blocked: recordingObstacle(scope) });
 }
 
