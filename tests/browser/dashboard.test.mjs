@@ -89,7 +89,7 @@ test('Force GC warns first, and then collects', async () => {
   await buttonOf(page, 'Force GC').click();
   assert.match(await page.getByRole('dialog').innerText(), /pauses the process.*no-GC region.*does not compact/s);
   await confirm('Force GC');
-  await page.getByText('The heap went from').waitFor();
+  await page.getByText('Objects, live and dead, went from').waitFor();
   assert.ok(Number(await ledger.ask('collections')) > before);
 });
 
