@@ -195,9 +195,9 @@ test('heapwatch run preloads it into a native program', async (t) => {
   await eventually(async () => (await daemon.get(`/targets/${pid}/recordings/unmanaged`)).state === 'running');
   assert.equal((await rows(daemon, pid)).row('libleak_c.so').bytes, leaked);
 
-  const identity = `/targets/${pid}/recordings/identity`;
-  assert.match(await eventually(async () => (await daemon.get(identity)).reason), /^it is not a \.NET process/);
-  assert.match((await daemon.request('PUT', identity)).body.detail, /not a \.NET process\. Its regions/);
+  const automatic = `/targets/${pid}/recordings/identity`;
+  assert.match(await eventually(async () => (await daemon.get(automatic)).reason), /^it is not a \.NET process/);
+  assert.match((await daemon.request('PUT', automatic)).body.detail, /not a \.NET process\. Its regions/);
 
   const recording = `/targets/${pid}/recordings/unmanaged`;
   await daemon.delete(recording);
