@@ -8,4 +8,9 @@ export const CORRECTIONS = [
     field: /^(items|total)$/,
     why: 'Its heap was not read, which is itself a finding.',
   },
+  {
+    url: /\/account\b/,
+    field: /^parts\.\d+\.(label|description)$/,
+    why: 'Those of live objects and garbage say that only resident pages count. Programs go by `name`.',
+  },
 ];
