@@ -18,18 +18,18 @@ static void add_totals(struct type_totals *to, struct type_totals amount)
 static void total_segment(struct heap_model *model, struct graph_segment *segment,
 			  struct type_totals *by_state)
 {
-	const struct graph graph = model->graph;
+	const struct graph *graph = &model->graph;
 	struct type *types = model->types.types;
 	uint32_t generation = segment->generation;
 	uint64_t used = 0;
-	for (uint32_t i = segment->first_object, end = graph_segment_end(&graph, segment); i < end; i++) {
-		struct type *type = &types[graph_type(&graph, i)];
-		struct type_totals one = { 1, graph_bytes(&graph, i) };
-		add_totals(graph_is_live(&graph, i) ? &type->generations[generation] : &type->garbage, one);
+	for (uint32_t i = segment->first_object, end = graph_segment_end(graph, segment); i < end; i++) {
+		struct type *type = &types[graph_type(graph, i)];
+		struct type_totals one = { 1, graph_bytes(graph, i) };
+		add_totals(graph_is_live(graph, i) ? &type->generations[generation] : &type->garbage, one);
 		/* Nobody asks for the total of the commonest state. */
-		if (graph.states[i] != OBJECT_ROOTED) {
-			add_totals(&by_state[graph_state(&graph, i)], one);
-			segment->pinned_objects += graph_is_pinned(&graph, i);
+		if (graph->states[i] != OBJECT_ROOTED) {
+			add_totals(&by_state[graph_state(graph, i)], one);
+			segment->pinned_objects += graph_is_pinned(graph, i);
 		}
 		used += one.bytes;
 	}
