@@ -10,6 +10,7 @@ import { startKnownHeap } from '../support/capture.mjs';
 import { scratchDirectory } from '../support/process.mjs';
 import { NEWEST_RUNTIME } from '../support/target.mjs';
 import { METHODS, TOOLS, countKnown } from './lib/capture-tools.mjs';
+import { watchForFreezes } from './lib/freezes.mjs';
 import { measureMemory } from './lib/peak-memory.mjs';
 
 // `gigabytes` is about the size of the process.
@@ -35,14 +36,15 @@ const NAMES = setting('BENCH_TOOLS', QUICK_TOOLS, `${QUICK_TOOLS},dotnet-dump,cl
 const RUNS = Number(setting('BENCH_RUNS', '3', '5'));
 const BUILD_PATIENCE_MS = 900_000;
 
+const freezes = await watchForFreezes();
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];
 const timeGc = async (target) => (await target.figures('gc')).gc_us / 1000;
 
 /** The longest stalls since the last call. */
 async function takeStalls(target) {
   await sleep(20); // for the heartbeat to notice a stall that has only just ended
-  const { stall_us, stall_beyond_gcs_us } = await target.figures();
-  return { stallMs: stall_us / 1000, beyondGcsMs: stall_beyond_gcs_us / 1000 };
+  const { stall_us } = await target.figures();
+  return { stallMs: stall_us / 1000, beyondGcsMs: await freezes.ownStallMs(target) };
 }
 
 /** A full GC just before the capture, and one after it, show what it adds to the next. */
@@ -94,8 +96,8 @@ const number = (value, digits = 0) =>
   Number.isFinite(value) ? value.toLocaleString('en-US', { maximumFractionDigits: digits }) : '-';
 const megabytes = (bytes) => number(bytes / 1e6, 1);
 const COLUMNS = {
-  'Stall, ms': (r) => number(r.stallMs, 1),
-  'Beyond its GCs, ms (worst)': (r) => `${number(r.beyondGcsMs, 1)} (${number(r.worstStallMs, 1)})`,
+  'Longest gap, ms': (r) => number(r.stallMs, 1),
+  'Beyond GCs and freezes, ms (worst)': (r) => `${number(r.beyondGcsMs, 1)} (${number(r.worstStallMs, 1)})`,
   'With no capture, ms': (r) => number(r.quietMs, 1),
   'Reported pause, ms': (r) => number(r.pauseMs, 1),
   'Class table, ms': (r) => number(r.tableMs),
@@ -137,3 +139,4 @@ for (const heapName of HEAP_NAMES) {
   }
   printRatios(results);
 }
+await freezes.stop();

@@ -14,6 +14,7 @@
 //   counts    TYPE=COUNT ...: the live objects of each type
 //   status    stall_us (the heartbeat's longest since the last status), stall_beyond_gcs_us, work, sigchld, gcs, gen2_gcs,
 //             and as of the last GC: loh_free_bytes, committed_bytes, limit_bytes
+//   gaps      the heartbeat's gaps of over 2 ms beyond GCs since the last call, each as END_US:LENGTH_US:BEYOND_GCS_US
 //   add N     keeps N more Known.Added; "drop" lets them all go; both answer "ok"
 //   fill N    keeps N more MiB of native memory, as fast as it can; answers "ok"
 //   gc        a full blocking GC; answers gc_us=DURATION
@@ -29,6 +30,8 @@ namespace Known;
 static class Program
 {
     static string[] arguments;
+    static readonly (long End, long Length, long BeyondGcs)[] gaps = new (long, long, long)[2000];
+    static int gapCount;
     static long longestStall, longestStallBeyondGcs, work, sigchld;
 
     public static int Option(string name, int fallback = 0) =>
@@ -82,6 +85,9 @@ static class Program
                     new Span<byte>((void*)Marshal.AllocHGlobal(size), size).Fill(1);
                 }
                 return "ok";
+            case "gaps":
+                return string.Join(' ', gaps.Take(Interlocked.Exchange(ref gapCount, 0)).Select(gap =>
+                    $"{Microseconds(gap.End)}:{Microseconds(gap.Length)}:{Microseconds(gap.BeyondGcs)}"));
             case "counts":
                 return string.Join(' ', Contents.Expected().Select(type => $"{type.Name}={type.Count}"));
             case "status":
@@ -106,7 +112,7 @@ static class Program
         }
     }
 
-    static long Microseconds(long ticks) => ticks * 1_000_000 / Stopwatch.Frequency;
+    static long Microseconds(long ticks) => ticks / (Stopwatch.Frequency / 1_000_000);
 
     static void Repeat(int periodMs, Action action)
     {
@@ -126,6 +132,8 @@ static class Program
             now = Stopwatch.GetTimestamp();
             long beyondGcs = now - last - (long)((paused - lastPaused) * Stopwatch.Frequency);
             lastPaused = paused;
+            if (beyondGcs > Stopwatch.Frequency / 500 && gapCount < gaps.Length)
+                gaps[gapCount++] = (now, now - last, beyondGcs);
             if (beyondGcs > Volatile.Read(ref longestStallBeyondGcs))
                 Volatile.Write(ref longestStallBeyondGcs, beyondGcs);
             if (now - last > Volatile.Read(ref longestStall))
