@@ -21,7 +21,7 @@ static object Read(ClrObject owner, ClrInstanceField field) => field.ElementType
     ClrElementType.UInt32 => field.Read<uint>(owner, false),
     ClrElementType.Int64 => field.Read<long>(owner, false),
     ClrElementType.UInt64 => field.Read<ulong>(owner, false),
-    ClrElementType.String => field.ReadString(owner, false)?.Replace('\0', '\ufffd') is { Length: <= 1024 } text ? text : null,
+    ClrElementType.String => field.ReadString(owner, false) is { Length: <= 1024 } text ? text : null,
     _ => null,
 };
 
