@@ -14,7 +14,7 @@ enum { PAGE = 4096, STACK_SCAN_NS = 50000 };
 struct heap_reader {
 	struct layout_client client;
 	bool has_collectible_types, has_many_collectible, has_met_collectible;
-	bool is_finished;
+	bool has_unsure_names, is_finished;
 	struct walk walk;
 	struct release release;
 	VECTOR(struct heap_range) ranges;
@@ -81,7 +81,7 @@ struct error *heap_reader_read_segments(struct heap_reader *reader)
 	struct walk *walk = &reader->walk;
 	walk_deinit(walk);
 	walk_init(walk);
-	reader->is_finished = false;
+	reader->has_unsure_names = reader->is_finished = false;
 	TRY(as_retryable(layout_ask(&reader->client, LAYOUT_HEAP, NULL, &walk->arena, &walk->layout)));
 	TRY(walk_plan(walk));
 	return list_ranges(reader);
@@ -197,8 +197,11 @@ struct error *heap_reader_keep_names(struct heap_reader *reader)
 struct error *heap_reader_check_kept_names(struct heap_reader *reader)
 {
 	const struct assemblies *all = &reader->walk.model.assemblies;
+	size_t count = 0;
 	for (size_t i = 0; i < all->assembly_count; i++)
-		reader->has_met_collectible |= all->assemblies[i].collectible;
+		count += all->assemblies[i].collectible;
+	reader->has_met_collectible |= count > 0;
+	reader->has_unsure_names = count > LAYOUT_SURE_COLLECTIBLE;
 	if (reader->has_met_collectible && !reader->has_collectible_types)
 		return error_new(ERROR_INCONSISTENT,
 				 "it loaded a collectible assembly just before the pause");
@@ -359,6 +362,7 @@ void heap_reader_list_gaps(const struct heap_reader *reader, struct buffer *out)
 		walk->lacks_statics ? "static fields, so what they hold shows as held by handles" : NULL,
 		walk->lacks_struct_fields ? "some fields inside structs" : NULL,
 		has_unnamed_live_type(&walk->model.types) ? "some types" : NULL,
+		reader->has_unsure_names ? "for certain the types of its older collectible assemblies" : NULL,
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(gaps); i++)
 		if (gaps[i])

@@ -84,8 +84,11 @@ struct error *heap_reader_gc_state(struct heap_reader *reader, struct heap_gc_st
  */
 struct error *heap_reader_keep_names(struct heap_reader *reader);
 struct error *heap_reader_share_layers(struct heap_reader *reader);
-/* After the walk: ERROR_INCONSISTENT if the first collectible assembly came too late to be expected. The next
- * try will. */
+/*
+ * After the walk of such a source: ERROR_INCONSISTENT if its collectible assemblies were not expected. The
+ * next try will expect them. If there are too many to have been read in the pause, that becomes one of the
+ * gaps.
+ */
 struct error *heap_reader_check_kept_names(struct heap_reader *reader);
 
 /* Reads this source afresh from now on. It is borrowed until the next attach, or the end of the walk. */

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { cpSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { FIRST_METHOD, STOPPING_METHODS, assertExact, startKnownHeap } from '../support/capture.mjs';
+import { FIRST_METHOD, STOPPING_METHODS, assertExact, heapPart, startKnownHeap } from '../support/capture.mjs';
 import { startDaemon } from '../support/daemon.mjs';
 import { scratchDirectory } from '../support/process.mjs';
 import { RUNTIMES, dotnetRoot, startTarget } from '../support/target.mjs';
@@ -67,4 +67,16 @@ test('a plugin keeps its names, though another takes its place during the walk',
       seen += whole.length;
     }
   }
+});
+
+test('with too many plugins to name in a pause, fork is chosen, and a copy admits its doubt', async (t) => {
+  const target = startTarget('Reloader', { args: ['220'] });
+  await target.readLine();
+  const daemon = await watch(t, target);
+  const copied = heapPart(await daemon.snapshot(target.pid, { method: 'copy' }));
+  assert.equal(copied.state, 'partial');
+  assert.match(copied.reason, /for certain the types of its older collectible assemblies/);
+  const { capture } = await daemon.snapshot(target.pid);
+  const forks = STOPPING_METHODS.includes('fork');
+  assert.deepEqual([capture.method, capture.complete], forks ? ['fork', true] : ['copy', false]);
 });

@@ -56,6 +56,9 @@ struct layout_runtime {
 	uint64_t free_type, string_type, object_array_type;
 };
 
+/* How many of the newest collectible assemblies LAYOUT_COLLECTIBLE is sure to cover. */
+enum { LAYOUT_SURE_COLLECTIBLE = 200 };
+
 struct layout_gc_state {
 	bool blocking, background;
 	bool has_collectible; /* as of the last LAYOUT_MEMORY, and few enough assemblies to list in a pause */

@@ -10,7 +10,7 @@ enum { MAX_LOADER_HEAPS = 32, MAX_JIT_MANAGERS = 8, REGION_BATCH = 256, CODE_LOA
 
 /* Collectible allocators are listed inside a pause, and so within limits. The time limit spares the newest.
  */
-enum { PAUSE_SHARE_MS = 50, MAX_MODULES_IN_PAUSE = 2000, SURE_COLLECTIBLE = 200 };
+enum { PAUSE_SHARE_MS = 50, MAX_MODULES_IN_PAUSE = 2000 };
 
 /* The library's callback takes no context. */
 static struct {
@@ -87,7 +87,7 @@ static struct error *add_loader_allocators(struct dac *dac)
 		collectible += module.loader_allocator != core;
 	}
 	dac->has_collectible = collectible && modules.count <= MAX_MODULES_IN_PAUSE;
-	dac->has_many_collectible = collectible > (dac->has_collectible ? SURE_COLLECTIBLE / 2 : 0);
+	dac->has_many_collectible = collectible > (dac->has_collectible ? LAYOUT_SURE_COLLECTIBLE / 2 : 0);
 	return NULL;
 }
 
@@ -104,7 +104,7 @@ struct error *answer_collectible(struct dac *dac, struct arena *arena, struct ru
 	bool listed = modules.count && COM_OK(dac->sos, SOS_MODULE_DATA, modules.items[0], &core);
 	double deadline = clock_monotonic_ms() + PAUSE_SHARE_MS;
 	for (size_t i = listed ? modules.count : 0, kept = 0;
-	     i-- > 0 && (kept < SURE_COLLECTIBLE || clock_monotonic_ms() < deadline);) {
+	     i-- > 0 && (kept < LAYOUT_SURE_COLLECTIBLE || clock_monotonic_ms() < deadline);) {
 		if (!COM_OK(dac->sos, SOS_MODULE_DATA, modules.items[i], &module) ||
 		    module.loader_allocator == core.loader_allocator)
 			continue;
@@ -157,13 +157,14 @@ static void add_gc_regions(struct dac *dac, enum com_slot list, enum runtime_ran
 
 struct error *answer_memory(struct dac *dac, struct arena *arena, struct runtime_memory *ret)
 {
+	start_search();
+	/* First, since it also counts the collectible assemblies. */
+	TRY(add_loader_allocators(dac));
 	if (!dac->sos13)
 		return error_new(ERROR_UNSUPPORTED, "runtimes before .NET 8 do not list their own memory");
-	start_search();
 	add_gc_regions(dac, SOS13_FREE_REGIONS, RUNTIME_RANGE_FREE_REGION);
 	add_gc_regions(dac, SOS13_BOOKKEEPING, RUNTIME_RANGE_BOOKKEEPING);
 	add_gc_regions(dac, SOS13_HANDLE_TABLES, RUNTIME_RANGE_HANDLES);
-	TRY(add_loader_allocators(dac));
 	TRY(add_code_heaps(dac));
 	TRY_ALLOC(!found.failed && answer_list(&found.ranges, arena, ret->ranges, ret->range_count));
 	return NULL;

@@ -114,13 +114,17 @@ static struct error *survey(struct heap_pass *pass)
 	TRY(heap_pass_attach(pass, pass->source->memory_fd));
 	struct heap_estimate estimate;
 	TRY(heap_reader_prepare(pass->reader, &estimate));
+	const char *name_refusal =
+		estimate.has_many_collectible
+			? "it has too many collectible assemblies to read their names in the pause"
+			: NULL;
 	pass->needs = (struct heap_needs){
 		.heap_bytes = estimate.heap_bytes,
 		.committed_bytes = estimate.committed_bytes,
 		.young_bytes = estimate.young_bytes,
 		.layout_ns = estimate.layout_ns,
-		.precopy_refusal = pass->needs.precopy_refusal ?: find_huge_pages(pass) ?: (estimate.has_many_collectible ? "it has too many collectible assemblies to read their names in the pause" : NULL),
-.fork_refusal = pass->needs.fork_refusal ?: find_huge_pages(pass) ?: find_unforkable_heap(pass),
+		.precopy_refusal = pass->needs.precopy_refusal ?: find_huge_pages(pass) ?: name_refusal,
+		.fork_refusal = pass->needs.fork_refusal ?: find_huge_pages(pass) ?: find_unforkable_heap(pass),
 	};
 	return NULL;
 }

@@ -1,4 +1,5 @@
 // Loads one plugin after another, each where the last one was. The class PlugN has N instances. It prints "ready" first.
+// Given a number, it keeps that many plugins instead.
 using System;
 using System.IO;
 using System.Linq;
@@ -35,8 +36,23 @@ static class Program
         context.Unload();
     }
 
-    static void Main()
+    static void Keep(int count)
     {
+        var kept = new object[count];
+        for (int i = 0; i < count; kept[i++] = held[0])
+            Load(1000 + i);
+        Console.WriteLine("ready");
+        Console.ReadLine();
+        GC.KeepAlive(kept);
+    }
+
+    static void Main(string[] args)
+    {
+        if (args.Length > 0)
+        {
+            Keep(int.Parse(args[0]));
+            return;
+        }
         // So that a walk outlasts a plugin.
         ballast = Enumerable.Range(0, 200).Select(_ => new string('a', 500_000)).ToArray();
         Console.WriteLine("ready");

@@ -91,7 +91,7 @@ struct error *frozen_read_described_layout(struct heap_pass *pass)
 
 struct error *frozen_confirm_copy(struct heap_pass *pass, struct error *error)
 {
-	_cleanup_error_ struct error *own = error;
+	_cleanup_error_ struct error *own = error ?: heap_reader_check_kept_names(pass->reader);
 	TRY(pass->tracer.outcome == ATTEMPT_DONE ? tracer_confirm(&pass->tracer) : NULL);
 	return TAKE_PTR(own);
 }

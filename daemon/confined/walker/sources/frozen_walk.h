@@ -18,8 +18,8 @@ struct error *frozen_read_layout(struct heap_pass *pass, int maps_fd);
 /* Likewise, once `pass->memory` has its threads and mappings, which it then forgets. */
 struct error *frozen_read_described_layout(struct heap_pass *pass);
 
-/* After walking a copy: gives the reason if that was dropped meanwhile, and else the walk's `error`, which it
- * consumes. */
+/* After walking a copy: fails if that was dropped meanwhile, else with the walk's `error`, and checks the
+ * names. */
 struct error *frozen_confirm_copy(struct heap_pass *pass, struct error *error);
 
 void frozen_describe_gaps(const struct heap_pass *pass, struct buffer *out);

@@ -73,8 +73,8 @@ static struct error *walk_copy(struct heap_pass *pass, int copy_fd)
 		return tracer_check_holding(&pass->tracer) ?: TAKE_PTR(error);
 	TRY(tracer_last_round(&pass->tracer));
 	heap_pass_report(pass, PHASE_WALKING, 0);
-	error = frozen_confirm_copy(pass, read_layout(pass, copy_fd) ?: heap_reader_walk(pass->reader, pass->plan.walker_bytes)
-		?: heap_reader_check_kept_names(pass->reader));
+	error = frozen_confirm_copy(pass, read_layout(pass, copy_fd)
+						  ?: heap_reader_walk(pass->reader, pass->plan.walker_bytes));
 	/* Other names come from the process itself, and one that has ended reads as nothing. */
 	if (!error && !memory_word(&pass->memory.memory.reader, pass->orders->runtime_base))
 		return error_new(ERROR_GONE, "the target's memory can no longer be read");
