@@ -42,6 +42,15 @@ void buffer_varint(struct buffer *buffer, uint64_t value);
 
 enum { VARINT_MAX = 10 };
 
+/* Whether each of these bytes is a whole varint, and so its own value. */
+static inline bool varints_are_bytes(const void *bytes, size_t count)
+{
+	uint8_t all_bits = 0;
+	for (size_t i = 0; i < count; i++)
+		all_bits |= ((const uint8_t *)bytes)[i];
+	return all_bits < 0x80;
+}
+
 /* Writes at most VARINT_MAX bytes, and returns their end. */
 static inline char *varint_put(char *out, uint64_t value)
 {

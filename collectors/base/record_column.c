@@ -24,12 +24,8 @@ struct error *column_decoder_init(struct column_decoder *decoder, const struct f
 /* Most blocks have a byte for each number. */
 static inline bool is_block_of_bytes(const struct cursor *in, size_t count)
 {
-	uint8_t all_bits = 0;
-	if (count != PACKED_BLOCK || cursor_left(in) < PACKED_BLOCK)
-		return false;
-	for (size_t i = 0; i < PACKED_BLOCK; i++)
-		all_bits |= in->at[i];
-	return all_bits < 0x80;
+	return count == PACKED_BLOCK && cursor_left(in) >= PACKED_BLOCK &&
+	       varints_are_bytes(in->at, PACKED_BLOCK);
 }
 
 /* Inlined once for each width, since a graph has tens of millions of these. `*last` is the number before
@@ -73,9 +69,9 @@ static struct error *decode_block(struct column_decoder *decoder, size_t first, 
 	const struct field *field = decoder->field;
 	struct cursor *in = &decoder->in;
 	if (field->packed) {
-		TRY(decode_numbers(field, in, (char *)decoder->packer.pending, count, 4, last));
-		decoder->packer.count += count;
-		(count == PACKED_BLOCK ? packer_seal : packer_finish)(&decoder->packer);
+		TRY(decode_numbers(field, in, (char *)packer_next(&decoder->packer), count, 4, last));
+		packer_commit(&decoder->packer, count);
+		packer_finish(&decoder->packer);
 		return NULL;
 	}
 	char *items = decoder->items + first * field->size;

@@ -79,6 +79,9 @@ static char *encode_block(const struct field *field, const void *member, size_t 
 		return encode_numbers(field, (char *)(numbers + 1), count, 4, numbers[0], at);
 	}
 	const char *items = *(const char *const *)member + first * field->size;
+	if (field->size == 1 && field->kind == FIELD_KIND_COLUMN && count == PACKED_BLOCK &&
+	    varints_are_bytes(items, PACKED_BLOCK))
+		return mempcpy(at, items, PACKED_BLOCK);
 	uint64_t previous = first ? load_unsigned(items - field->size, field->size) : 0;
 	return field->size == 1	  ? encode_numbers(field, items, count, 1, previous, at)
 	       : field->size == 2 ? encode_numbers(field, items, count, 2, previous, at)

@@ -9,7 +9,7 @@
 #include "base/vector.h"
 #include "heap/memory_extent.h"
 
-enum { MAX_MEMORY_LAYERS = 4 };
+enum { MAX_MEMORY_LAYERS = 16 };
 
 struct memory_layer {
 	int fd;

@@ -120,6 +120,10 @@ static inline uint32_t graph_type(const struct graph *graph, uint32_t object)
 	return packed_get(&graph->types, object);
 }
 
+/* For a pass over many objects in order: their types, and their sizes in units of 8 bytes. */
+#define graph_read_types(graph) ((struct packed_reader){ .packed = &(graph)->types })
+#define graph_read_words(graph) ((struct packed_reader){ .packed = &(graph)->words })
+
 static inline bool graph_is_pinned(const struct graph *graph, uint32_t object)
 {
 	return graph->states[object] & OBJECT_PINNED;
@@ -155,11 +159,20 @@ struct edge_range {
 
 static inline struct edge_range graph_edges(const struct graph *graph, uint32_t object)
 {
-	return (struct edge_range){ graph_first_edge(graph, object), graph_end_edge(graph, object) };
+	struct edge_range range;
+	packed_get_pair(&graph->first_edges, object, &range.first, &range.end);
+	return range;
+}
+
+static inline uint32_t graph_start_edges(const struct graph *graph, uint32_t object, uint32_t *ret_end)
+{
+	struct edge_range range = graph_edges(graph, object);
+	*ret_end = range.end;
+	return range.first;
 }
 
 #define for_each_edge(edge, graph, object)                                                                   \
-	for (uint32_t(edge) = graph_first_edge(graph, object), edge##_end = graph_end_edge(graph, object);   \
+	for (uint32_t edge##_end, (edge) = graph_start_edges(graph, object, &edge##_end);                    \
 	     (edge) < edge##_end; (edge)++)
 
 /* For searches that jump all over the heap: asks the processor for an object's range of edges, and about

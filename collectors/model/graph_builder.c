@@ -14,7 +14,7 @@ struct error *graph_builder_init(struct graph_builder *builder, struct graph *gr
 	graph->offsets = builder->offsets.packed;
 	graph->first_edges = builder->first_edges.packed;
 	graph->edge_slots = builder->edge_slots.packed;
-	TRY_ALLOC(graph->states = arena_new(arena, uint8_t, objects));
+	TRY_ALLOC(graph->states = arena_new(arena, uint8_t, align_up(objects, PACKED_BLOCK)));
 	TRY_ALLOC(graph->edges = arena_new(arena, uint32_t, edges));
 	return NULL;
 }

@@ -8,7 +8,7 @@ struct graph_builder {
 	struct packer types, words, offsets, first_edges, edge_slots;
 };
 
-/* Room for so many. Only the part that gets used costs memory. */
+/* Room for so many, and for whole blocks of states. Only the part that gets used costs memory. */
 struct error *graph_builder_init(struct graph_builder *builder, struct graph *graph, struct arena *arena,
 				 size_t objects, size_t edges);
 

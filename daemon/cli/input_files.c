@@ -79,8 +79,6 @@ static int by_time(const void *a, const void *b)
 
 struct error *input_files_import(struct input_files *inputs, struct watch *watch, bool with_values)
 {
-	const struct snapshot_entry *in_order[MAX_INPUT_FILES];
-
 	if (with_values && inputs->count > VALUES_MAX_SETS)
 		log_warning("values are kept only of the last %d files that were given", VALUES_MAX_SETS);
 	for (size_t i = 0; i < inputs->count; i++) {
@@ -88,12 +86,19 @@ struct error *input_files_import(struct input_files *inputs, struct watch *watch
 
 		TRY(error_wrap(import_one(file, watch, with_values && i + VALUES_MAX_SETS >= inputs->count),
 			       "%s", file->path));
-		in_order[i] = &file->entry;
 	}
+	return NULL;
+}
+
+void input_files_examine(const struct input_files *inputs, struct watch *watch)
+{
+	const struct snapshot_entry *in_order[MAX_INPUT_FILES];
+
+	for (size_t i = 0; i < inputs->count; i++)
+		in_order[i] = &inputs->files[i].entry;
 	qsort((void *)in_order, inputs->count, sizeof(*in_order), by_time);
 	for (size_t i = 0; i < inputs->count; i++)
 		log_failure(watch_await_examination(watch, in_order[i]->id), "examining a snapshot");
-	return NULL;
 }
 
 struct error *input_files_load(struct input_files *inputs, const struct settings *settings, char **paths,
@@ -114,5 +119,8 @@ struct error *input_files_load(struct input_files *inputs, const struct settings
 						  .finds_nothing = true,
 						  .defaults = settings->target },
 			 &inputs->watch));
-	return input_files_import(inputs, inputs->watch, false);
+	TRY(input_files_import(inputs, inputs->watch, false));
+	if (!settings->classes)
+		input_files_examine(inputs, inputs->watch);
+	return NULL;
 }

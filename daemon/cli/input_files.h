@@ -28,9 +28,11 @@ void input_files_deinit(struct input_files *inputs);
 /* Opens the first `count` paths, or all of them, while this process still has its rights. */
 struct error *input_files_open(struct input_files *inputs, char **paths, size_t count);
 
-/* Imports them all, and then examines them in the order of their own times. */
 struct error *input_files_import(struct input_files *inputs, struct watch *watch, bool with_values);
 
-/* Both of those, into a store that lasts for this command: see scratch_begin(). */
+/* In the order of their own times. */
+void input_files_examine(const struct input_files *inputs, struct watch *watch);
+
+/* All three, into a store that lasts for this command: see scratch_begin(). */
 struct error *input_files_load(struct input_files *inputs, const struct settings *settings, char **paths,
 			       size_t count);

@@ -56,6 +56,7 @@ static const struct command report_command = {
 		"Prints the findings, the memory and the largest classes of a snapshot file, a core dump or "
 		"a .gcdump file, which may be compressed with gzip or zstd. It needs no daemon and no root.",
 	.examples = "  heapwatch report core_20261230_101500\n"
+		    "  heapwatch report core_20261230_101500 --classes\n"
 		    "  heapwatch report orders.dmp.zst --output orders.heapwatch\n"
 		    "  heapwatch report after.heapwatch --max-instances Shop.Session=0\n",
 	.run = report_file,

@@ -191,7 +191,8 @@ struct error *scratch_print(struct snapshot *snapshot, struct snapshot *baseline
 	if (settings->json)
 		return report_json(snapshot, baseline, &summary) ?: command_print_json(summary);
 	return report_of_snapshot(&(struct report_order){ snapshot, baseline,
-							  .format = settings->format ?: &terminal_format },
+							  .format = settings->format ?: &terminal_format,
+							  .lists_every_class = settings->classes },
 				  &report)
 		       ?: command_print(&report);
 }

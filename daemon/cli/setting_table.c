@@ -108,6 +108,8 @@ const struct setting setting_table[] = {
 	  "Exit with status 3 if live objects grew by more than this." },
 	{ "max-instances", "CLASS=N", &an_instance_limit, AT(max_instances), FOR_REPORT,
 	  "Exit with status 3 if the class has more live objects than this. Repeatable." },
+	{ "classes", NULL, &a_switch, AT(classes), FOR_REPORT,
+	  "List every class, and do not wait for the findings." },
 	{ "format", "FORMAT", &a_format, AT(format), FOR_SNAPSHOT | FOR_DIFF | FOR_REPORT,
 	  "Print the report as text, markdown or html." },
 	{ "json", NULL, &a_switch, AT(json), FOR_SNAPSHOT | FOR_PS | FOR_DIFF | FOR_REPORT, "Print JSON." },

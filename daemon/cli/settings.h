@@ -61,7 +61,7 @@ struct settings {
 	uint64_t stop_timeout_ms;
 
 	const char *output;
-	bool json, force_gc;
+	bool json, force_gc, classes;
 	const struct document_format *format; /* NULL if not given */
 	struct text_list max_instances;	      /* each CLASS=N */
 	uint64_t fail_on_growth_bytes;	      /* UNKNOWN if not given */

@@ -238,7 +238,8 @@ static struct error *build(struct builder *builder)
 	TRY_ALLOC(builder->visited = arena_new(&builder->scratch, bool, builder->file->node_count));
 	TRY(add_roots(builder, builder->file->root, (struct root){ .kind = ROOT_STRONG_HANDLE }, 0)
 		    ?: root_the_rest(builder));
-	TRY(heap_model_mark(builder->model) ?: heap_model_total(builder->model));
+	TRY(heap_model_mark(builder->model)
+		    ?: heap_model_settle(builder->model, (struct string_hashes){ 0 }));
 	forget_the_unknown(builder->model);
 	return NULL;
 }

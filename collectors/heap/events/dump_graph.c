@@ -61,6 +61,12 @@ struct builder {
 	uint64_t placed_until;
 };
 
+static void add_edge(struct walk *walk, uint64_t address, uint16_t slot)
+{
+	uint64_t edge = pack_edge(address, slot);
+	walk_place_edges(walk, walk_add_edge_slots(walk, &edge, 1), &edge, 1);
+}
+
 static void add_edges(struct builder *builder, size_t index)
 {
 	const struct heap_dump *dump = builder->dump;
@@ -68,13 +74,13 @@ static void add_edges(struct builder *builder, size_t index)
 	const struct dump_node *node = &dump->nodes.items[index];
 	size_t end = index + 1 < dump->nodes.count ? node[1].first_edge : dump->edges.count;
 	for (size_t i = node->first_edge; i < end; i++)
-		walk_add_edge(walk, pack_edge(dump->edges.items[i], SLOT_UNKNOWN));
+		add_edge(walk, dump->edges.items[i], SLOT_UNKNOWN);
 	for (; builder->next_dependent < walk->dependents.count; builder->next_dependent++) {
 		struct address_pair pair = walk->dependents.items[builder->next_dependent];
 		if (pair.from > node->address)
 			break;
 		if (pair.from == node->address)
-			walk_add_edge(walk, pack_edge(pair.to, SLOT_DEPENDENT_HANDLE));
+			add_edge(walk, pair.to, SLOT_DEPENDENT_HANDLE);
 	}
 }
 
@@ -102,7 +108,7 @@ static struct error *add_run(struct builder *builder, const struct run *run)
 	for (size_t i = run->first; i < run->end; i++) {
 		uint32_t offset = (uint32_t)((nodes[i].address - segment->start) / 8);
 		uint32_t object = graph_add_object(&walk->builder, nodes[i].type, nodes[i].words, offset, 0);
-		walk_note_start(walk, index, offset, object - segment->first_object);
+		walk_note_start(walk->starts, walk->first_places[index] + offset, object);
 		add_edges(builder, i);
 	}
 	return NULL;

@@ -89,7 +89,7 @@ struct error *heap_dump_finish(struct heap_dump *dump)
 	TRY(dump_build_types(dump));
 	TRY(dump_build_graph(dump));
 	TRY(heap_model_mark(model));
-	TRY(heap_model_total(model));
+	TRY(heap_model_settle(model, (struct string_hashes){ 0 }));
 	if (!dump->assemblies.count)
 		model->heap.assembly_count = model->heap.dynamic_assembly_count = UNKNOWN;
 	return NULL;

@@ -136,8 +136,9 @@ struct error *walk_read_counts(struct walk *walk, const struct memory_reader *he
 	window->size = 0;
 	window->limit = scanned.segment->start + scanned.segment->size_bytes;
 
+	struct packed_reader types = graph_read_types(graph);
 	for (uint32_t object = scanned.first_object; object < scanned.end_object; object++) {
-		const struct count_recipe *recipe = &reader->recipes.items[graph_type(graph, object)];
+		const struct count_recipe *recipe = &reader->recipes.items[packed_read(&types, object)];
 		if (!recipe->kind)
 			continue;
 		uint64_t address = graph_address_in(graph, scanned.segment, object);

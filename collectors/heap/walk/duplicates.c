@@ -26,8 +26,9 @@ static void list_strings(struct grouping *grouping, const struct types *types)
 	while (string_type < types->type_count && !types->types[string_type].is_string)
 		string_type++;
 	size_t found = 0;
+	struct packed_reader type_ids = graph_read_types(graph);
 	for (uint32_t i = 0; i < graph->object_count && found < grouping->count; i++) {
-		if (graph_type(graph, i) == string_type)
+		if (packed_read(&type_ids, i) == string_type)
 			grouping->objects[found++] = graph_is_live(graph, i) ? i : NO_OBJECT;
 	}
 	grouping->count = found;
@@ -116,13 +117,15 @@ static struct error *sample_groups(struct grouping *grouping, struct heap_model 
 	return NULL;
 }
 
-struct error *heap_model_find_duplicates(struct heap_model *model, const uint64_t *hashes, size_t count,
+struct error *heap_model_find_duplicates(struct heap_model *model, struct string_hashes strings,
 					 struct arena *arena)
 {
 	_cleanup_arena_ struct arena scratch = { 0 };
-	struct grouping grouping = { .graph = &model->graph, .count = count, .hashes = hashes };
-	TRY_ALLOC(grouping.objects = arena_new(&scratch, uint32_t, count));
-	TRY_ALLOC(grouping.copies = arena_new(&scratch, uint32_t, count));
+	struct grouping grouping = { .graph = &model->graph,
+				     .count = strings.count,
+				     .hashes = strings.items };
+	TRY_ALLOC(grouping.objects = arena_new(&scratch, uint32_t, strings.count));
+	TRY_ALLOC(grouping.copies = arena_new(&scratch, uint32_t, strings.count));
 	list_strings(&grouping, &model->types);
 	TRY(count_copies(&grouping));
 	model->heap.duplicate_string_bytes = rank_groups(&grouping);

@@ -1,5 +1,4 @@
 /* Turns what the walk found, as addresses, into the graph. */
-#include "base/parallel.h"
 #include "base/text.h"
 #include "heap/walk/walk.h"
 
@@ -34,19 +33,20 @@ void walk_deinit(struct walk *walk)
 	heap_model_deinit(&walk->model);
 }
 
-/* The scan left an edge, the last of each object, wherever the type might be collectible. */
+/* The scan left a dropped edge, the last of each object, wherever the type might be collectible. */
 static struct error *link_loader_allocators(struct walk *walk)
 {
 	struct graph *graph = &walk->model.graph;
 	_cleanup_map_ struct map handles = { 0 };
 	bool any = false;
 	for (uint32_t type = 0; type < graph->type_count; type++) {
-		any |= walk->shapes.all.items[type]->may_be_collectible;
+		any |= walk->described.items[type].loader_allocator_handle != 0;
 		TRY_ALLOC(map_put(&handles, walk->described.items[type].loader_allocator_handle, 0));
 	}
 	walk_look_up_handles(walk, &handles);
+	struct packed_reader types = graph_read_types(graph);
 	for (uint32_t object = 0; any && object < graph->object_count; object++) {
-		uint32_t type = graph_type(graph, object);
+		uint32_t type = packed_read(&types, object);
 		if (!walk->shapes.all.items[type]->may_be_collectible)
 			continue;
 		uint64_t allocator = *map_find(&handles, walk->described.items[type].loader_allocator_handle);
@@ -108,24 +108,18 @@ struct error *walk_resolve_roots(struct walk *walk)
 	return NULL;
 }
 
-/*
- * An object wants its finalizer if it is registered and has not been suppressed. The GC frees weak references
- * itself.
- */
-static void flag_finalizable(struct walk *walk)
+/* Those that are registered and have not been suppressed. The GC frees weak references itself. */
+static struct error *list_finalizable(struct walk *walk)
 {
-	enum { REGISTERED = 0x80 };
-	struct graph *graph = &walk->model.graph;
+	const struct graph *graph = &walk->model.graph;
 	vector_for_each(address, &walk->finalizable) {
 		uint32_t object = walk_object_at(walk, *address);
-		if (object != NO_OBJECT &&
+		if (object != NO_OBJECT && graph->states[object] & OBJECT_WANTS_FINALIZER &&
 		    !text_starts_with(walk->model.types.types[graph_type(graph, object)].name,
 				      "System.WeakReference"))
-			graph->states[object] |= REGISTERED;
+			TRY_ALLOC(vector_push(&walk->model.finalizable, object));
 	}
-	uint8_t *states = graph->states;
-	for (size_t i = 0, count = graph->object_count; i < count; i++)
-		states[i] = states[i] == (REGISTERED | OBJECT_WANTS_FINALIZER) ? OBJECT_WANTS_FINALIZER : 0;
+	return NULL;
 }
 
 /*
@@ -164,29 +158,6 @@ static void forget_dead_contexts(struct heap_model *model)
 	all->load_context_count = kept;
 }
 
-struct summing {
-	struct walk *walk;
-	struct arena arena;
-};
-
-static struct error *run_summing(void *context, size_t index)
-{
-	struct summing *summing = context;
-	struct walk *walk = summing->walk;
-	return index ? heap_model_total(&walk->model)
-		     : heap_model_find_duplicates(&walk->model, walk->string_hashes, walk->string_count,
-						  &summing->arena);
-}
-
-static struct error *sum_up(struct walk *walk)
-{
-	struct summing summing = { .walk = walk };
-	struct error *error = try_in_parallel(2, run_summing, &summing);
-	arena_adopt(&walk->model.arena, &summing.arena);
-	arena_deinit(&walk->string_arena);
-	return error;
-}
-
 struct error *walk_finish(struct walk *walk)
 {
 	struct heap_model *model = &walk->model;
@@ -194,7 +165,8 @@ struct error *walk_finish(struct walk *walk)
 	TRY(link_loader_allocators(walk));
 	TRY(walk_resolve_roots(walk));
 	walk_find_capacities(walk);
-	flag_finalizable(walk);
+	TRY(list_finalizable(walk));
+	heap_model_keep_states(model, OBJECT_IS_LEAF);
 
 	bool *unloaded = arena_new(&model->arena, bool, model->graph.type_count), any_unloaded = false;
 	TRY_ALLOC(unloaded);
@@ -214,5 +186,7 @@ struct error *walk_finish(struct walk *walk)
 		TRY(check_unloaded(model, unloaded));
 	forget_dead_contexts(model);
 	TRY(walk_keep_live_counts(walk));
-	return sum_up(walk);
+	TRY(heap_model_settle(model, walk->strings));
+	arena_deinit(&walk->string_arena);
+	return NULL;
 }

@@ -12,6 +12,16 @@ void heap_model_deinit(struct heap_model *model)
 {
 	arena_deinit(&model->arena);
 	vector_deinit(&model->roots);
+	vector_deinit(&model->finalizable);
+}
+
+/* Whole blocks, which the compiler does many at a time. */
+void heap_model_keep_states(struct heap_model *model, uint8_t bits)
+{
+	uint8_t *block = model->graph.states;
+	for (const uint8_t *end = block + model->graph.object_count; block < end; block += PACKED_BLOCK)
+		for (size_t i = 0; i < PACKED_BLOCK; i++)
+			block[i] &= bits;
 }
 
 struct error *heap_model_write(const struct heap_model *model, struct snapshot_writer *writer)

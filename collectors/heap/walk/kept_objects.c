@@ -168,10 +168,11 @@ struct error *keep_scanned_objects(struct kept_objects *kept, struct layout_clie
 				   struct scanned_segment scanned)
 {
 	const struct graph *graph = &kept->walk->model.graph;
+	struct packed_reader types = graph_read_types(graph);
 	TRY(learn_new_types(kept, client));
 	for (uint32_t object = scanned.first_object; kept->keeps_any_type && object < scanned.end_object;
 	     object++) {
-		if (kept->kinds.items[graph_type(graph, object)])
+		if (kept->kinds.items[packed_read(&types, object)])
 			TRY(keep_bytes(kept, graph_address_in(graph, scanned.segment, object),
 				       MIN(graph_bytes(graph, object), MAX_OBJECT_BYTES)));
 	}

@@ -8,8 +8,7 @@
 
 #include <inttypes.h>
 
-/* A flag of `states` while marking: garbage that a finalizer will see. */
-enum { OBJECT_AWAITS_FINALIZER = 0x20, REACHED = OBJECT_STATE_MASK | OBJECT_AWAITS_FINALIZER };
+enum { REACHED = OBJECT_STATE_MASK | OBJECT_AWAITS_FINALIZER };
 
 /* With fewer objects waiting than this, further threads cost more than they save. */
 #define WIDE_FRONT 100000
@@ -34,16 +33,17 @@ static void flush(struct marker *marker, struct batch *batch)
 	memcpy(marker->pending + place, batch->objects, TAKE(batch->count, 0) * sizeof(*batch->objects));
 }
 
-/* Says whether the object was new. Threads that race all store the same state. */
+/* Says whether the object is new, and may have edges to follow. Threads that race all store the same state.
+ */
 static inline bool reach(uint8_t *state, uint8_t mark, bool shared)
 {
 	uint8_t before = __atomic_load_n(state, __ATOMIC_RELAXED);
 	if (before & REACHED)
 		return false;
-	if (shared)
+	if (shared && !(before & OBJECT_IS_LEAF))
 		return __atomic_exchange_n(state, before | mark, __ATOMIC_RELAXED) == before;
-	*state = before | mark;
-	return true;
+	__atomic_store_n(state, before | mark, __ATOMIC_RELAXED);
+	return !(before & OBJECT_IS_LEAF);
 }
 
 /* Breadth first: the queue shows which objects come next, so their edges can be fetched ahead. */
@@ -157,35 +157,22 @@ static struct error *mark_roots(struct marker *marker, struct heap_model *model)
 	return NULL;
 }
 
-/* Drops the edges that do not count and the flags of marking, and sums what awaits a finalizer. */
-static struct error *tidy(struct heap_model *model)
+/* Gives the bytes of the garbage that finalizers will see. */
+static uint64_t mark_finalizable(struct marker *marker, const struct heap_model *model)
 {
-	const struct graph old = model->graph;
-	struct packer first_edges, slots;
-	uint64_t awaiting_bytes = 0;
-	TRY(packer_init(&first_edges, &model->arena, old.first_edge_count));
-	TRY(packer_init(&slots, &model->arena, old.edge_count));
-	for (uint32_t object = 0, edge = 0, end; object < old.object_count; object++, edge = end) {
-		uint8_t state = old.states[object];
-		packer_add(&first_edges, (uint32_t)slots.count);
-		for (end = graph_end_edge(&old, object); state & OBJECT_STATE_MASK && edge < end; edge++) {
-			if (old.edges[edge] >= EDGE_DROPPED)
-				continue;
-			old.edges[slots.count] = old.edges[edge];
-			packer_add(&slots, graph_edge_slot(&old, edge));
-		}
-		if (state & OBJECT_AWAITS_FINALIZER)
-			awaiting_bytes += graph_bytes(&old, object);
-		old.states[object] = state & (OBJECT_STATE_MASK | OBJECT_PINNED);
+	const struct graph *graph = &model->graph;
+	struct packed_reader words = graph_read_words(graph);
+	bool any = false;
+	uint64_t bytes = 0;
+	vector_for_each(object, &model->finalizable) {
+		any |= !graph_is_live(graph, *object);
+		mark_from(marker, *object, OBJECT_AWAITS_FINALIZER);
 	}
-	packer_add(&first_edges, (uint32_t)slots.count);
-	packer_finish(&first_edges);
-	packer_finish(&slots);
-	model->graph.first_edges = first_edges.packed;
-	model->graph.edge_slots = slots.packed;
-	model->graph.edge_count = slots.count;
-	model->heap.garbage_awaiting_finalization_bytes = awaiting_bytes;
-	return NULL;
+	for (uint32_t object = 0; any && object < graph->object_count; object++) {
+		if (graph->states[object] & OBJECT_AWAITS_FINALIZER)
+			bytes += 8 * (uint64_t)packed_read(&words, object);
+	}
+	return bytes;
 }
 
 struct error *heap_model_mark(struct heap_model *model)
@@ -196,10 +183,7 @@ struct error *heap_model_mark(struct heap_model *model)
 				 .broken = NO_OBJECT };
 	TRY_ALLOC(marker.pending);
 	TRY(mark_roots(&marker, model));
-	for (uint32_t object = 0; object < graph->object_count; object++) {
-		if (graph->states[object] & OBJECT_WANTS_FINALIZER)
-			mark_from(&marker, object, OBJECT_AWAITS_FINALIZER);
-	}
-	arena_deinit(&scratch);
-	return tidy(model);
+	model->heap.garbage_awaiting_finalization_bytes = mark_finalizable(&marker, model);
+	heap_model_keep_states(model, OBJECT_STATE_MASK | OBJECT_PINNED);
+	return NULL;
 }

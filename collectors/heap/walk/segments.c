@@ -6,7 +6,10 @@
 
 #define ADDRESS_LIMIT ((uint64_t)1 << 48)
 #define MAX_SEGMENT_BYTES (32 * GIB - 8)
-#define MAX_HEAP_BYTES (4096 * GIB)
+#define MAX_HEAP_BYTES (4096 * GIB) /* so a place fits 40 bits */
+/* The smallest region of the GC's. */
+#define HINT_BYTES MIB
+enum { HINT_COUNT = 1 << 16 };
 
 /* Segments and spans both start with their address. */
 static int compare_starts(const void *a, const void *b)
@@ -56,20 +59,29 @@ struct error *walk_plan(struct walk *walk)
 	return NULL;
 }
 
+static size_t hint_index(uint64_t address)
+{
+	return address / HINT_BYTES % HINT_COUNT;
+}
+
 struct error *walk_reserve_columns(struct walk *walk, size_t objects, size_t edges)
 {
 	struct graph *graph = &walk->model.graph;
+	uint64_t places = 32;
 	TRY(graph_builder_init(&walk->builder, graph, &walk->model.arena, objects, edges));
-	TRY_ALLOC(walk->edge_high_bits = arena_new(&walk->arena, uint16_t, edges));
-
-	struct start_bits *starts =
-		arena_new(&walk->arena, struct start_bits, walk->heap_bytes / 256 + graph->segment_count);
-	TRY_ALLOC(starts &&
-		  (walk->starts = arena_new(&walk->arena, struct start_bits *, graph->segment_count)));
-	for (size_t i = 0; i < graph->segment_count; i++) {
-		walk->starts[i] = starts;
-		starts += graph->segments[i].size_bytes / 256 + 1;
+	TRY_ALLOC(walk->first_places = arena_new(&walk->arena, uint64_t, graph->segment_count));
+	TRY_ALLOC(walk->segment_hints = arena_new(&walk->arena, uint32_t, HINT_COUNT));
+	for (uint32_t i = 0; i < graph->segment_count; i++) {
+		const struct graph_segment *segment = &graph->segments[i];
+		walk->first_places[i] = places;
+		places += align_up(segment->size_bytes / 8, 32);
+		for (uint64_t at = align_down(segment->start, HINT_BYTES);
+		     at < segment->start + segment->size_bytes; at += HINT_BYTES)
+			walk->segment_hints[hint_index(at)] = i;
 	}
+	TRY_ALLOC(places <= UINT32_MAX || (walk->edge_high_bits = arena_new(&walk->arena, uint8_t, edges)));
+	TRY_ALLOC(walk->starts = arena_new(&walk->arena, struct start_bits, places / 32));
+	walk_note_start(walk->starts, PLACE_DROPPED, EDGE_DROPPED);
 	return NULL;
 }
 
@@ -81,62 +93,84 @@ const struct graph_segment *walk_segment_at(const struct walk *walk, uint64_t ad
 	return address - segment->start < segment->size_bytes ? segment : NULL;
 }
 
-/* Where to look for the object that starts at an address. `bit` is 0 if none can. */
-struct start_query {
-	const struct start_bits *group;
-	uint32_t bit, first_object;
-};
-
-static inline struct start_query query_in(const struct walk *walk, const struct graph_segment *segment,
-					  uint64_t address)
+static inline uint64_t place_of(const struct walk *walk, uint64_t address)
 {
-	static const struct start_bits none;
-	if (!segment || address % 8)
-		return (struct start_query){ &none, 0, 0 };
-	uint64_t word = (address - segment->start) / 8;
-	return (struct start_query){ &walk->starts[segment - walk->model.graph.segments][word / 32],
-				     (uint32_t)1 << word % 32, segment->first_object };
+	const struct graph_segment *segments = walk->model.graph.segments;
+	size_t index = walk->segment_hints[hint_index(address)];
+	if (__builtin_expect(address - segments[index].start >= segments[index].size_bytes || address % 8,
+			     0)) {
+		const struct graph_segment *segment = walk_segment_at(walk, address);
+		if (!segment || address % 8)
+			return PLACE_OUTSIDE;
+		index = (size_t)(segment - segments);
+	}
+	return walk->first_places[index] + (address - segments[index].start) / 8;
 }
 
-static inline uint32_t answer_query(struct start_query query)
+static inline uint32_t object_at_place(const struct start_bits *starts, uint64_t place)
 {
-	uint32_t bits = query.group->bits;
-	uint32_t object = query.first_object + query.group->before +
-			  (uint32_t)__builtin_popcount(bits & (query.bit - 1));
-	return bits & query.bit ? object : NO_OBJECT;
+	struct start_bits group = starts[place / 32];
+	uint32_t up_to_place = group.bits << (31 - place % 32);
+	return up_to_place >> 31 ? group.first_object + (uint32_t)__builtin_popcount(up_to_place) - 1
+				 : NO_OBJECT;
 }
 
 uint32_t walk_object_at(const struct walk *walk, uint64_t address)
 {
-	return answer_query(query_in(walk, walk_segment_at(walk, address), address));
+	return object_at_place(walk->starts, place_of(walk, address));
 }
 
-/*
- * References point all over the heap, so a batch of them is looked up at once, to overlap the cache misses.
- */
+size_t walk_add_edge_slots(struct walk *walk, const uint64_t *edges, size_t count)
+{
+	struct packer *slots = &walk->builder.edge_slots;
+	size_t first = slots->count;
+	for (size_t done = 0, part; (part = MIN(count - done, packer_room(slots))); done += part) {
+		uint32_t *out = packer_next(slots);
+		for (size_t i = 0; i < part; i++)
+			out[i] = (uint32_t)(edges[done + i] >> 48);
+		packer_commit(slots, part);
+	}
+	return first;
+}
+
+void walk_place_edges(const struct walk *walk, size_t first, const uint64_t *edges, size_t count)
+{
+	uint32_t *low_bits = walk->model.graph.edges + first;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t address = edges[i] % ADDRESS_LIMIT,
+			 place = address ? place_of(walk, address) : PLACE_DROPPED;
+		low_bits[i] = (uint32_t)place;
+		if (walk->edge_high_bits)
+			walk->edge_high_bits[first + i] = (uint8_t)(place >> 32);
+	}
+}
+
+static inline uint64_t edge_place(const uint32_t *low_bits, const uint8_t *high_bits, size_t edge)
+{
+	return (high_bits ? (uint64_t)high_bits[edge] << 32 : 0) | low_bits[edge];
+}
+
+/* References point all over the heap, so their places are fetched ahead. */
+static inline __attribute__((always_inline)) void resolve_edges(const struct walk *walk,
+								const uint8_t *high_bits, struct part part)
+{
+	enum { AHEAD = 32 };
+	const struct start_bits *starts = walk->starts;
+	uint32_t *edges = walk->model.graph.edges;
+	for (size_t i = part.first; i < part.end; i++) {
+		if (i + AHEAD < part.end)
+			__builtin_prefetch(&starts[edge_place(edges, high_bits, i + AHEAD) / 32]);
+		edges[i] = object_at_place(starts, edge_place(edges, high_bits, i));
+	}
+}
+
 static void resolve_part(void *context, struct part part)
 {
-	enum { BATCH = 128, HINTS = 16384, HINT_SHIFT = 22 };
 	const struct walk *walk = context;
-	const struct graph_segment *segments = walk->model.graph.segments;
-	uint32_t *edges = walk->model.graph.edges;
-	uint32_t hints[HINTS] = { 0 }; /* for each 4 MiB, the segment that was last found there */
-	for (size_t first = part.first; first < part.end; first += BATCH) {
-		struct start_query queries[BATCH];
-		size_t count = MIN(part.end - first, BATCH);
-		for (size_t i = 0; i < count; i++) {
-			uint64_t address = (uint64_t)walk->edge_high_bits[first + i] << 32 | edges[first + i];
-			uint32_t *hint = &hints[(address >> HINT_SHIFT) % HINTS];
-			const struct graph_segment *segment = &segments[*hint];
-			if (address - segment->start >= segment->size_bytes &&
-			    (segment = walk_segment_at(walk, address)))
-				*hint = (uint32_t)(segment - segments);
-			queries[i] = query_in(walk, segment, address);
-			__builtin_prefetch(queries[i].group);
-		}
-		for (size_t i = 0; i < count; i++)
-			edges[first + i] = answer_query(queries[i]);
-	}
+	if (walk->edge_high_bits)
+		resolve_edges(walk, walk->edge_high_bits, part);
+	else
+		resolve_edges(walk, NULL, part);
 }
 
 void walk_resolve_edges(struct walk *walk)

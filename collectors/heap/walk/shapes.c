@@ -68,7 +68,7 @@ static bool read_shape(struct shapes *shapes, uint64_t address, struct shape *re
 		.method_table = address,
 		.id = (uint32_t)shapes->all.count,
 		.base_size = table.base_size,
-		.component_size = method_table_component_size(&table),
+		.component_size = (uint16_t)method_table_component_size(&table),
 		.is_array = method_table_is_array(&table),
 		.is_string = address == shapes->string_type,
 		.finalizable = table.flags & FLAG_FINALIZABLE,

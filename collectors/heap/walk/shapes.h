@@ -9,15 +9,16 @@
 
 enum { MIN_OBJECT = 24 };
 
+/* Scanners keep copies, two to a cache line. */
 struct shape {
 	uint64_t method_table;
-	uint32_t id; /* its index in `all`; the free object has none */
-	uint32_t base_size, component_size;
-	uint32_t reference_count;
 	/* Where they are, in words from the start of the object or, in an array, of each element. */
 	const uint32_t *references;
-	bool is_free, is_array, is_string, finalizable;
-	bool may_be_collectible;
+	uint32_t reference_count;
+	uint32_t id; /* its index in `all`; the free object has none */
+	uint32_t base_size;
+	uint16_t component_size;
+	bool is_free : 1, is_array : 1, is_string : 1, finalizable : 1, may_be_collectible : 1;
 };
 
 struct shapes {

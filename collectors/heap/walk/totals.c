@@ -1,5 +1,6 @@
 #include "base/buffer.h"
 #include "base/cleanup.h"
+#include "base/parallel.h"
 #include "heap/walk/heap_model.h"
 #include "model/async_method.h"
 #include "model/method_name.h"
@@ -22,9 +23,10 @@ static void total_segment(struct heap_model *model, struct graph_segment *segmen
 	struct type *types = model->types.types;
 	uint32_t generation = segment->generation;
 	uint64_t used = 0;
+	struct packed_reader type_ids = graph_read_types(graph), words = graph_read_words(graph);
 	for (uint32_t i = segment->first_object, end = graph_segment_end(graph, segment); i < end; i++) {
-		struct type *type = &types[graph_type(graph, i)];
-		struct type_totals one = { 1, graph_bytes(graph, i) };
+		struct type *type = &types[packed_read(&type_ids, i)];
+		struct type_totals one = { 1, 8 * (uint64_t)packed_read(&words, i) };
 		add_totals(graph_is_live(graph, i) ? &type->generations[generation] : &type->garbage, one);
 		/* Nobody asks for the total of the commonest state. */
 		if (graph->states[i] != OBJECT_ROOTED) {
@@ -123,21 +125,47 @@ static struct error *total_async_methods(struct heap_model *model)
 	if (!model->counts.objects)
 		return NULL;
 	uint64_t waiting = 0;
+	struct packed_reader type_ids = graph_read_types(graph);
 	for (uint32_t object = 0; has_boxes && object < graph->object_count; object++)
-		waiting += is_box[graph_type(graph, object)] &&
+		waiting += is_box[packed_read(&type_ids, object)] &&
 			   async_wait_of(graph, &model->types, &model->counts, object).await;
 	model->heap.waiting_async_methods = waiting;
 	return NULL;
 }
 
-struct error *heap_model_total(struct heap_model *model)
+struct settling {
+	struct heap_model *model;
+	struct string_hashes strings;
+	struct arena edge_arena, duplicate_arena;
+};
+
+/* The longest first. */
+static struct error *settle_part(void *context, size_t index)
+{
+	struct settling *settling = context;
+	struct heap_model *model = settling->model;
+	if (index == 0)
+		return heap_model_drop_edges(model, &settling->edge_arena);
+	if (index == 1)
+		return settling->strings.items ? heap_model_find_duplicates(model, settling->strings,
+									    &settling->duplicate_arena)
+					       : NULL;
+	for (enum generation generation = 0; generation < GENERATION_COUNT; generation++)
+		total_generation(model, generation);
+	return NULL;
+}
+
+struct error *heap_model_settle(struct heap_model *model, struct string_hashes strings)
 {
 	struct heap *heap = &model->heap;
 	const struct graph *graph = &model->graph;
+	struct settling settling = { model, .strings = strings };
 	heap->live_bytes = heap->live_objects = heap->garbage_bytes = heap->garbage_objects = 0;
 	heap->stack_only_bytes = heap->finalizer_queue_bytes = heap->finalizer_queue_objects = 0;
-	for (enum generation generation = 0; generation < GENERATION_COUNT; generation++)
-		total_generation(model, generation);
+	struct error *error = try_in_parallel(3, settle_part, &settling);
+	arena_adopt(&model->arena, &settling.edge_arena);
+	arena_adopt(&model->arena, &settling.duplicate_arena);
+	TRY(error);
 	for (size_t i = 0; i < graph->root_count; i++) {
 		bool queued = graph->roots[i].kind == ROOT_FINALIZER_QUEUE;
 		model->types.types[graph_type(graph, graph->roots[i].object)].ready_to_finalize += queued;

@@ -1,6 +1,6 @@
 /*
  * One pass over the heap's bytes, in address order, gives every object and its references. References
- * are kept as addresses until a bitmap of object starts can turn each into an id without a search.
+ * are kept as places until a bitmap of object starts can turn each into an id without a search.
  */
 #pragma once
 
@@ -15,9 +15,15 @@
 #define LOADER_ALLOCATOR_TYPE "System.Reflection.LoaderAllocator"
 #define APP_CONTEXT_STATIC "System.AppContext.s_dataStore"
 
-/* Which of 32 words start an object, and how many objects of the segment come before the first of them. */
+/*
+ * A place numbers a word of the heap, with the segments laid end to end. In a heap under 32 GiB it takes 32
+ * bits. These two stand for no word, and resolve to NO_OBJECT and EDGE_DROPPED.
+ */
+enum { PLACE_OUTSIDE, PLACE_DROPPED };
+
+/* Which of 32 places start an object, and the first such object. */
 struct start_bits {
-	uint32_t bits, before;
+	uint32_t bits, first_object;
 };
 
 /* A root whose object is still an address. */
@@ -52,11 +58,13 @@ struct walk {
 
 	struct graph_builder builder; /* of the model's graph */
 	uint64_t heap_bytes;
-	struct start_bits **starts; /* for each segment */
-	uint16_t *edge_high_bits;   /* until edges are resolved, bits 32 to 47 of their addresses */
-	struct arena string_arena;  /* outlives `arena` */
-	uint64_t *string_hashes;
-	size_t string_count;
+	uint64_t *first_places;	 /* for each segment */
+	uint32_t *segment_hints; /* by some bits of an address */
+	struct start_bits *starts;
+	uint8_t *edge_high_bits;   /* until edges are resolved, of places that need over 32 bits; NULL if none
+				      does */
+	struct arena string_arena; /* outlives `arena` */
+	struct string_hashes strings;
 	struct count_reader counts;
 	uint32_t tuning;
 	uint64_t max_bytes; /* the most memory that the walk may come to need; 0 for no limit */
@@ -80,13 +88,15 @@ void walk_deinit(struct walk *walk);
 struct error *walk_plan(struct walk *walk);
 struct error *walk_reserve_columns(struct walk *walk, size_t objects, size_t edges);
 
-/* Objects are noted in address order. `position` counts those before this one in its segment. */
-static inline void walk_note_start(const struct walk *walk, size_t segment, uint32_t offset,
-				   uint32_t position)
+/* The segment that holds an address, or NULL. */
+const struct graph_segment *walk_segment_at(const struct walk *walk, uint64_t address);
+
+/* Those of one segment are noted in address order. */
+static inline void walk_note_start(struct start_bits *starts, uint64_t place, uint32_t object)
 {
-	struct start_bits *starts = &walk->starts[segment][offset / 32];
-	starts->before = starts->bits ? starts->before : position;
-	starts->bits |= (uint32_t)1 << offset % 32;
+	struct start_bits *group = &starts[place / 32];
+	group->first_object = group->bits ? group->first_object : object;
+	group->bits |= (uint32_t)1 << place % 32;
 }
 
 /* An edge's address and slot in one word. An address that does not fit becomes one that no object has. */
@@ -95,14 +105,10 @@ static inline uint64_t pack_edge(uint64_t address, uint64_t slot)
 	return (address >> 48 ? 1 : address) | slot << 48;
 }
 
-static inline void walk_add_edge(struct walk *walk, uint64_t packed)
-{
-	walk->edge_high_bits[graph_add_edge(&walk->builder, (uint32_t)packed, (uint16_t)(packed >> 48))] =
-		(uint16_t)(packed >> 32);
-}
-
-/* The segment that holds an address, or NULL. */
-const struct graph_segment *walk_segment_at(const struct walk *walk, uint64_t address);
+/* Adds the slots of packed edges to the graph, and gives the number of the first. */
+size_t walk_add_edge_slots(struct walk *walk, const uint64_t *edges, size_t count);
+/* Gives those edges their places. One to address 0 is dropped. Any number of threads may do this at once. */
+void walk_place_edges(const struct walk *walk, size_t first, const uint64_t *edges, size_t count);
 /* Once the objects are scanned: the one that starts at an address, or NO_OBJECT. */
 uint32_t walk_object_at(const struct walk *walk, uint64_t address);
 void walk_resolve_edges(struct walk *walk);

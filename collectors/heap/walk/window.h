@@ -27,9 +27,14 @@ static inline const char *window_span(struct window *window, uint64_t address, s
 	return window->bytes + (address - window->start);
 }
 
-static inline uint64_t window_word(struct window *window, uint64_t address)
+static inline uint64_t load_word(const char *bytes)
 {
 	uint64_t word;
-	memcpy(&word, window_span(window, address, sizeof(word)), sizeof(word));
+	memcpy(&word, bytes, sizeof(word));
 	return word;
+}
+
+static inline uint64_t window_word(struct window *window, uint64_t address)
+{
+	return load_word(window_span(window, address, sizeof(uint64_t)));
 }

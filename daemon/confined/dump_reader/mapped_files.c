@@ -11,6 +11,10 @@
 
 enum { PAGE = 4096, HEADER_BYTES = 512 };
 #define MAX_RESTORED_BYTES GIB
+/* Files this large are read in place, for as long as layers are left. The copies need one, and the heap's
+ * holes another. */
+#define LARGE_FILE_BYTES (2 * MIB)
+enum { SPARED_LAYERS = 2 };
 
 /* A file's bytes, at the addresses of one of its mappings. Its last page is filled with zeros. */
 struct mapped_view {
@@ -58,8 +62,8 @@ static bool is_same_file(const struct reading *reading, const struct core_file *
 	       about.st_mtime <= reading->capture.taken_at_ms / 1000;
 }
 
-static struct error *restore_from(const struct core_file *core, const char *path, int fd,
-				  struct saved_memory *saved)
+static struct error *copy_from(const struct core_file *core, const char *path, int fd,
+			       struct saved_memory *saved)
 {
 	for_each_mapping_of(mapping, core, path)
 	{
@@ -71,6 +75,38 @@ static struct error *restore_from(const struct core_file *core, const char *path
 				saved_memory_add(saved, &view.reader, *gap, false);
 	}
 	return NULL;
+}
+
+static struct error *add_as_layer(const struct core_file *core, const char *path, int fd, uint64_t file_size,
+				  struct layered_memory *memory)
+{
+	_cleanup_vector_ VECTOR(struct memory_extent) extents = { 0 };
+	for_each_mapping_of(mapping, core, path)
+	{
+		_cleanup_vector_ gap_list gaps = { 0 };
+		TRY(core_file_find_gaps(core, (struct heap_range){ mapping->start, mapping->end }, &gaps));
+		vector_for_each(gap, &gaps) {
+			uint64_t offset = mapping->offset + (gap->start - mapping->start),
+				 size = gap->end - gap->start,
+				 in_file = MIN(size, subtract_or_zero(file_size, offset));
+			TRY_ALLOC(vector_push(&extents,
+					      (struct memory_extent){ gap->start, in_file, offset }) &&
+				  vector_push(&extents,
+					      (struct memory_extent){ gap->start + in_file, size - in_file,
+								      EXTENT_ZEROS }));
+		}
+	}
+	return extents.count ? layered_memory_push(memory, fd, extents.items, extents.count) : NULL;
+}
+
+static struct error *restore_from(const struct core_file *core, const char *path, int fd,
+				  struct layered_memory *memory, struct saved_memory *saved)
+{
+	struct stat about;
+	if (memory->layer_count + SPARED_LAYERS < MAX_MEMORY_LAYERS && fstat(fd, &about) == 0 &&
+	    (uint64_t)about.st_size >= LARGE_FILE_BYTES)
+		return add_as_layer(core, path, fd, (uint64_t)about.st_size, memory);
+	return copy_from(core, path, fd, saved);
 }
 
 struct error *mapped_files_restore(const struct reading *reading, const struct core_file *core,
@@ -99,7 +135,7 @@ struct error *mapped_files_restore(const struct reading *reading, const struct c
 			*ret_lacking = *ret_lacking ?: mapping->path;
 			continue;
 		}
-		TRY(restore_from(core, mapping->path, candidates.fds[at], &saved));
+		TRY(restore_from(core, mapping->path, candidates.fds[at], memory, &saved));
 		++*ret_used;
 	}
 	return layered_memory_push_saved(memory, &saved);

@@ -220,18 +220,26 @@ static void write_heap(struct document *out, const struct heap *now, const struc
 		document_paragraph(out, "  ! ", "%s", warning);
 }
 
-static void write_largest(struct document *out, const struct classes *classes)
+static int larger_first(const void *first, const void *second)
 {
-	struct class largest[CLASSES_SHOWN];
-	size_t count = classes_largest(classes, CLASSES_SHOWN, largest);
+	const struct class *a = first, *b = second;
+	return COMPARE(b->bytes, a->bytes) ?: COMPARE(a->type, b->type);
+}
+
+/* Sorts them. */
+static void write_largest(struct document *out, struct classes *classes, bool all)
+{
+	size_t count = all ? classes->count : MIN(classes->count, (size_t)CLASSES_SHOWN);
+	qsort(classes->items, classes->count, sizeof(*classes->items), larger_first);
 
 	char title[64];
-	snprintf(title, sizeof(title), "Largest classes, of %s", units_count(classes->count).text);
+	snprintf(title, sizeof(title), all ? "Classes with live objects: %s" : "Largest classes, of %s",
+		 units_count(classes->count).text);
 	out->format->heading(out, title, NULL);
 	class_row(out, CELLS("size", "objects"), NULL);
-	for (size_t i = 0; i < count; i++)
-		class_row(out, CELLS(units_size(largest[i].bytes).text, units_count(largest[i].count).text),
-			  largest[i].label);
+	for (const struct class *class = classes->items; class < classes->items + count; class ++)
+		class_row(out, CELLS(units_size(class->bytes).text, units_count(class->count).text),
+			  class->label);
 }
 
 static uint64_t distance(const struct class_change *change)
@@ -269,15 +277,16 @@ static struct error *write_changes(struct document *out, const struct classes *n
 	return NULL;
 }
 
-static struct error *write_classes(struct document *out, const struct types *now, const struct types *then)
+static struct error *write_classes(struct document *out, const struct report_subject *now,
+				   const struct types *then)
 {
 	_cleanup_arena_ struct arena arena = { 0 };
 	struct classes current, baseline;
 
-	TRY(classes_list(now, ALL_GENERATIONS, &arena, &current));
+	TRY(classes_list(now->types, ALL_GENERATIONS, &arena, &current));
 
 	if (!then) {
-		write_largest(out, &current);
+		write_largest(out, &current, now->lists_every_class);
 		return NULL;
 	}
 	TRY(classes_list(then, ALL_GENERATIONS, &arena, &baseline));
@@ -298,7 +307,8 @@ struct error *report_write(const struct report_subject *current, const struct re
 	if (baseline && baseline->capture->process.id.pid != current->capture->process.id.pid)
 		document_paragraph(out, "          ",
 				   "That is another process, so what seems to have grown may only differ.");
-	write_findings(out, current);
+	if (!current->lists_every_class)
+		write_findings(out, current);
 	if (format == &html_format)
 		html_timeline(out, current->points, current->point_count);
 	if (format == &html_format && current->heap)
@@ -310,7 +320,7 @@ struct error *report_write(const struct report_subject *current, const struct re
 	if (current->heap)
 		write_heap(out, current->heap, earlier->heap);
 	if (current->types)
-		TRY(write_classes(out, current->types, earlier->types));
+		TRY(write_classes(out, current, earlier->types));
 	if (format->end)
 		format->end(out);
 	return buffer_check(text);

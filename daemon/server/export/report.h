@@ -18,7 +18,8 @@ struct report_subject {
 	const struct findings *findings;
 	const struct chart_point *points;
 	size_t point_count;
-	bool keeps_history; /* a further snapshot would be examined together with this one */
+	bool keeps_history;	/* a further snapshot would be examined together with this one */
+	bool lists_every_class; /* in place of the findings and the largest classes */
 };
 
 /* `baseline` may be NULL. Foreign text is escaped, so the report holds no control character but newlines. */

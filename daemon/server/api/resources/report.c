@@ -42,7 +42,9 @@ static struct error *load_timeline(const struct report_order *order, struct aren
 struct error *report_of_snapshot(const struct report_order *order, struct buffer *out)
 {
 	_cleanup_arena_ struct arena arena = { 0 };
-	struct report_subject current = { .keeps_history = order->history }, earlier = { 0 };
+	struct report_subject current = { .keeps_history = order->history,
+					  .lists_every_class = order->lists_every_class },
+			      earlier = { 0 };
 
 	TRY(load_subject(order->snapshot, &current));
 	if (order->baseline)
@@ -58,8 +60,8 @@ struct error *reply_report(struct request *request, const struct document_format
 	_cleanup_buffer_ struct buffer text = { 0 };
 
 	TRY(summary_open_examined(request, &examined));
-	TRY(report_of_snapshot(
-		&(struct report_order){ examined, request_baseline(request), format, request_store(request) },
-		&text));
+	TRY(report_of_snapshot(&(struct report_order){ examined, request_baseline(request), format,
+						       .history = request_store(request) },
+			       &text));
 	return reply_buffer(request, format->content_type, &text);
 }

@@ -9,6 +9,7 @@ struct report_order {
 	const struct document_format *format;
 	struct store
 		*history; /* a daemon's, which has the timeline and will examine further snapshots; or NULL */
+	bool lists_every_class;
 };
 
 /* It does not wait for analysis that is still to run on the snapshot. */
