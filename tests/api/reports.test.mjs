@@ -81,6 +81,19 @@ test('reports and gates name the holder', async (t) => {
     assert.equal((await heapwatch('report', dump, '--max-instances', 'Valuables.Base=0')).code, 1);
   });
 
+  await t.test('--classes lists every class, largest first, and claims no findings', async () => {
+    const { types } = JSON.parse((await heapwatch('report', file, '--json')).stdout);
+    const { stdout } = await heapwatch('report', file, '--classes');
+    const counts = [...stdout.split(/^Classes with live objects: .*$/m)[1].matchAll(/B +([\d,]+) {2}\S/g)];
+    assert.ok(types.length > 100);
+    assert.deepEqual(
+      counts.map(([, count]) => Number(count.replaceAll(',', ''))).toSorted(),
+      types.map(({ count }) => count).toSorted(),
+    );
+    assert.match(stdout, /objects {2}class\n(.*\n){0,4}.* 130,000 {2}Valuables\.Entry\n/);
+    assert.doesNotMatch(stdout, /Findings/);
+  });
+
   await t.test('--max-instances passes a class with no objects, and never a typo', async () => {
     const gate = (...limits) => heapwatch('report', file, ...limits.flatMap((limit) => ['--max-instances', limit]));
     assert.equal((await gate('Valuables.Entry=130000', 'Valuables.Session=0')).code, 0);

@@ -9,37 +9,56 @@ import { BINARY, Child, eventually, run } from '../support/process.mjs';
 import { measureMemory } from './lib/peak-memory.mjs';
 
 const OBJECTS = Number(process.env.OBJECTS ?? 10_000_000);
-const RUNS = 3;
+const RUNS = 5;
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const spread = (values) =>
+  `${median(values).toFixed(0)} ms (${Math.min(...values).toFixed(0)} to ${Math.max(...values).toFixed(0)})`;
 const mib = (bytes) => `${(bytes / 2 ** 20).toFixed(0)} MiB`;
 
 const target = await startKnownHeap({ args: [`objects=${OBJECTS}`] });
 const core = await createDump(target.pid, { timeout: PEER_PATIENCE_MS });
+const report = (...flags) => [[BINARY, 'report', core, ...flags, ...dacOptions()], /([\d,]+) +Known\.Order$/m];
+const [OURS, PEER] = ['heapwatch report --classes', 'dotnet-dump analyze'];
 const tools = {
-  'heapwatch report': [[BINARY, 'report', core, ...dacOptions()], /([\d,]+) +Known\.Order$/m],
-  'dotnet-dump analyze': [
+  [OURS]: report('--classes'),
+  'heapwatch report': report(),
+  [PEER]: [
     [await installTool('dotnet-dump'), 'analyze', core, '-c', 'dumpheap -stat', '-c', 'exit'],
     /([\d,]+)\s+[\d,]+\s+Known\.Order\s/,
   ],
 };
-console.log(`A core of ${mib(statSync(core).size)}, with ${OBJECTS} objects`);
-for (const [name, [command, pattern]] of Object.entries(tools)) {
-  const [times, peaks] = [[], []];
-  let output;
-  for (let i = 0; i < RUNS; i++) {
-    const start = performance.now();
-    const child = new Child(command, { env: PEER_ENVIRONMENT });
-    child.process.stdin.end();
-    const capture = async () => (output = await child.finished(PEER_PATIENCE_MS));
-    peaks.push((await measureMemory({ pids: () => [child.pid], capture }, target.pid)).toolBytes);
-    times.push(performance.now() - start);
-    assert.equal(output.code, 0, output.stderr);
-  }
-  console.log(
-    `${name}: ${median(times).toFixed(0)} ms, ${mib(median(peaks))}, ${output.stdout.match(pattern)[1]} orders`,
-  );
+
+/** Gives the count of orders that the tool printed. */
+async function finish(child, pattern) {
+  child.process.stdin.end();
+  const { code, stdout, stderr } = await child.finished(PEER_PATIENCE_MS);
+  assert.equal(code, 0, stderr);
+  return stdout.match(pattern)[1];
 }
-// `report` waits for the findings. A daemon answers once it has the class table.
+
+console.log(`A core of ${mib(statSync(core).size)}, with ${OBJECTS} objects`);
+await run(['sync', core], { timeout: PEER_PATIENCE_MS });
+// The tools take turns, so that they share any slow spell of the machine.
+const times = Object.fromEntries(Object.keys(tools).map((name) => [name, []]));
+for (let i = 0; i < RUNS; i++) {
+  for (const [name, [command, pattern]] of Object.entries(tools)) {
+    const start = performance.now();
+    await finish(new Child(command, { env: PEER_ENVIRONMENT }), pattern);
+    times[name].push(performance.now() - start);
+  }
+}
+// Sampling takes a good part of a processor, so memory has a run of its own.
+for (const [name, [command, pattern]] of Object.entries(tools)) {
+  const child = new Child(command, { env: PEER_ENVIRONMENT });
+  let orders;
+  const capture = async () => (orders = await finish(child, pattern));
+  const { toolBytes } = await measureMemory({ pids: () => [child.pid], capture }, target.pid);
+  console.log(`${name}: ${spread(times[name])}, ${mib(toolBytes)}, ${orders} orders`);
+}
+const sooner = (ours) => `${(median(times[PEER]) / median(ours)).toFixed(1)} times sooner`;
+console.log(`the class table: ${sooner(times[OURS])}`);
+
+// A daemon answers once it has the class table.
 const daemon = await startDaemon({ pids: [target.pid], args: dacOptions() });
 const [uploads, reads] = [[], []];
 for (let i = 0; i < RUNS; i++) {
@@ -71,8 +90,6 @@ for (let i = 0; i < RUNS; i++) {
   await daemon.get(`/snapshots/${snapshot.id}/findings`);
   await daemon.delete(`/snapshots/${snapshot.id}`);
 }
-console.log(
-  `an import: ${median(uploads).toFixed(0)} ms to upload, then ${median(reads).toFixed(0)} ms to the class table`,
-);
+console.log(`an import: ${spread(uploads)} to upload, then ${spread(reads)} to the class table, ${sooner(reads)}`);
 await Promise.all([daemon.stop(), target.stop()]);
 rmSync(core);

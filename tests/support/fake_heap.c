@@ -6,12 +6,11 @@ enum { STRING_TYPE = 16, ARRAY_TYPE = 32, NODE_TYPE = 48, FREE_TYPE = 64, HEAP =
 
 static uint64_t address_of(size_t word)
 {
-	return 0x7f0000000000 + 8 * word;
+	return FAKE_HEAP_START + 8 * word;
 }
 
-/* The class follows the table. `references` is the size of the one run of them, less the object's. */
-static void add_type(uint64_t *image, size_t at, uint32_t flags, uint32_t size, uint64_t offset,
-		     int64_t references)
+void fake_heap_add_type(uint64_t *image, size_t at, uint32_t flags, uint32_t size, uint64_t offset,
+			int64_t references)
 {
 	image[at - 3] = (uint64_t)references;
 	image[at - 2] = offset;
@@ -31,9 +30,9 @@ static size_t add_object(uint64_t *image, size_t at, size_t type, uint64_t secon
 void fake_heap_build(uint64_t image[FAKE_HEAP_WORDS])
 {
 	memset(image, 0, FAKE_HEAP_WORDS * sizeof(*image));
-	add_type(image, STRING_TYPE, 0x80000002, 22, 0, 0);
-	add_type(image, ARRAY_TYPE, 0x810a0008, 24, 16, -24);
-	add_type(image, NODE_TYPE, 0x01000000, 24, 8, -16);
+	fake_heap_add_type(image, STRING_TYPE, 0x80000002, 22, 0, 0);
+	fake_heap_add_type(image, ARRAY_TYPE, 0x810a0008, 24, 16, -24);
+	fake_heap_add_type(image, NODE_TYPE, 0x01000000, 24, 8, -16);
 
 	size_t at = add_object(image, HEAP, ARRAY_TYPE, 1) + 1;
 	image[HEAP + 2] = address_of(at);
@@ -67,6 +66,20 @@ static struct error *name_types(struct walk *walk)
 	return NULL;
 }
 
+struct error *fake_heap_read(const struct memory_reader *memory, const struct layout_runtime *runtime,
+			     struct walk *walk)
+{
+	TRY(walk_plan(walk));
+	TRY(walk_read_roots(walk, memory));
+	TRY(shapes_init(&walk->shapes, memory, runtime));
+	TRY(walk_scan_objects(walk, memory, &(struct heap_reader_host){ 0 }, NULL));
+	TRY(name_types(walk));
+	TRY(walk_finish(walk));
+	if (graph_section.validate(&walk->model.graph))
+		abort();
+	return NULL;
+}
+
 struct error *fake_heap_walk(const uint64_t image[FAKE_HEAP_WORDS], struct walk *walk)
 {
 	struct memory_array memory = memory_array(address_of(0), image, FAKE_HEAP_WORDS * sizeof(*image));
@@ -88,13 +101,8 @@ struct error *fake_heap_walk(const uint64_t image[FAKE_HEAP_WORDS], struct walk 
 		.handle_kinds = (uint8_t[]){ HANDLE_STRONG, HANDLE_DEPENDENT },
 		.handle_count = 2,
 	};
-	TRY(walk_plan(walk));
-	TRY(walk_read_roots(walk, &memory.reader));
-	TRY(shapes_init(&walk->shapes, &memory.reader, &runtime));
-	TRY(walk_scan_objects(walk, &memory.reader, &(struct heap_reader_host){ 0 }, NULL));
-	TRY(name_types(walk));
-	TRY(walk_finish(walk));
-	if (graph_section.validate(&walk->model.graph) || walk->model.heap.live_bytes > end - segment.start)
+	TRY(fake_heap_read(&memory.reader, &runtime, walk));
+	if (walk->model.heap.live_bytes > end - segment.start)
 		abort();
 	return NULL;
 }

@@ -103,6 +103,13 @@ static void assert_same(const struct sample *found, const struct sample *expecte
 	for (size_t i = 0; i < expected->count; i++)
 		assert_true(packed_get(&found->packed_rising, i) == expected->rising[i] &&
 			    packed_get(&found->packed_small, i) == expected->small[i]);
+	struct packed_reader reader = { .packed = &found->packed_rising };
+	for (size_t i = 0; i + 1 < expected->count; i++) {
+		uint32_t pair[2];
+		packed_get_pair(&found->packed_rising, i, &pair[0], &pair[1]);
+		assert_memory_equal(pair, &expected->rising[i], sizeof(pair));
+		assert_int_equal(packed_read(&reader, i), expected->rising[i]);
+	}
 }
 
 static void a_copy_equals_its_original(void **state)

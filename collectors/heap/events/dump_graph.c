@@ -63,8 +63,7 @@ struct builder {
 
 static void add_edge(struct walk *walk, uint64_t address, uint16_t slot)
 {
-	uint64_t edge = pack_edge(address, slot);
-	walk_place_edges(walk, walk_add_edge_slots(walk, &edge, 1), &edge, 1);
+	walk_place_edges(walk, graph_add_edge(&walk->builder, NO_OBJECT, slot), &address, 1);
 }
 
 static void add_edges(struct builder *builder, size_t index)

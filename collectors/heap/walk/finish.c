@@ -1,4 +1,5 @@
 /* Turns what the walk found, as addresses, into the graph. */
+#include "base/parallel.h"
 #include "base/text.h"
 #include "heap/walk/walk.h"
 
@@ -33,26 +34,42 @@ void walk_deinit(struct walk *walk)
 	heap_model_deinit(&walk->model);
 }
 
+struct linking {
+	const struct graph *graph;
+	uint32_t *allocators; /* by type; EDGE_DROPPED for none */
+};
+
 /* The scan left a dropped edge, the last of each object, wherever the type might be collectible. */
+static void link_part(void *context, struct part part)
+{
+	const struct linking *linking = context;
+	const struct graph *graph = linking->graph;
+	const uint32_t *allocators = linking->allocators;
+	struct packed_reader types = graph_read_types(graph);
+	for (size_t object = part.first; object < part.end; object++) {
+		uint32_t allocator = allocators[packed_read(&types, object)];
+		if (allocator != EDGE_DROPPED)
+			graph->edges[graph_end_edge(graph, (uint32_t)object) - 1] = allocator;
+	}
+}
+
 static struct error *link_loader_allocators(struct walk *walk)
 {
-	struct graph *graph = &walk->model.graph;
+	const struct graph *graph = &walk->model.graph;
+	struct linking linking = { graph, arena_new(&walk->arena, uint32_t, graph->type_count) };
 	_cleanup_map_ struct map handles = { 0 };
 	bool any = false;
-	for (uint32_t type = 0; type < graph->type_count; type++) {
-		any |= walk->described.items[type].loader_allocator_handle != 0;
+	TRY_ALLOC(linking.allocators);
+	for (uint32_t type = 0; type < graph->type_count; type++)
 		TRY_ALLOC(map_put(&handles, walk->described.items[type].loader_allocator_handle, 0));
-	}
 	walk_look_up_handles(walk, &handles);
-	struct packed_reader types = graph_read_types(graph);
-	for (uint32_t object = 0; any && object < graph->object_count; object++) {
-		uint32_t type = packed_read(&types, object);
-		if (!walk->shapes.all.items[type]->may_be_collectible)
-			continue;
-		uint64_t allocator = *map_find(&handles, walk->described.items[type].loader_allocator_handle);
-		graph->edges[graph_end_edge(graph, object) - 1] =
-			allocator ? walk_object_at(walk, allocator) : EDGE_DROPPED;
+	for (uint32_t type = 0; type < graph->type_count; type++) {
+		uint64_t address = *map_find(&handles, walk->described.items[type].loader_allocator_handle);
+		bool is_linked = address && walk->shapes.all.items[type]->may_be_collectible;
+		linking.allocators[type] = is_linked ? walk_object_at(walk, address) : EDGE_DROPPED;
+		any |= is_linked;
 	}
+	run_in_parts(any ? graph->object_count : 0, link_part, &linking);
 	return NULL;
 }
 

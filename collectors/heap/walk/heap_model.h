@@ -18,7 +18,7 @@ struct snapshot_writer;
  */
 #define EDGE_DROPPED (NO_OBJECT - 1)
 
-/* Flags of `states` that marking removes. */
+/* Flags of `states` that are gone once the model is settled. */
 enum {
 	OBJECT_WANTS_FINALIZER = 0x10,	/* its class has one, which has not been suppressed */
 	OBJECT_AWAITS_FINALIZER = 0x20, /* garbage that a finalizer will see */

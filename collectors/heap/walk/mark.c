@@ -157,24 +157,6 @@ static struct error *mark_roots(struct marker *marker, struct heap_model *model)
 	return NULL;
 }
 
-/* Gives the bytes of the garbage that finalizers will see. */
-static uint64_t mark_finalizable(struct marker *marker, const struct heap_model *model)
-{
-	const struct graph *graph = &model->graph;
-	struct packed_reader words = graph_read_words(graph);
-	bool any = false;
-	uint64_t bytes = 0;
-	vector_for_each(object, &model->finalizable) {
-		any |= !graph_is_live(graph, *object);
-		mark_from(marker, *object, OBJECT_AWAITS_FINALIZER);
-	}
-	for (uint32_t object = 0; any && object < graph->object_count; object++) {
-		if (graph->states[object] & OBJECT_AWAITS_FINALIZER)
-			bytes += 8 * (uint64_t)packed_read(&words, object);
-	}
-	return bytes;
-}
-
 struct error *heap_model_mark(struct heap_model *model)
 {
 	struct graph *graph = &model->graph;
@@ -183,7 +165,8 @@ struct error *heap_model_mark(struct heap_model *model)
 				 .broken = NO_OBJECT };
 	TRY_ALLOC(marker.pending);
 	TRY(mark_roots(&marker, model));
-	model->heap.garbage_awaiting_finalization_bytes = mark_finalizable(&marker, model);
-	heap_model_keep_states(model, OBJECT_STATE_MASK | OBJECT_PINNED);
+	vector_for_each(object, &model->finalizable)
+		mark_from(&marker, *object, OBJECT_AWAITS_FINALIZER);
+	heap_model_keep_states(model, REACHED | OBJECT_PINNED);
 	return NULL;
 }

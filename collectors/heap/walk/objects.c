@@ -84,6 +84,16 @@ static void pack_objects(struct graph_builder *builder, const struct scanned_obj
 	}
 }
 
+static void pack_slots(struct packer *packer, const uint16_t *restrict slots, size_t count)
+{
+	for (size_t part; (part = MIN(count, packer_room(packer))); slots += part, count -= part) {
+		uint32_t *restrict out = packer_next(packer);
+		for (size_t i = 0; i < part; i++)
+			out[i] = slots[i];
+		packer_commit(packer, part);
+	}
+}
+
 /* In the segment's turn. */
 static struct error *append_packed(struct scan *scan, const struct scanner *scanner, size_t segment,
 				   struct claim *ret)
@@ -91,12 +101,12 @@ static struct error *append_packed(struct scan *scan, const struct scanner *scan
 	struct walk *walk = scan->walk;
 	struct graph_builder *builder = &walk->builder;
 	if (builder->types.count + scanner->objects.count > MAX_GRAPH_ITEMS ||
-	    builder->edge_slots.count + scanner->edges.count > scan->edge_capacity)
+	    builder->edge_slots.count + scanner->targets.count > scan->edge_capacity)
 		return error_new(ERROR_LIMIT, "the heap has more than 4 billion objects or references");
 	walk->model.graph.segments[segment].first_object = (uint32_t)builder->types.count;
 	pack_objects(builder, scanner->objects.items, scanner->objects.count);
-	*ret = (struct claim){ walk_add_edge_slots(walk, scanner->edges.items, scanner->edges.count),
-			       walk->strings.count };
+	*ret = (struct claim){ builder->edge_slots.count, walk->strings.count };
+	pack_slots(&builder->edge_slots, scanner->slots.items, scanner->slots.count);
 	walk->strings.count += scanner->hashes.count;
 	if (segment + 1 == walk->model.graph.segment_count)
 		graph_builder_finish(builder);
@@ -113,11 +123,10 @@ static void append_unpacked(const struct scanner *scanner, size_t segment, struc
 	uint32_t first_object = walk->model.graph.segments[segment].first_object;
 	uint8_t *states = walk->model.graph.states + first_object;
 	for (size_t i = 0, count = scanner->objects.count; i < count; i++) {
-		bool is_leaf = i + 1 < count && objects[i + 1].first_edge == objects[i].first_edge;
 		walk_note_start(starts, first_place + objects[i].offset, first_object + (uint32_t)i);
-		states[i] = objects[i].state | (is_leaf ? OBJECT_IS_LEAF : 0);
+		states[i] = objects[i].state;
 	}
-	walk_place_edges(walk, claim.first_edge, scanner->edges.items, scanner->edges.count);
+	walk_place_edges(walk, claim.first_edge, scanner->targets.items, scanner->targets.count);
 	if (scanner->hashes.count)
 		memcpy(walk->strings.items + claim.first_string, scanner->hashes.items,
 		       scanner->hashes.count * sizeof(*walk->strings.items));

@@ -13,8 +13,6 @@
 enum { CONVINCING_RUN = 64, FINALIZER_SUPPRESSED = 0x40000000, FETCHED_AHEAD_BYTES = 1024, STRING_TEXT = 12 };
 /* A scanner asks again when its columns have grown by this. */
 #define SCRATCH_STEP_BYTES MIB
-/* Its target is filled in later. */
-#define LOADER_ALLOCATOR_EDGE pack_edge(0, SLOT_LOADER_ALLOCATOR)
 
 /* What the first two words of an object say. */
 struct head {
@@ -83,7 +81,7 @@ static bool has_memory(struct scanner *scanner)
 {
 	struct scan_memory *memory = scanner->memory;
 	uint64_t bytes = scanner->objects.count * sizeof(struct scanned_object) +
-			 8 * (scanner->edges.count + scanner->hashes.count);
+			 10 * scanner->targets.count + 8 * scanner->hashes.count;
 	if (bytes <= scanner->granted_bytes)
 		return true;
 	uint64_t more = bytes + SCRATCH_STEP_BYTES - scanner->granted_bytes;
@@ -94,117 +92,151 @@ static bool has_memory(struct scanner *scanner)
 	return !scanner->was_refused;
 }
 
+static bool make_room_for_edges(struct scanner *scanner, size_t count)
+{
+	return has_memory(scanner) && vector_reserve(&scanner->targets, scanner->targets.count + count) &&
+	       vector_reserve(&scanner->slots, scanner->slots.count + count);
+}
+
 /* For all that so many bytes of the heap can add. An object's hidden edge takes the room of its header. */
 static bool make_room(struct scanner *scanner, size_t bytes)
 {
-	return has_memory(scanner) &&
+	return make_room_for_edges(scanner, bytes / 8) &&
 	       vector_reserve(&scanner->objects, scanner->objects.count + bytes / MIN_OBJECT) &&
-	       vector_reserve(&scanner->hashes, scanner->hashes.count + bytes / MIN_OBJECT) &&
-	       vector_reserve(&scanner->edges, scanner->edges.count + bytes / 8);
+	       vector_reserve(&scanner->hashes, scanner->hashes.count + bytes / MIN_OBJECT);
 }
 
+/* The scanner's edges, as locals for a loop that adds many. */
+struct edges {
+	uint64_t *targets;
+	uint16_t *slots;
+	size_t count;
+};
+
+static inline struct edges take_edges(const struct scanner *scanner)
+{
+	return (struct edges){ scanner->targets.items, scanner->slots.items, scanner->targets.count };
+}
+
+static inline void keep_edges(struct scanner *scanner, struct edges edges)
+{
+	scanner->targets.count = scanner->slots.count = edges.count;
+}
+
+static inline void put_edge(struct edges *edges, uint64_t target, uint32_t slot, bool counts)
+{
+	edges->targets[edges->count] = target;
+	edges->slots[edges->count] = (uint16_t)slot;
+	edges->count += counts;
+}
+
+/* Of an object or an array's element that lies in the window, and so has no slot that is too high. */
+static inline void put_references(struct edges *edges, const struct shape *shape, const char *start)
+{
+	for (const uint32_t *slot = shape->references, *end = slot + shape->reference_count; slot < end;
+	     slot++) {
+		uint64_t target = load_word(start + 8 * (size_t)*slot);
+		put_edge(edges, target, *slot, target);
+	}
+}
+
+static inline void put_elements(struct edges *edges, const struct shape *shape, const char *start,
+				size_t count)
+{
+	for (; count; count--, start += shape->component_size)
+		put_references(edges, shape, start);
+}
+
+/* `header` matters only if the shape is finalizable. */
 static inline struct scanned_object object_of(struct head head, uint64_t offset, size_t first_edge,
 					      uint64_t header)
 {
-	bool wants_finalizer = head.shape->finalizable && !(header >> 32 & FINALIZER_SUPPRESSED);
+	bool wants_finalizer =
+		__builtin_expect(head.shape->finalizable, 0) && !(header >> 32 & FINALIZER_SUPPRESSED);
 	return (struct scanned_object){ head.shape->id, (uint32_t)(align_up(head.size, 8) / 8),
 					(uint32_t)(offset / 8), (uint32_t)first_edge,
 					wants_finalizer ? OBJECT_WANTS_FINALIZER
 							: -head.size & OBJECT_PADDING_MASK };
 }
 
-/* Gives where the next goes. */
-static inline uint64_t *put_edge(uint64_t *edge, uint64_t target, uint32_t slot)
-{
-	*edge = pack_edge(target, MIN(slot, (uint32_t)SLOT_UNKNOWN));
-	return edge + (target != 0);
-}
-
-/* Of an object, or of an array's element. */
-static inline uint64_t *put_references(uint64_t *edge, const struct shape *shape, const char *start)
-{
-	for (const uint32_t *slot = shape->references, *end = slot + shape->reference_count; slot < end;
-	     slot++)
-		edge = put_edge(edge, load_word(start + 8 * (size_t)*slot), *slot);
-	return edge;
-}
-
-static inline uint64_t *put_elements(uint64_t *edge, const struct shape *shape, const char *start,
-				     size_t count)
-{
-	for (; count; count--, start += shape->component_size)
-		edge = put_references(edge, shape, start);
-	return edge;
-}
-
 /*
- * The common case, kept tight: objects of cached shapes that lie whole in `size` bytes, of which the
- * first has a header before it. Gives how many bytes they took. There is room for them.
+ * The common case, kept tight: small objects of cached shapes, up to `end`. The first has a header before it,
+ * and there is room for them. Gives where they end.
  */
-static size_t add_small_objects(struct scanner *scanner, uint64_t address, const char *start, size_t size)
+static const char *add_small_objects(struct scanner *scanner, uint64_t address, const char *at,
+				     const char *end)
 {
 	struct scanned_object *object = scanner->objects.items + scanner->objects.count;
-	uint64_t *edges = scanner->edges.items, *edge = edges + scanner->edges.count;
-	uint64_t first_offset = address - scanner->segment_start;
-	size_t done = 0;
-	while (size - done >= MIN_OBJECT) {
-		const char *at = start + done;
-		const struct shape *shape = cache_slot(scanner, method_table_in(at));
+	struct edges edges = take_edges(scanner);
+	uintptr_t origin = (uintptr_t)at - (address - scanner->segment_start);
+	for (size_t size; end - at >= MIN_OBJECT; at += size) {
+		const struct shape *shape = cache_slot(scanner, load_word(at));
 		struct head head = head_of(shape, at);
-		size_t padded = align_up(head.size, 8);
+		size = align_up(head.size, 8);
 		if (__builtin_expect(shape->method_table != method_table_in(at) ||
-					     padded - 1 >= MIN(size - done, (size_t)WINDOW_MAX_SPAN),
+					     size - 1 >= WINDOW_MAX_SPAN || size > (size_t)(end - at),
 				     0))
 			break;
+		if (shape->is_free)
+			continue;
 		__builtin_prefetch((const void *)((uintptr_t)at + FETCHED_AHEAD_BYTES));
-		*object = object_of(head, first_offset + done, (size_t)(edge - edges), load_word(at - 8));
-		object += !shape->is_free;
-		done += padded;
-		if (shape->reference_count)
-			edge = shape->is_array
-				       ? put_elements(edge, shape, at + shape->base_size - 8, head.length)
-				       : put_references(edge, shape, at);
-		else if (shape->is_string)
+		*object = object_of(head, (uintptr_t)at - origin, edges.count, load_word(at - 8));
+		if (shape->is_string)
 			scanner->hashes.items[scanner->hashes.count++] =
 				map_hash(at + STRING_TEXT, 2 * (size_t)head.length);
+		else if (!shape->is_array)
+			put_references(&edges, shape, at);
+		else if (shape->reference_count)
+			put_elements(&edges, shape, at + shape->base_size - 8, head.length);
 		if (shape->may_be_collectible)
-			*edge++ = LOADER_ALLOCATOR_EDGE;
+			put_edge(&edges, 0, SLOT_LOADER_ALLOCATOR, true);
+		object->state |= edges.count == object->first_edge ? OBJECT_IS_LEAF : 0;
+		object++;
 	}
 	scanner->objects.count = (size_t)(object - scanner->objects.items);
-	scanner->edges.count = (size_t)(edge - edges);
-	return done;
+	keep_edges(scanner, edges);
+	return at;
+}
+
+static bool add_edge(struct scanner *scanner, uint64_t target, uint32_t slot)
+{
+	return has_memory(scanner) && vector_push(&scanner->targets, target) &&
+	       vector_push(&scanner->slots, (uint16_t)slot);
 }
 
 /* Word by word, since it may be larger than the window. */
-static bool add_wide_references(struct scanner *scanner, const struct shape *shape, uint64_t address)
+static bool add_references(struct scanner *scanner, const struct shape *shape, uint64_t address)
 {
-	if (!has_memory(scanner) ||
-	    !vector_reserve(&scanner->edges, scanner->edges.count + shape->reference_count))
+	for (uint32_t i = 0; i < shape->reference_count; i++) {
+		uint64_t slot = shape->references[i],
+			 target = window_word(&scanner->window, address + 8 * slot);
+		if (target && !add_edge(scanner, target, (uint32_t)MIN(slot, SLOT_UNKNOWN)))
+			return false;
+	}
+	return true;
+}
+
+static bool add_small_elements(struct scanner *scanner, const struct shape *shape, uint64_t address,
+			       size_t count)
+{
+	if (!make_room_for_edges(scanner, count * shape->reference_count))
 		return false;
-	uint64_t *edge = scanner->edges.items + scanner->edges.count;
-	for (uint32_t i = 0; i < shape->reference_count; i++)
-		edge = put_edge(edge,
-				window_word(&scanner->window, address + 8 * (uint64_t)shape->references[i]),
-				shape->references[i]);
-	scanner->edges.count = (size_t)(edge - scanner->edges.items);
+	struct edges edges = take_edges(scanner);
+	put_elements(&edges, shape, window_span(&scanner->window, address, count * shape->component_size),
+		     count);
+	keep_edges(scanner, edges);
 	return true;
 }
 
 static bool add_elements(struct scanner *scanner, struct head head, uint64_t address)
 {
 	const struct shape *shape = head.shape;
-	size_t step = MAX((size_t)WINDOW_MAX_SPAN / shape->component_size, (size_t)1);
-	for (size_t first = 0; first < head.length; first += step) {
+	size_t in_a_span = WINDOW_MAX_SPAN / shape->component_size;
+	for (size_t first = 0; first < head.length; first += in_a_span ?: 1) {
 		uint64_t at = address + shape->base_size - 8 + first * shape->component_size;
-		size_t count = MIN(head.length - first, step), size = count * shape->component_size;
-		if (size > WINDOW_MAX_SPAN ? !add_wide_references(scanner, shape, at)
-					   : !make_room(scanner, size))
+		if (!(in_a_span ? add_small_elements(scanner, shape, at, MIN(head.length - first, in_a_span))
+				: add_references(scanner, shape, at)))
 			return false;
-		if (size > WINDOW_MAX_SPAN)
-			continue;
-		uint64_t *end = put_elements(scanner->edges.items + scanner->edges.count, shape,
-					     window_span(&scanner->window, at, size), count);
-		scanner->edges.count = (size_t)(end - scanner->edges.items);
 	}
 	return true;
 }
@@ -226,21 +258,20 @@ static bool add_hidden_edges(struct scanner *scanner, const struct shape *shape,
 	for (; scanner->dependent < scanner->dependents_end && scanner->dependent->from <= address;
 	     scanner->dependent++) {
 		if (scanner->dependent->from == address &&
-		    !vector_push(&scanner->edges, pack_edge(scanner->dependent->to, SLOT_DEPENDENT_HANDLE)))
+		    !add_edge(scanner, scanner->dependent->to, SLOT_DEPENDENT_HANDLE))
 			return false;
 	}
-	return !shape->may_be_collectible || vector_push(&scanner->edges, LOADER_ALLOCATOR_EDGE);
+	return !shape->may_be_collectible || add_edge(scanner, 0, SLOT_LOADER_ALLOCATOR);
 }
 
 static bool add_any_object(struct scanner *scanner, struct head head, uint64_t address)
 {
 	const struct shape *shape = head.shape;
 	uint64_t header = shape->finalizable ? window_word(&scanner->window, address - 8) : 0;
-	return vector_push(&scanner->objects,
-			   object_of(head, address - scanner->segment_start, scanner->edges.count, header)) &&
-	       (!shape->reference_count ||
-		(shape->is_array ? add_elements(scanner, head, address)
-				 : add_wide_references(scanner, shape, address))) &&
+	return vector_push(&scanner->objects, object_of(head, address - scanner->segment_start,
+							scanner->targets.count, header)) &&
+	       (!shape->reference_count || (shape->is_array ? add_elements(scanner, head, address)
+							    : add_references(scanner, shape, address))) &&
 	       (!shape->is_string ||
 		vector_push(&scanner->hashes, hash_string(scanner, address, head.length))) &&
 	       add_hidden_edges(scanner, shape, address);
@@ -270,11 +301,10 @@ static bool scan_range(struct scanner *scanner, uint64_t address, uint64_t limit
 		size_t size = size_at_hand(scanner, address, limit);
 		if (!make_room(scanner, size))
 			return false;
-		address +=
-			size >= MIN_OBJECT
-				? add_small_objects(scanner, address,
-						    window_span(&scanner->window, address, MIN_OBJECT), size)
-				: 0;
+		if (size < MIN_OBJECT)
+			continue;
+		const char *start = window_span(&scanner->window, address, MIN_OBJECT);
+		address += (size_t)(add_small_objects(scanner, address, start, start + size) - start);
 	}
 	return true;
 }
@@ -313,7 +343,8 @@ static struct error *scan_objects(struct scanner *scanner, uint64_t address, uin
 void scanner_free_columns(struct scanner *scanner)
 {
 	vector_deinit(&scanner->objects);
-	vector_deinit(&scanner->edges);
+	vector_deinit(&scanner->targets);
+	vector_deinit(&scanner->slots);
 	vector_deinit(&scanner->hashes);
 	__atomic_sub_fetch(&scanner->memory->scratch_bytes, TAKE(scanner->granted_bytes, 0),
 			   __ATOMIC_RELAXED);
@@ -327,7 +358,7 @@ struct error *scanner_scan(struct scanner *scanner, const struct graph_segment *
 	       dependent_count = walk->dependents.count;
 	uint64_t at = segment->start, end = at + segment->size_bytes;
 
-	scanner->objects.count = scanner->edges.count = scanner->hashes.count = 0;
+	scanner->objects.count = scanner->targets.count = scanner->slots.count = scanner->hashes.count = 0;
 	scanner->segment_start = at;
 	scanner->window.limit = end;
 	scanner->dependent =

@@ -23,9 +23,10 @@ struct scanner {
 	struct walk *walk;
 	struct scan_memory *memory;
 	VECTOR(struct scanned_object) objects;
-	VECTOR(uint64_t) edges; /* packed */
+	VECTOR(uint64_t) targets; /* of the edges; 0 for one that is dropped, or filled in later */
+	VECTOR(uint16_t) slots;
 	VECTOR(uint64_t) hashes;
-	uint64_t granted_bytes; /* for those three */
+	uint64_t granted_bytes; /* for those four */
 	bool was_refused;
 	uint64_t segment_start;
 	const struct address_pair *dependent, *dependents_end; /* those still to come */
@@ -34,7 +35,7 @@ struct scanner {
 	struct window window;
 };
 
-/* Replaces the three columns. */
+/* Replaces the four columns. */
 struct error *scanner_scan(struct scanner *scanner, const struct graph_segment *segment);
 void scanner_free_columns(struct scanner *scanner);
 

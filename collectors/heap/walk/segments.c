@@ -120,28 +120,15 @@ uint32_t walk_object_at(const struct walk *walk, uint64_t address)
 	return object_at_place(walk->starts, place_of(walk, address));
 }
 
-size_t walk_add_edge_slots(struct walk *walk, const uint64_t *edges, size_t count)
-{
-	struct packer *slots = &walk->builder.edge_slots;
-	size_t first = slots->count;
-	for (size_t done = 0, part; (part = MIN(count - done, packer_room(slots))); done += part) {
-		uint32_t *out = packer_next(slots);
-		for (size_t i = 0; i < part; i++)
-			out[i] = (uint32_t)(edges[done + i] >> 48);
-		packer_commit(slots, part);
-	}
-	return first;
-}
-
-void walk_place_edges(const struct walk *walk, size_t first, const uint64_t *edges, size_t count)
+void walk_place_edges(const struct walk *walk, size_t first, const uint64_t *addresses, size_t count)
 {
 	uint32_t *low_bits = walk->model.graph.edges + first;
+	uint8_t *high_bits = walk->edge_high_bits;
 	for (size_t i = 0; i < count; i++) {
-		uint64_t address = edges[i] % ADDRESS_LIMIT,
-			 place = address ? place_of(walk, address) : PLACE_DROPPED;
+		uint64_t place = addresses[i] ? place_of(walk, addresses[i]) : PLACE_DROPPED;
 		low_bits[i] = (uint32_t)place;
-		if (walk->edge_high_bits)
-			walk->edge_high_bits[first + i] = (uint8_t)(place >> 32);
+		if (high_bits)
+			high_bits[first + i] = (uint8_t)(place >> 32);
 	}
 }
 

@@ -31,6 +31,8 @@ static void total_segment(struct heap_model *model, struct graph_segment *segmen
 		/* Nobody asks for the total of the commonest state. */
 		if (graph->states[i] != OBJECT_ROOTED) {
 			add_totals(&by_state[graph_state(graph, i)], one);
+			if (graph->states[i] & OBJECT_AWAITS_FINALIZER)
+				model->heap.garbage_awaiting_finalization_bytes += one.bytes;
 			segment->pinned_objects += graph_is_pinned(graph, i);
 		}
 		used += one.bytes;
@@ -161,11 +163,13 @@ struct error *heap_model_settle(struct heap_model *model, struct string_hashes s
 	const struct graph *graph = &model->graph;
 	struct settling settling = { model, .strings = strings };
 	heap->live_bytes = heap->live_objects = heap->garbage_bytes = heap->garbage_objects = 0;
+	heap->garbage_awaiting_finalization_bytes = 0;
 	heap->stack_only_bytes = heap->finalizer_queue_bytes = heap->finalizer_queue_objects = 0;
 	struct error *error = try_in_parallel(3, settle_part, &settling);
 	arena_adopt(&model->arena, &settling.edge_arena);
 	arena_adopt(&model->arena, &settling.duplicate_arena);
 	TRY(error);
+	heap_model_keep_states(model, OBJECT_STATE_MASK | OBJECT_PINNED);
 	for (size_t i = 0; i < graph->root_count; i++) {
 		bool queued = graph->roots[i].kind == ROOT_FINALIZER_QUEUE;
 		model->types.types[graph_type(graph, graph->roots[i].object)].ready_to_finalize += queued;

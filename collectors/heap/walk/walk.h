@@ -99,16 +99,9 @@ static inline void walk_note_start(struct start_bits *starts, uint64_t place, ui
 	group->bits |= (uint32_t)1 << place % 32;
 }
 
-/* An edge's address and slot in one word. An address that does not fit becomes one that no object has. */
-static inline uint64_t pack_edge(uint64_t address, uint64_t slot)
-{
-	return (address >> 48 ? 1 : address) | slot << 48;
-}
-
-/* Adds the slots of packed edges to the graph, and gives the number of the first. */
-size_t walk_add_edge_slots(struct walk *walk, const uint64_t *edges, size_t count);
-/* Gives those edges their places. One to address 0 is dropped. Any number of threads may do this at once. */
-void walk_place_edges(const struct walk *walk, size_t first, const uint64_t *edges, size_t count);
+/* Gives edges of the graph their places. One to address 0 is dropped. Any number of threads may do this at
+ * once. */
+void walk_place_edges(const struct walk *walk, size_t first, const uint64_t *addresses, size_t count);
 /* Once the objects are scanned: the one that starts at an address, or NO_OBJECT. */
 uint32_t walk_object_at(const struct walk *walk, uint64_t address);
 void walk_resolve_edges(struct walk *walk);

@@ -51,6 +51,7 @@ struct error *watch_force_gc(struct watch *watch, const char *id, const char *ca
 	struct collection *collection = calloc(1, sizeof(*collection));
 	TRY_ALLOC(collection);
 	collection->target = target_retain(target);
-	struct job_spec spec = { "gc", target_id(target), run, collection_destroy, collection, JOBS_MERGE };
+	struct job_spec spec = { "gc",	     target_id(target),	   run, collection_destroy,
+				 collection, .overlap = JOBS_MERGE };
 	return job_start(watch, &spec, ret);
 }

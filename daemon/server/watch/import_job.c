@@ -22,9 +22,15 @@ struct import {
 	bool is_new;
 };
 
-static void import_destroy(void *context)
+/* The job is kept for minutes, and a dump is large. Freeing an upload takes a while. */
+static void close_input(void *context)
 {
 	closep(&((struct import *)context)->request.fd);
+}
+
+static void import_destroy(void *context)
+{
+	close_input(context);
 	free(context);
 }
 
@@ -62,15 +68,12 @@ static struct error *run(struct job *job, void *context)
 	struct store *store = watch_store(import->watch);
 	_cleanup_snapshot_ struct snapshot *snapshot = NULL;
 	_cleanup_close_ int values_fd = -1;
-	/* The job is kept for minutes, and a dump is large. */
-	_cleanup_close_ int input = import->request.fd;
 	struct stat values = { 0 };
-	struct error *error = (import->request.values ? store_values_create_file(store, &values_fd) : NULL) ?: snapshot_draft(store, &snapshot) ?: convert(job, import, snapshot, values_fd);
-	import->request.fd = -1;
-	TRY(error);
+	TRY(import->request.values ? store_values_create_file(store, &values_fd) : NULL);
+	TRY(snapshot_draft(store, &snapshot) ?: convert(job, import, snapshot, values_fd));
 	job_set_progress(job, "storing", 1);
 	enum file_kind kind;
-	TRY(file_kind_of(input, &kind));
+	TRY(file_kind_of(import->request.fd, &kind));
 	TRY(snapshot_import(snapshot, import->name[0] ? import->name : NULL,
 			    kind == FILE_CORE || kind == FILE_GCDUMP, &import->is_new));
 
@@ -96,6 +99,7 @@ struct error *watch_import(struct watch *watch, const struct import_request *req
 	return job_start(watch,
 			 &(struct job_spec){ .kind = "import",
 					     .run = run,
+					     .tidy_up = close_input,
 					     .destroy = import_destroy,
 					     .context = TAKE_PTR(import),
 					     .overlap = JOBS_IN_TURN },

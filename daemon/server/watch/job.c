@@ -146,6 +146,8 @@ static void *run(void *argument)
 	if (job->spec.overlap == JOBS_IN_TURN)
 		await_earlier(job);
 	finish(job, job->spec.run(job, job->spec.context));
+	if (job->spec.tidy_up)
+		job->spec.tidy_up(job->spec.context);
 	job_release(job);
 	jobs_expire(jobs);
 

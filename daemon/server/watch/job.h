@@ -41,6 +41,8 @@ struct job_spec {
 	void (*destroy)(void *context);
 	void *context;
 	enum job_overlap overlap;
+	/* Called once those who wait have the result, for what takes long to let go. May be NULL. */
+	void (*tidy_up)(void *context);
 };
 
 /* The watch has one set of jobs. */

@@ -34,7 +34,8 @@ static struct error *start_task(const char *kind, struct error *(*run)(struct jo
 	TRY_ALLOC(copy);
 	*copy = *task;
 	target_retain(task->target);
-	struct job_spec spec = { kind, target_id(task->target), run, task_destroy, copy, JOBS_OVERLAP };
+	struct job_spec spec = { kind, target_id(task->target), run, task_destroy,
+				 copy, .overlap = JOBS_OVERLAP };
 	return job_start(target_watch(task->target), &spec, ret);
 }
 
