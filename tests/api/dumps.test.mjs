@@ -80,6 +80,7 @@ describe('dumps', { concurrency: 2 }, () => {
     const [target, ...others] = (await daemon.get('/targets')).items;
     assert.deepEqual([others, target.snapshot_count], [[], 4]);
     assert.equal((await daemon.request('GET', '/sign-in')).body.link_only, true);
+    assert.match((await (await fetch(`${daemon.url}/api/v1/targets`)).json()).detail, /link that `heapwatch open`/);
     const { items } = await daemon.get(`/targets/${target.id}/snapshots/latest/findings`);
     assert.match(items[0].title, /Valuables\.Program\.cache/);
 

@@ -191,13 +191,16 @@ bool access_admit_token(struct access *access, struct request *request)
 
 	if (route->access == ACCESS_PUBLIC)
 		return true;
+	const char *source = request_api_options(request)->link_only
+				     ? "it ends the link that `heapwatch open` printed"
+				     : "`heapwatch token` prints it";
 	if (!read_bearer(request_header(request, "Authorization"), token))
-		return problem_refuse(
-			request, PROBLEM_UNAUTHORIZED,
-			"send the header \"Authorization: Bearer TOKEN\"; `heapwatch token` prints one");
+		return problem_refuse(request, PROBLEM_UNAUTHORIZED,
+				      "send a token, in the header \"Authorization: Bearer TOKEN\"; %s",
+				      source);
 	if (!find_role(access, token, &request->role))
 		return problem_refuse(request, PROBLEM_UNAUTHORIZED,
-				      "this token is wrong; `heapwatch token` prints the right one");
+				      "this token is wrong. Send the right one; %s", source);
 	_cleanup_error_ struct error *refusal =
 		route->access == ACCESS_VALUES ? request_admit_values(request) : NULL;
 	if (request->role == TOKEN_METRICS && route->access != ACCESS_METRICS)
