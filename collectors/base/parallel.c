@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "base/clock.h"
+#include "base/starvation.h"
 #include "base/util.h"
 
 /* Below this, a part saves less than a thread costs. */
@@ -36,41 +38,80 @@ struct tasks {
 	atomic_size_t next;
 };
 
-static void *take_tasks(void *argument)
+/* For each of the threads of low priority that a run may have: until when it is not started. */
+static _Atomic uint64_t rests_until_ns[PARALLEL_MAX_THREADS];
+static _Thread_local _Atomic uint64_t *own_rest;
+
+void parallel_end_stint(struct stint stint)
 {
-	struct tasks *tasks = argument;
+	uint64_t rest_ns = own_rest ? stint_end(stint) : 0;
+	if (rest_ns)
+		*own_rest = clock_monotonic_ns() + rest_ns;
+}
+
+bool parallel_nap(void)
+{
+	if (!own_rest || *own_rest < clock_monotonic_ns())
+		return false;
+	clock_sleep_ms(1);
+	return true;
+}
+
+struct helper {
+	pthread_t thread;
+	struct tasks *tasks;
+	_Atomic uint64_t *rest; /* NULL if it keeps the caller's priority */
+};
+
+static void take_tasks(struct tasks *tasks)
+{
 	for (size_t index; (index = tasks->next++) < tasks->count;)
 		tasks->task(tasks->context, index);
-	return NULL;
 }
 
 /* Linux gives each thread a niceness of its own. */
-static void *take_tasks_humbly(void *argument)
+static void *help(void *argument)
 {
+	const struct helper *helper = argument;
+	struct tasks *tasks = helper->tasks;
+	if (!(own_rest = helper->rest)) {
+		take_tasks(tasks);
+		return NULL;
+	}
 	setpriority(PRIO_PROCESS, 0, MAX(getpriority(PRIO_PROCESS, 0), LOW_PRIORITY_NICENESS));
-	return take_tasks(argument);
+	for (size_t index; (index = tasks->next++) < tasks->count;) {
+		struct stint stint = stint_begin();
+		tasks->task(tasks->context, index);
+		parallel_end_stint(stint);
+		while (tasks->next < tasks->count && parallel_nap())
+			continue;
+	}
+	return NULL;
 }
 
 /* The first task is always the caller's. */
-static void run(struct tasks tasks, size_t thread_count, void *(*helper)(void *tasks))
+static void run(struct tasks tasks, size_t thread_count, bool is_humble)
 {
-	pthread_t threads[PARALLEL_MAX_THREADS];
+	struct helper helpers[PARALLEL_MAX_THREADS];
 	size_t started = 0;
 	if (!tasks.count)
 		return;
 	tasks.next = 1;
-	while (started + 1 < MIN(thread_count, tasks.count) &&
-	       !pthread_create(&threads[started], NULL, helper, &tasks))
-		started++;
+	for (size_t i = 1; i < thread_count && started + 1 < tasks.count; i++) {
+		struct helper *helper = &helpers[started];
+		*helper = (struct helper){ .tasks = &tasks, .rest = is_humble ? &rests_until_ns[i] : NULL };
+		started += (!is_humble || *helper->rest < clock_monotonic_ns()) &&
+			   !pthread_create(&helper->thread, NULL, help, helper);
+	}
 	tasks.task(tasks.context, 0);
 	take_tasks(&tasks);
 	while (started)
-		pthread_join(threads[--started], NULL);
+		pthread_join(helpers[--started].thread, NULL);
 }
 
 void run_in_parallel(size_t count, parallel_task *task, void *context)
 {
-	run((struct tasks){ count, task, context, 0 }, parallel_threads(), take_tasks_humbly);
+	run((struct tasks){ count, task, context, 0 }, parallel_threads(), true);
 }
 
 struct attempts {
@@ -96,12 +137,12 @@ struct error *try_in_parallel(size_t count, struct error *(*task)(void *context,
 
 void run_urgently(size_t count, parallel_task *task, void *context)
 {
-	run((struct tasks){ count, task, context, 0 }, parallel_threads(), take_tasks);
+	run((struct tasks){ count, task, context, 0 }, parallel_threads(), false);
 }
 
 void run_side_by_side(parallel_task *task, void *context)
 {
-	run((struct tasks){ 2, task, context, 0 }, 2, take_tasks);
+	run((struct tasks){ 2, task, context, 0 }, 2, false);
 }
 
 struct division {

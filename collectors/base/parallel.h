@@ -4,9 +4,11 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/error.h"
+#include "base/starvation.h"
 
 enum { PARALLEL_MAX_THREADS = 16, MAX_PARTS = 2 * PARALLEL_MAX_THREADS };
 
@@ -27,6 +29,13 @@ struct error *try_in_parallel(size_t count, struct error *(*task)(void *context,
 void run_urgently(size_t count, parallel_task *task, void *context);
 /* Task 0 here, and task 1 beside it at the same priority, or after it if no thread can be had. */
 void run_side_by_side(parallel_task *task, void *context);
+
+/*
+ * For a task that works through a long list of its own. If a stint has starved a thread of low priority, it
+ * should nap for as long as the list lasts and the second says so. Runs that start meanwhile do without it.
+ */
+void parallel_end_stint(struct stint stint);
+bool parallel_nap(void);
 
 struct part {
 	size_t index; /* below MAX_PARTS */

@@ -1,4 +1,5 @@
 #include "base/intern.h"
+#include "base/starvation.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/unknown.h"
@@ -124,6 +125,20 @@ static void units_read_as_people_write_them(void **state)
 	assert_string_equal(units_duration(1500).text, "1.5 s");
 }
 
+/* The stints are made up, as if they had begun earlier. */
+static void only_a_thread_that_was_kept_from_a_processor_rests(void **state)
+{
+	enum { MS = 1000000 };
+	struct stint starved = stint_begin();
+	(void)state;
+	starved.wall_ns -= UINT64_C(500) * MS;
+	starved.preemptions--;
+	struct stint busy = starved;
+	busy.cpu_ns -= UINT64_C(100000) * MS;
+	assert_int_equal(stint_end(starved), 1000 * MS);
+	assert_int_equal(stint_end(busy), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -133,6 +148,7 @@ int main(void)
 		cmocka_unit_test(globs_agree_with_fnmatch),
 		cmocka_unit_test(foreign_text_becomes_valid),
 		cmocka_unit_test(units_read_as_people_write_them),
+		cmocka_unit_test(only_a_thread_that_was_kept_from_a_processor_rests),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

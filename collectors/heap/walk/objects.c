@@ -161,6 +161,13 @@ static bool end_turn(struct scan *scan, struct error *err)
 	return !scan->error;
 }
 
+static bool has_segments_left(struct scan *scan)
+{
+	LOCK_SCOPE(&scan->lock);
+	return !scan->error &&
+	       __atomic_load_n(&scan->next_to_scan, __ATOMIC_RELAXED) < scan->walk->model.graph.segment_count;
+}
+
 /* The first is the caller's own thread, which alone reports. */
 static void run_scanner(void *context, size_t index)
 {
@@ -170,13 +177,20 @@ static void run_scanner(void *context, size_t index)
 	for (size_t segment; (segment = __atomic_fetch_add(&scan->next_to_scan, 1, __ATOMIC_RELAXED)) <
 			     graph->segment_count;) {
 		struct claim claim = { 0 };
+		struct stint stint = stint_begin();
 		_cleanup_error_ struct error *err = scanner_scan(scanner, &graph->segments[segment]);
-		if (!await_turn(scan, segment) ||
-		    !end_turn(scan, TAKE_PTR(err) ?: append_packed(scan, scanner, segment, &claim) ?: index ? NULL : report_progress(scan)))
+		parallel_end_stint(stint);
+		if (!await_turn(scan, segment))
+			break;
+		stint = stint_begin();
+		if (!end_turn(scan, TAKE_PTR(err) ?: append_packed(scan, scanner, segment, &claim) ?: index ? NULL : report_progress(scan)))
 			break;
 		append_unpacked(scanner, segment, claim);
 		if (scanner->granted_bytes > KEPT_SCRATCH_BYTES)
 			scanner_free_columns(scanner);
+		parallel_end_stint(stint);
+		while (has_segments_left(scan) && parallel_nap())
+			continue;
 	}
 	scanner_free_columns(scanner);
 }
