@@ -76,12 +76,13 @@ Target:
     snapshot_count: { type: integer }
     latest_snapshot:
       type: [object, 'null']
-      required: [id, name, taken_at, live_bytes]
+      required: [id, name, taken_at, live_bytes, examined]
       properties:
         id: { $ref: 'common.yaml#/Id' }
         name: { $ref: 'common.yaml#/Text' }
         taken_at: { $ref: 'common.yaml#/Time' }
         live_bytes: { $ref: 'common.yaml#/Bytes' }
+        examined: { type: boolean, description: 'Until it is, `worst_finding` is that of an earlier snapshot, or null.' }
     worst_finding:
       type: [object, 'null']
       required: [kind, severity, title]

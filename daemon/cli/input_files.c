@@ -90,15 +90,19 @@ struct error *input_files_import(struct input_files *inputs, struct watch *watch
 	return NULL;
 }
 
-void input_files_examine(const struct input_files *inputs, struct watch *watch)
+void input_files_examine(const struct input_files *inputs, struct watch *watch, bool awaits_latest)
 {
 	const struct snapshot_entry *in_order[MAX_INPUT_FILES];
 
 	for (size_t i = 0; i < inputs->count; i++)
 		in_order[i] = &inputs->files[i].entry;
 	qsort((void *)in_order, inputs->count, sizeof(*in_order), by_time);
-	for (size_t i = 0; i < inputs->count; i++)
-		log_failure(watch_await_examination(watch, in_order[i]->id), "examining a snapshot");
+	for (size_t i = 0; i < inputs->count; i++) {
+		if (awaits_latest || i + 1 < inputs->count)
+			log_failure(watch_await_examination(watch, in_order[i]->id), "examining a snapshot");
+		else
+			examiner_enqueue(watch_examiner(watch), in_order[i]->id);
+	}
 }
 
 struct error *input_files_load(struct input_files *inputs, const struct settings *settings, char **paths,
@@ -121,6 +125,6 @@ struct error *input_files_load(struct input_files *inputs, const struct settings
 			 &inputs->watch));
 	TRY(input_files_import(inputs, inputs->watch, false));
 	if (!settings->classes)
-		input_files_examine(inputs, inputs->watch);
+		input_files_examine(inputs, inputs->watch, true);
 	return NULL;
 }

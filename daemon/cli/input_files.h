@@ -30,8 +30,8 @@ struct error *input_files_open(struct input_files *inputs, char **paths, size_t 
 
 struct error *input_files_import(struct input_files *inputs, struct watch *watch, bool with_values);
 
-/* In the order of their own times. */
-void input_files_examine(const struct input_files *inputs, struct watch *watch);
+/* In the order of their own times. No other needs the latest, so that may be left to the background. */
+void input_files_examine(const struct input_files *inputs, struct watch *watch, bool awaits_latest);
 
 /* All three, into a store that lasts for this command: see scratch_begin(). */
 struct error *input_files_load(struct input_files *inputs, const struct settings *settings, char **paths,

@@ -34,7 +34,7 @@ static struct error *open_files(const struct settings *given, char **operands, i
 		settings.listen = "127.0.0.1:0";
 	TRY(command_blame_usage(daemon_start(&daemon, &settings, NULL), status));
 	TRY(input_files_import(&inputs, daemon.watch, settings.target.allow_values));
-	input_files_examine(&inputs, daemon.watch);
+	input_files_examine(&inputs, daemon.watch, false);
 	TRY(print_link(&daemon));
 	daemon_await_stop(&daemon);
 	return NULL;

@@ -51,7 +51,8 @@ FAULTS.forEach(([kind, fault, title, recording], index) => {
       'one cause gives one finding',
     );
     for (const { link } of found[0].evidence.filter((evidence) => evidence.link)) await daemon.get(link);
-    assert.equal((await daemon.get(`/targets/${faulty.pid}`)).worst_finding.title, list.items[0].title);
+    const { worst_finding: worst, latest_snapshot: latest } = await daemon.get(`/targets/${faulty.pid}`);
+    assert.deepEqual([worst.title, latest.examined], [list.items[0].title, true]);
 
     for (const twin of await examine(daemon, mended, recording))
       assert.deepEqual([...warnings(twin), ...twin.items.filter((finding) => finding.kind === kind)], []);

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { rmSync, statSync } from 'node:fs';
 import { startKnownHeap } from '../support/capture.mjs';
 import { startDaemon } from '../support/daemon.mjs';
-import { createDump, dacOptions } from '../support/dumps.mjs';
+import { createDump, dacOptions, openFiles } from '../support/dumps.mjs';
 import { PEER_ENVIRONMENT, PEER_PATIENCE_MS, installTool } from '../support/peers.mjs';
 import { BINARY, Child, eventually, run } from '../support/process.mjs';
 import { measureMemory } from './lib/peak-memory.mjs';
@@ -57,6 +57,18 @@ for (const [name, [command, pattern]] of Object.entries(tools)) {
 }
 const sooner = (ours) => `${(median(times[PEER]) / median(ours)).toFixed(1)} times sooner`;
 console.log(`the class table: ${sooner(times[OURS])}`);
+
+const opened = [];
+for (let i = 0; i < RUNS; i++) {
+  const start = performance.now();
+  const viewer = await openFiles(core, ...dacOptions());
+  const { id } = await viewer.latest();
+  await viewer.get(`/snapshots/${id}/types`);
+  opened.push(performance.now() - start);
+  await viewer.get(`/snapshots/${id}/findings`);
+  await viewer.stop();
+}
+console.log(`heapwatch open: ${spread(opened)} to the class table, ${sooner(opened)}`);
 
 // A daemon answers once it has the class table.
 const daemon = await startDaemon({ pids: [target.pid], args: dacOptions() });

@@ -50,7 +50,7 @@ declare namespace Api {
     trend: Figure[];
     schedule: { interval_seconds: Figure; suspended: boolean; reason: Text; last_error: Text };
     snapshot_count: number;
-    latest_snapshot: { id: string; name: Text; taken_at: string; live_bytes: Figure } | null;
+    latest_snapshot: { id: string; name: Text; taken_at: string; live_bytes: Figure; examined: boolean } | null;
     worst_finding: { severity: string; title: string } | null;
     capabilities: { name: string; available: boolean; reason: Text; remedy: Text }[];
   }

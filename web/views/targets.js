@@ -31,8 +31,8 @@ export function stateBadge({ state, exit }) {
 
 /** @param {Api.Target} target */
 function findingCell({ id, state, worst_finding: finding, latest_snapshot: latest }) {
-  if (!finding)
-    return html`<span class="muted">${latest ? 'None' : state === 'running' ? 'No snapshot yet' : 'No snapshots'}</span>`;
+  if (!latest) return html`<span class="muted">${state === 'running' ? 'No snapshot yet' : 'No snapshots'}</span>`;
+  if (!finding) return html`<span class="muted">${latest.examined ? 'None' : 'Not examined yet'}</span>`;
   return html`<a class="worst ${finding.severity}" href=${targetHref(id)} data-tip=${finding.title}>${severityIcon(finding.severity)}<span>${finding.title}</span></a>`;
 }
 

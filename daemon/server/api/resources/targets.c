@@ -73,6 +73,7 @@ static const struct column columns[] = {
 	{ "latest_snapshot.name", CELL_TEXT, 0, AT(latest_snapshot.name) },
 	{ "latest_snapshot.taken_at", CELL_TIME, 0, AT(latest_snapshot.taken_at) },
 	{ "latest_snapshot.live_bytes", CELL_NUMBER, 0, .get = latest_live_bytes },
+	{ "latest_snapshot.examined", CELL_FLAG, 0, AT(latest_snapshot.examined) },
 	{ "worst_finding.kind", CELL_TEXT, 0, AT(worst_finding.kind) },
 	{ "worst_finding.severity", CELL_TEXT, 0, AT(worst_finding.severity) },
 	{ "worst_finding.title", CELL_TEXT, 0, AT(worst_finding.title) },
