@@ -9,10 +9,9 @@
 /* What a thread has had so far. */
 struct stint {
 	uint64_t wall_ns, cpu_ns;
-	long preemptions;
+	long preemptions, waits;
 };
 
-/* Between the two, the thread should not wait for another. */
 struct stint stint_begin(void);
-/* How long it should rest: 0 unless it was starved. */
+/* How long it should rest: 0 unless it was starved. One that also waited of its own accord cannot tell. */
 uint64_t stint_end(struct stint begun);

@@ -68,7 +68,7 @@ static json_t *class_json(const struct class_change *row, bool compared)
 static int larger_first(const void *first, const void *second)
 {
 	const struct class_change *a = first, *b = second;
-	return COMPARE(b->now.bytes, a->now.bytes) ?: COMPARE(b->then.bytes, a->then.bytes);
+	return COMPARE(b->now.bytes, a->now.bytes) ?: COMPARE(b->then.bytes, a->then.bytes) ?: classes_by_name(a->now.name ? &a->now : &a->then, b->now.name ? &b->now : &b->then);
 }
 
 static struct error *add_types(json_t **report, struct snapshot *snapshot, struct snapshot *baseline)

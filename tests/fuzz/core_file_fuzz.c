@@ -36,5 +36,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		    (i && extent->address < extent[-1].address))
 			abort();
 	}
+	for (size_t i = 0; !error && i < core.files.count; i++) {
+		const struct mapping *mapping = &core.files.items[i];
+		if (mapping->start >= mapping->end || (i && mapping->start < mapping[-1].end))
+			abort();
+	}
 	return 0;
 }

@@ -133,10 +133,12 @@ static void only_a_thread_that_was_kept_from_a_processor_rests(void **state)
 	(void)state;
 	starved.wall_ns -= UINT64_C(500) * MS;
 	starved.preemptions--;
-	struct stint busy = starved;
+	struct stint busy = starved, waited = starved;
+	waited.waits--;
 	busy.cpu_ns -= UINT64_C(100000) * MS;
 	assert_int_equal(stint_end(starved), 1000 * MS);
 	assert_int_equal(stint_end(busy), 0);
+	assert_int_equal(stint_end(waited), 0);
 }
 
 int main(void)

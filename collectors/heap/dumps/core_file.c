@@ -107,6 +107,23 @@ static int by_start(const void *a, const void *b)
 	return COMPARE(((const struct mapping *)a)->start, ((const struct mapping *)b)->start);
 }
 
+/* Of two that overlap, the one that starts later gives way. What is done for each gap of each then stays
+ * linear. */
+static void make_disjoint(struct maps *files)
+{
+	size_t kept = 0;
+	qsort(files->items, files->count, sizeof(*files->items), by_start);
+	for (size_t i = 0; i < files->count; i++) {
+		struct mapping mapping = files->items[i];
+		uint64_t hidden = kept ? subtract_or_zero(files->items[kept - 1].end, mapping.start) : 0;
+		mapping.start += hidden;
+		mapping.offset += hidden;
+		if (mapping.start < mapping.end)
+			files->items[kept++] = mapping;
+	}
+	files->count = kept;
+}
+
 static struct error *add_files(struct parser *parser, struct cursor *note)
 {
 	struct maps *files = &parser->core->files;
@@ -121,13 +138,12 @@ static struct error *add_files(struct parser *parser, struct cursor *note)
 		const char *path;
 		TRY(cursor_u64(&ranges, &mapping->start) ?: cursor_u64(&ranges, &mapping->end) ?: cursor_u64(&ranges, &mapping->offset) ?: cursor_string(note, &path));
 		mapping->offset *= page;
-		mapping->end = MAX(mapping->start, mapping->end);
 		mapping->deleted = text_ends_with(path, " (deleted)");
 		TRY_ALLOC(mapping->path = arena_strndup(
 				  parser->arena, path,
 				  strlen(path) - (mapping->deleted ? strlen(" (deleted)") : 0)));
 	}
-	qsort(files->items, files->count, sizeof(*files->items), by_start);
+	make_disjoint(files);
 	return NULL;
 }
 

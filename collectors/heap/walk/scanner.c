@@ -184,10 +184,10 @@ static const char *add_small_objects(struct scanner *scanner, uint64_t address, 
 		if (shape->is_string)
 			scanner->hashes.items[scanner->hashes.count++] =
 				map_hash(at + STRING_TEXT, 2 * (size_t)head.length);
-		else if (!shape->is_array)
-			put_references(&edges, shape, at);
-		else if (shape->reference_count)
+		else if (shape->reference_count && shape->is_array)
 			put_elements(&edges, shape, at + shape->base_size - 8, head.length);
+		else if (shape->reference_count)
+			put_references(&edges, shape, at);
 		if (shape->may_be_collectible)
 			put_edge(&edges, 0, SLOT_LOADER_ALLOCATOR, true);
 		object->state |= edges.count == object->first_edge ? OBJECT_IS_LEAF : 0;

@@ -119,6 +119,11 @@ struct error *classes_changes(const struct classes *current, const struct classe
 	return NULL;
 }
 
+int classes_by_name(const struct class *a, const struct class *b)
+{
+	return strcmp(a->name, b->name) ?: strcmp(a->module ?: "", b->module ?: "");
+}
+
 size_t classes_largest(const struct classes *classes, size_t limit, struct class *ret)
 {
 	size_t count = 0;

@@ -48,6 +48,9 @@ struct class_change {
 struct error *classes_changes(const struct classes *current, const struct classes *baseline,
 			      struct arena *arena, struct class_change **ret, size_t *count);
 
+/* Orders ties. Type ids will not do, since they depend on which thread met a type first. */
+int classes_by_name(const struct class *a, const struct class *b);
+
 /* Writes the largest classes by bytes, largest first, and gives their number: at most `limit`. */
 size_t classes_largest(const struct classes *classes, size_t limit, struct class *ret);
 

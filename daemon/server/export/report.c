@@ -223,7 +223,7 @@ static void write_heap(struct document *out, const struct heap *now, const struc
 static int larger_first(const void *first, const void *second)
 {
 	const struct class *a = first, *b = second;
-	return COMPARE(b->bytes, a->bytes) ?: COMPARE(a->type, b->type);
+	return COMPARE(b->bytes, a->bytes) ?: classes_by_name(a, b);
 }
 
 /* Sorts them. */
