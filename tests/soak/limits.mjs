@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { watchForFreezes } from '../bench/lib/freezes.mjs';
 import { assertExact, descendantsOf, heapPart } from '../support/capture.mjs';
 import { needsCgroup } from '../support/cgroup.mjs';
 import { watchInContainer } from '../support/container.mjs';
@@ -9,6 +10,8 @@ import { watchInContainer } from '../support/container.mjs';
 const SNAPSHOTS = Number(process.env.SNAPSHOTS ?? 50);
 const CAPTURES = Number(process.env.CAPTURES ?? 500);
 const RECORD_BYTES = 208; // with its place in the array
+// Other helpers live for a few milliseconds, and are struck only by luck.
+const CAPTURE_PROCESSES = ['server', ...['ward', 'work', 'trace', 'walke', 'layou'].map((name) => `heapwatch-${name}`)];
 const options = await needsCgroup();
 const records = (bytes) => `records=${Math.round(bytes / RECORD_BYTES)}`;
 // A runtime that starts in a container knows its limit. Here the limit comes later, so it is told.
@@ -27,10 +30,18 @@ async function assertShortStalls(t, heapBytes, settings) {
   await sleep(3000);
   container.fillTo(0.75);
   const [stalls, methods] = [[], []];
+  const freezes = await watchForFreezes();
+  t.after(() => freezes.stop());
   for (let i = 0; i < SNAPSHOTS; i++) {
     await target.figures();
+    await target.ask('gaps');
     const snapshot = await daemon.defaultSnapshot(target.pid);
     const { stall_beyond_gcs_us: stall } = await target.figures();
+    const ownMs = await freezes.ownStallMs(target);
+    if (stall >= 90_000)
+      t.diagnostic(
+        `a stall of ${Math.round(stall / 1000)} ms: ${Math.round(ownMs)} ms beyond the machine's freezes, with a pause of ${Math.round(snapshot.capture.pause_ms)} ms`,
+      );
     methods.push(snapshot.capture.method);
     if (snapshot.capture.complete) {
       await assertExact(daemon, snapshot, target);
@@ -96,7 +107,8 @@ for (const [where, settings] of [
       watched.assertNoOomKill();
     }
     t.diagnostic(`${tally(outcomes)}; struck: ${tally(watched.struck)}`);
-    assert.ok(CAPTURES < 100 || new Set(watched.struck).size >= 7);
+    const spared = CAPTURE_PROCESSES.filter((name) => !watched.struck.includes(name));
+    assert.ok(CAPTURES < 100 || !spared.length, `never struck: ${spared}`);
     assert.equal((await watched.target.figures()).sigchld, 0);
   });
 }
