@@ -42,8 +42,8 @@ static uint64_t peak_bytes(const struct scan *scan)
 		 strings = walk->strings.count;
 	/* The follower's three columns, and the copy of one. */
 	uint64_t counts = 16 * __atomic_load_n(&walk->counts.published_count, __ATOMIC_RELAXED);
-	/* Marking packs two columns anew. Beside that, each of these stages has freed its own before the next
-	 * begins. */
+	/* Settling packs two columns anew. Beside that, each of these stages has freed its own before the
+	 * next begins. */
 	uint64_t tidied = packer_bytes(&walk->builder.first_edges) + packer_bytes(&walk->builder.edge_slots);
 	uint64_t resolving = (walk->edge_high_bits ? edges : 0) + scan->done_bytes / 32,
 		 marking = 4 * objects, duplicates = 20 * strings;
